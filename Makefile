@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+
+.PHONY: demo test bench
+
+demo: .venv/.runtime
+	$(BIN)/econ-env train maskable-ppo --out runs/demo
+
+test: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+bench: .venv/.runtime .venv-peer/.installed
+	$(BIN)/python -m benchmarks.speed --peer .venv-peer/bin/python
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[dev]'
+	touch $@ .venv/.runtime
+
+# The AI Economist's own pins no longer resolve. These are enough to step its environments.
+.venv-peer/.installed:
+	$(PYTHON) -m venv .venv-peer
+	.venv-peer/bin/pip install --quiet numpy==1.23.5 'scipy<1.12' lz4 pycryptodome GPUtil setuptools
+	.venv-peer/bin/pip install --quiet --no-deps ai-economist==1.7.1
+	touch $@

@@ -1,0 +1,37 @@
+"""Schedules, annealed action masks and stopping rules, for any Gymnasium environment."""
+
+from curricula.clocks import Clock
+from curricula.masks import annealed_tax_limit, annealed_tax_mask
+from curricula.schedules import (
+    Constant,
+    Cosine,
+    Exponential,
+    Linear,
+    Piecewise,
+    Schedule,
+    Staircase,
+    as_schedule,
+)
+from curricula.stoppers import Stopper, as_stopper, get_stopper, register_stopper
+from curricula.wrappers.annealed_mask import AnnealedMask
+from curricula.wrappers.time_feature import TimeFeature
+
+__all__ = [
+    "AnnealedMask",
+    "Clock",
+    "Constant",
+    "Cosine",
+    "Exponential",
+    "Linear",
+    "Piecewise",
+    "Schedule",
+    "Staircase",
+    "Stopper",
+    "TimeFeature",
+    "annealed_tax_limit",
+    "annealed_tax_mask",
+    "as_schedule",
+    "as_stopper",
+    "get_stopper",
+    "register_stopper",
+]

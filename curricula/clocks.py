@@ -1,0 +1,50 @@
+"""Clocks: what a schedule reads, as a function of the steps taken so far."""
+
+import math
+from dataclasses import dataclass
+
+from curricula import checks
+
+UNITS = ("episodes", "steps", "progress")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Converts between steps, summed over `n_envs` replicas, and one of three units.
+
+    - "episodes": finished episodes per replica. Needs `episode_length`.
+    - "steps": the steps themselves.
+    - "progress": the share of `budget`, which passes 1 when a run is extended.
+
+    A clock holds no count of its own, so restoring the steps restores every schedule.
+    """
+
+    unit: str = "episodes"
+    n_envs: int = 1
+    episode_length: int | None = None
+    budget: int | None = None
+
+    def __post_init__(self) -> None:
+        checks.one_of("clock", self.unit, UNITS)
+        checks.integer("n_envs", self.n_envs, low=1)
+        if self.unit == "episodes":
+            checks.integer("the episodes clock's episode_length", self.episode_length, low=1)
+        if self.unit == "progress":
+            checks.integer("the progress clock's budget", self.budget, low=1)
+
+    def read(self, steps: int) -> float:
+        """The reading after `steps` steps."""
+        return steps // self._stride if self.unit == "episodes" else steps / self._stride
+
+    def step_at(self, reading: float) -> int:
+        """The first step at which the clock reads at least `reading`."""
+        if self.unit == "episodes":
+            return max(0, math.ceil(round(reading, 6)) * self._stride)
+        return max(0, math.ceil(round(reading * self._stride, 3)))
+
+    @property
+    def _stride(self) -> int:
+        """Steps per unit."""
+        if self.unit == "episodes":
+            return self.n_envs * (self.episode_length or 1)
+        return (self.budget or 1) if self.unit == "progress" else 1

@@ -1,0 +1,42 @@
+"""The annealed tax mask of Zheng et al., The AI Economist (arXiv 2004.13332)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from curricula import checks
+from curricula.schedules import Linear
+
+_FLOAT32_ROUNDING = 2e-7
+
+
+def annealed_tax_limit(
+    completions: float, warmup_period: float, slope: float, final_max_tax_value: float = 1.0
+) -> float:
+    """The largest open tax: 0 through the warmup, then rising by `slope` of the final value."""
+    ramp = Linear(checks.number("warmup_period", warmup_period), slope)
+    final = checks.number("final_max_tax_value", final_max_tax_value, low=0)
+    return final * ramp(checks.number("completions", completions))
+
+
+def annealed_tax_mask(
+    completions: float, warmup_period: float, slope: float, tax_values: ArrayLike
+) -> NDArray[np.float32]:
+    """1 for each open value and 0 for the rest. Subsidies open like taxes, by magnitude."""
+    values = np.asarray(tax_values, dtype=np.float64)
+    if not np.isfinite(values).all():
+        raise ValueError(f"tax_values must be finite, got {tax_values!r}")
+    largest = np.abs(values).max(initial=0.0)
+    limit = annealed_tax_limit(completions, warmup_period, slope, largest)
+    return is_open(values, limit).astype(np.float32)
+
+
+def is_open(values: ArrayLike, limit: float | NDArray[Any]) -> NDArray[np.bool_]:
+    """Which values have a magnitude of at most `limit`, up to rounding."""
+    return np.abs(values) <= widen(limit)
+
+
+def widen(limit: Any) -> Any:
+    """`limit`, plus what rounding may have added to a value that equals it."""
+    return limit * (1 + _FLOAT32_ROUNDING)

@@ -1,0 +1,234 @@
+"""Schedules: small immutable functions from a clock value to a number.
+
+The four ramps share their timing and differ only in shape:
+
+    u = clip(slope * (clock - warmup), 0, 1)
+    value = start + (end - start) * shape(u)
+
+so a ramp rests at `start` until `warmup`, and reaches `end` 1 / slope later.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, asdict, dataclass, fields
+from itertools import pairwise
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from curricula import checks
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Schedule(ABC):
+    """A number that depends on a clock. `as_schedule(s.to_dict()) == s`."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def __call__(self, clock: float) -> float:
+        """The value when the clock reads `clock`."""
+
+    @abstractmethod
+    def _knots(self) -> Sequence[float]:
+        """Ascending clock values: monotone between them, and constant outside them."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and highest value."""
+        values = [self(knot) for knot in self._knots()]
+        return min(values), max(values)
+
+    @property
+    def settles_at(self) -> float:
+        """The clock value from which the schedule no longer changes."""
+        knots = self._knots()
+        moves = [after for before, after in pairwise(knots) if self(before) != self(after)]
+        return max([0.0, *moves])
+
+    def reaches(self, level: float) -> float | None:
+        """The first clock value, from 0 on, at which the value is at least `level`, if any."""
+        level -= 1e-15 * abs(level)
+        if self(0.0) >= level:
+            return 0.0
+        for low, high in pairwise([0.0, *(knot for knot in self._knots() if knot > 0)]):
+            if self(high) >= level:
+                for _ in range(64):
+                    middle = (low + high) / 2
+                    low, high = (low, middle) if self(middle) >= level else (middle, high)
+                return float(f"{high:.12g}")
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        """A plain dict for JSON or YAML, without the settings that are at their default."""
+        defaults = {field.name: field.default for field in fields(self)}
+        return {"kind": self.kind} | {k: v for k, v in asdict(self).items() if v != defaults[k]}
+
+    def _store(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class Constant(Schedule):
+    """Always `value`."""
+
+    kind = "constant"
+    value: float
+
+    def __post_init__(self) -> None:
+        self._store("value", checks.number("value", self.value))
+
+    def __call__(self, clock: float) -> float:
+        return self.value
+
+    def _knots(self) -> Sequence[float]:
+        return [0.0]
+
+
+@dataclass(frozen=True)
+class _Ramp(Schedule):
+    warmup: float
+    slope: float
+    start: float = 0.0
+    end: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name in ("warmup", "start", "end"):
+            self._store(name, checks.number(name, getattr(self, name)))
+        self._store("slope", checks.number("slope", self.slope, low=0))
+
+    @abstractmethod
+    def _shape(self, u: float) -> float: ...
+
+    def __call__(self, clock: float) -> float:
+        u = self.slope * (clock - self.warmup)
+        if u >= 1 - _ROUNDING:
+            return self.end
+        return self.start + (self.end - self.start) * self._shape(max(u, 0.0))
+
+    def _knots(self) -> Sequence[float]:
+        return [self.warmup, self.warmup + 1 / self.slope] if self.slope else [self.warmup]
+
+
+@dataclass(frozen=True)
+class Linear(_Ramp):
+    """A straight line after the warmup: the AI Economist's tax annealing."""
+
+    kind = "linear"
+
+    def _shape(self, u: float) -> float:
+        return u
+
+
+@dataclass(frozen=True)
+class Exponential(_Ramp):
+    """A constant factor per unit of the clock, from `start` to `end`.
+
+    No such factor leads to or from 0. There the ramp takes the shape of a hundredfold change.
+    """
+
+    kind = "exponential"
+
+    def _shape(self, u: float) -> float:
+        if self.start * self.end > 0:
+            growth = math.log(self.end / self.start)
+        else:
+            growth = math.copysign(math.log(100), abs(self.end) - abs(self.start))
+        return math.expm1(growth * u) / math.expm1(growth) if growth else u
+
+
+@dataclass(frozen=True)
+class Cosine(_Ramp):
+    """Half a cosine wave: slow at both ends."""
+
+    kind = "cosine"
+
+    def _shape(self, u: float) -> float:
+        return (1 - math.cos(math.pi * u)) / 2
+
+
+@dataclass(frozen=True)
+class Staircase(_Ramp):
+    """The linear ramp, rounded down to `n_stairs` equal jumps."""
+
+    kind = "staircase"
+    n_stairs: int = 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._store("n_stairs", checks.integer("n_stairs", self.n_stairs, low=1))
+
+    def _shape(self, u: float) -> float:
+        return math.floor(u * self.n_stairs + _ROUNDING) / self.n_stairs
+
+
+@dataclass(frozen=True)
+class Piecewise(Schedule):
+    """Straight lines through `points`, each (clock, value); constant before and after them."""
+
+    kind = "piecewise"
+    points: Sequence[Sequence[float]]
+
+    def __post_init__(self) -> None:
+        try:
+            points = tuple(
+                (checks.number("points", x), checks.number("points", y)) for x, y in self.points
+            )
+        except (TypeError, ValueError):
+            points = ()
+        if not points or any(a[0] >= b[0] for a, b in pairwise(points)):
+            raise ValueError(
+                f"points must be (clock, value) pairs with ascending clocks, got {self.points!r}"
+            )
+        self._store("points", points)
+
+    def __call__(self, clock: float) -> float:
+        return float(np.interp(clock, self._knots(), [value for _, value in self.points]))
+
+    def _knots(self) -> Sequence[float]:
+        return [clock for clock, _ in self.points]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "points": [list(point) for point in self.points]}
+
+
+ScheduleLike: TypeAlias = Schedule | Mapping[str, Any] | Sequence[float] | float
+
+KINDS: dict[str, type[Schedule]] = {
+    cls.kind: cls for cls in (Constant, Linear, Exponential, Cosine, Staircase, Piecewise)
+}
+
+
+def as_schedule(spec: ScheduleLike) -> Schedule:
+    """Build a schedule from a number, `(warmup, slope)` or a dict such as `to_dict` returns."""
+    if isinstance(spec, Schedule):
+        return spec
+    if isinstance(spec, Mapping):
+        return _from_dict(dict(spec))
+    if isinstance(spec, int | float):
+        return Constant(spec)
+    if isinstance(spec, list | tuple | np.ndarray) and len(spec) == 2:
+        return Linear(*spec)
+    raise TypeError(f"a schedule is (warmup, slope), a dict, a number or a Schedule, got {spec!r}")
+
+
+def as_share_schedule(spec: ScheduleLike) -> Schedule:
+    """Build a schedule that opens a mask, so that its values must be shares."""
+    schedule = as_schedule(spec)
+    low, high = schedule.bounds
+    if low < 0 or high > 1:
+        raise ValueError(f"a mask's schedule must stay from 0 to 1, got {low:g} to {high:g}")
+    return schedule
+
+
+def _from_dict(settings: dict[str, Any]) -> Schedule:
+    cls = KINDS[checks.one_of("schedule kind", settings.pop("kind", "linear"), KINDS)]
+    required = {field.name: field.default is MISSING for field in fields(cls)}
+    for key in settings:
+        checks.one_of(f"{cls.kind} schedule key", key, required)
+    if missing := [key for key in required if required[key] and key not in settings]:
+        raise ValueError(f"a {cls.kind} schedule needs {' and '.join(missing)}")
+    return cls(**settings)

@@ -1,0 +1,1 @@
+"""Gymnasium wrappers for any environment."""
