@@ -1,0 +1,1 @@
+"""The interfaces to an economy, each written once for all economies."""

@@ -1,0 +1,1 @@
+"""What every economy stands on: compiled kernels, random streams, validation, saved state."""

@@ -1,0 +1,59 @@
+"""One random stream per replica: SplitMix64 (Steele, Lea and Flood, 2014).
+
+A stream is a single uint64 in an array, so it is cheap to pass to a kernel and to save.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curricula import checks
+from econ_env.core.jit import kernel
+
+Streams = NDArray[np.uint64]
+
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+def unseeded(n_envs: int) -> Streams:
+    """Streams that start from the operating system's entropy."""
+    return np.random.SeedSequence().generate_state(n_envs, np.uint64)
+
+
+def seeded(seed: int, n_envs: int = 1) -> Streams:
+    """The streams of seeds `seed`, `seed + 1`, and so on."""
+    first = np.uint64(checks.integer("seed", seed) % 2**64)
+    scramble: Any = _scramble.py_func  # type: ignore[attr-defined]  # this works on whole arrays
+    return scramble(first + np.arange(n_envs, dtype=np.uint64))
+
+
+@kernel
+def _scramble(x: np.uint64) -> np.uint64:
+    x = (x ^ (x >> np.uint64(30))) * _MULTIPLIERS[0]
+    x = (x ^ (x >> np.uint64(27))) * _MULTIPLIERS[1]
+    return x ^ (x >> np.uint64(31))
+
+
+@kernel
+def uniform(streams: Streams, replica: int) -> float:
+    """A draw from [0, 1)."""
+    streams[replica] += _INCREMENT
+    return float(_scramble(streams[replica]) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def fill_normal(streams: Streams, replica: int, out: NDArray[np.float64]) -> None:
+    """Fill `out` with standard normal draws, by Marsaglia's polar method."""
+    i = 0
+    while i < len(out):
+        x, y = 2 * uniform(streams, replica) - 1, 2 * uniform(streams, replica) - 1
+        radius = x * x + y * y
+        if 0 < radius < 1:
+            scale = math.sqrt(-2 * math.log(radius) / radius)
+            out[i] = x * scale
+            if i + 1 < len(out):
+                out[i + 1] = y * scale
+            i += 2

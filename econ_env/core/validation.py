@@ -1,0 +1,72 @@
+"""The base of every validated set of keywords, with errors that read as one plain line."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from curricula import Schedule, checks
+from curricula.schedules import as_share_schedule
+
+
+def _no_flag(value: Any) -> Any:
+    if isinstance(value, bool | np.bool_):
+        raise ValueError(f"must be a number, got {value}")
+    return value
+
+
+def _share_schedule(spec: Any) -> Schedule:
+    try:
+        return as_share_schedule(spec)
+    except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
+        raise ValueError(str(error)) from None
+
+
+Int = Annotated[int, BeforeValidator(_no_flag)]
+Float = Annotated[float, BeforeValidator(_no_flag)]
+ShareSchedule = Annotated[
+    Schedule, PlainValidator(_share_schedule), PlainSerializer(lambda s: s.to_dict())
+]
+
+
+class Keywords(BaseModel):
+    """Immutable settings that refuse unknown keys, NaN and infinity."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            for key in data:
+                checks.one_of("key", key, cls.model_fields)
+        return data
+
+    @classmethod
+    def parse(cls, data: Mapping[str, Any]) -> Self:
+        """Validate `data`, or raise a ValueError that names each bad key."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise ValueError("; ".join(map(_describe, error.errors()[:5]))) from None
+
+
+def _describe(problem: Any) -> str:
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "model_type":
+        message = "must hold keys and values"
+    if problem["type"] not in ("value_error", "missing"):
+        message = f"{message.replace('Input should', 'must')}, got {problem['input']!r:.80}"
+    key = ".".join(map(str, problem["loc"]))
+    return f"{key}: {message}" if key else message

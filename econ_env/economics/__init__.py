@@ -1,0 +1,1 @@
+"""Tax and welfare as functions of arrays. Nothing here knows about reinforcement learning."""

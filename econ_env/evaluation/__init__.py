@@ -1,0 +1,1 @@
+"""Plays and scores any planner."""

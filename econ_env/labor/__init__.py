@@ -1,0 +1,1 @@
+"""The labor economy: workers choose their hours, given the rates."""

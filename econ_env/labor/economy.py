@@ -1,0 +1,126 @@
+"""The labor economy as a batch: allocates the arrays and runs the rules over replicas."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from econ_env.core import streams
+from econ_env.core.jit import kernel
+from econ_env.core.threads import over_replicas
+from econ_env.economics.brackets import Floats
+from econ_env.economics.distribution import summarize, summary_names
+from econ_env.economics.welfare import Allocation, ascending, call_welfare
+from econ_env.economy import OUTCOME, Flags
+from econ_env.labor import rules
+from econ_env.labor.config import LaborConfig
+from econ_env.labor.state import (
+    MICROSECONDS_PER_WORKER,
+    UNTAXED,
+    Params,
+    SkillLaw,
+    Workers,
+    all_workers,
+    allocate,
+    workers_of,
+)
+
+
+class LaborEconomy:
+    """An `Economy` whose workers play their exact best response."""
+
+    def __init__(self, config: LaborConfig, n_envs: int) -> None:
+        self.config, self.n_envs = config, n_envs
+        self._blocks = allocate(n_envs, config.n_workers)
+        self.streams = streams.unseeded(n_envs)
+        self.outcome = np.zeros(n_envs, OUTCOME)
+        self.untaxed = np.zeros(n_envs, UNTAXED)
+        self.summary_names = summary_names("income", config.n_brackets)
+        self.summary = np.zeros((n_envs, len(self.summary_names)), np.float32)
+        # numba types a plain tuple 2 microseconds faster than a named one, on every call.
+        self._params, self._law = tuple(Params.of(config)), tuple(SkillLaw.of(config))
+        self._cutoffs = np.array(config.bracket_cutoffs)
+        self._no_tax = np.zeros((n_envs, config.n_brackets))
+        self._cost = config.n_workers * MICROSECONDS_PER_WORKER
+        self._custom_welfare = config.welfare if callable(config.welfare) else None
+        # Where each worker, in the order of `skills`, is stored.
+        self._slots = np.arange(config.n_workers)
+        if config.skills is not None:
+            self._slots = config.skills.argsort(kind="stable").argsort()
+            self.workers.skill[:, self._slots] = config.skills
+
+    @property
+    def workers(self) -> Workers:
+        return all_workers(self._blocks)
+
+    def reset(self, which: Flags) -> None:
+        n_envs, cost, blocks = self.n_envs, self._cost, self._blocks
+        if self.config.skills is None:
+            over_replicas(_draw, n_envs, cost, self._law, blocks, self.streams, which)
+            blocks[:, Workers._fields.index("skill")].sort()
+        over_replicas(_prepare, n_envs, 2 * cost, self._params, blocks, self.untaxed, which)
+        self.play_period(self._no_tax, which)
+        np.copyto(self.untaxed["welfare"], self.outcome["welfare"], where=which)
+
+    def play_period(self, rates: Floats, which: Flags) -> None:
+        arguments = self._params, self._blocks, self._cutoffs, rates, self.untaxed
+        over_replicas(_play, self.n_envs, self._cost, *arguments, self.outcome, self.summary, which)
+        if self._custom_welfare is not None:
+            shown = (self.workers.income, self.workers.coin, self.workers.utility)
+            allocation = Allocation(*(array[which][:, self._slots] for array in shown))
+            welfare, untaxed = call_welfare(self._custom_welfare, allocation), self.untaxed[which]
+            self.outcome["welfare"][which] = welfare
+            self.outcome["reward"][which] = (welfare - untaxed["welfare"]) / untaxed["mean_income"]
+
+    def incomes(self) -> Floats:
+        return self.workers.income[:, self._slots]
+
+    def snapshot(self, replica: int) -> dict[str, NDArray[Any]]:
+        names = ("skill", "hours", "income", "tax", "coin", "utility")
+        return {name: getattr(self.workers, name)[replica, self._slots] for name in names}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        workers = {name: row for name, row in self.workers._asdict().items() if name != "scratch"}
+        names = ("streams", "outcome", "untaxed", "summary")
+        return workers | {name: getattr(self, name) for name in names}
+
+
+@kernel
+def _draw(
+    law: tuple, blocks: Floats, streams: streams.Streams, which: Flags, start: int, stop: int
+) -> None:
+    for b in range(start, stop):
+        if which[b]:
+            rules.draw_skills(SkillLaw(*law), streams, b, workers_of(blocks[b]).skill)
+
+
+@kernel
+def _prepare(
+    params: tuple, blocks: Floats, untaxed: NDArray[Any], which: Flags, start: int, stop: int
+) -> None:
+    for b in range(start, stop):
+        if which[b]:
+            untaxed[b].mean_income = rules.prepare(Params(*params), workers_of(blocks[b]))
+
+
+@kernel
+def _play(
+    params: tuple,
+    blocks: Floats,
+    cutoffs: Floats,
+    rates: Floats,
+    untaxed: NDArray[Any],
+    outcome: NDArray[Any],
+    summary: NDArray[np.float32],
+    which: Flags,
+    start: int,
+    stop: int,
+) -> None:
+    for b in range(start, stop):
+        if which[b]:
+            workers, result = workers_of(blocks[b]), outcome[b]
+            rules.choose_hours(Params(*params), workers, cutoffs, rates[b])
+            settled = rules.settle(Params(*params), workers, cutoffs, rates[b])
+            result.welfare, result.equality, result.productivity = settled
+            result.reward = (result.welfare - untaxed[b].welfare) / untaxed[b].mean_income
+            summarize(ascending(workers.income, workers.scratch), cutoffs, summary[b])

@@ -1,0 +1,100 @@
+"""Ground truth in the labor economy: the best tax schedule, the best flat rate, and a bound."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from econ_env.economics.brackets import Floats
+from econ_env.economics.saez import inverse_income_weights
+from econ_env.labor.config import LaborConfig
+from econ_env.labor.search import THOROUGH, Effort, Indices, polish, search
+from econ_env.labor.trial import Trial
+
+_MAX_SEARCHED_WORKERS = 5_000  # a larger population is searched by quantiles, then polished whole
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """A tax schedule and its welfare, beside the untaxed outcome of the same population."""
+
+    rates: Floats
+    welfare: float
+    untaxed_welfare: float
+    mean_untaxed_income: float
+
+    @property
+    def gain(self) -> float:
+        """The reward that these rates earn in each period."""
+        return (self.welfare - self.untaxed_welfare) / self.mean_untaxed_income
+
+
+def optimal_tax(skills: ArrayLike, **economy_keywords: Any) -> Optimum:
+    """The best tax schedule found on the rate grid, for workers with these skills."""
+    config = LaborConfig.parse({**economy_keywords, "skills": np.asarray(skills)})
+    return best_on_grid(Trial(config, np.asarray(config.skills)))
+
+
+def best_on_grid(trial: Trial, effort: Effort = THOROUGH) -> Optimum:
+    config, grid, n = trial.config, trial.config.rate_grid, len(trial.skills)
+    searched = trial
+    if n > _MAX_SEARCHED_WORKERS:
+        ranks = (np.arange(_MAX_SEARCHED_WORKERS) + 0.5) * n / _MAX_SEARCHED_WORKERS
+        searched = Trial(config, np.sort(trial.skills)[ranks.astype(int)])
+    best = search(lambda at: searched.welfare(grid[at]), len(grid), config.n_brackets, effort)
+    if searched is not trial:
+        best = polish(lambda at: trial.welfare(grid[at]), best[None], len(grid))
+    return _outcome(trial, grid[_lowest_among_ties(trial, best)])
+
+
+def best_flat_rate(trial: Trial) -> float:
+    """The best single rate, off the grid, to within 1e-7."""
+    low, high = trial.config.rate_min, trial.config.rate_max
+    rates = np.linspace(low, high, 101)
+    while True:
+        welfare = trial.welfare(np.repeat(rates[:, None], trial.config.n_brackets, axis=1))
+        best, spacing = float(rates[welfare.argmax()]), rates[1] - rates[0]
+        if spacing < 1e-7:
+            return best
+        rates = np.linspace(max(low, best - spacing), min(high, best + spacing), 17)
+
+
+def mirrlees_bound(config: LaborConfig, skills: Floats) -> float:
+    """An upper bound on fixed-weight welfare under any tax schedule at all (Mirrlees, 1971).
+
+    The planner assigns each worker an income and a consumption, subject only to this: nobody
+    prefers the bundle of the next worker down. With weights g of mean 1, and x the exponent,
+
+        t_i / (1 - t_i) = sum_{j > i}(1 - g_j) * (1 - (w_i / w_{i+1})^x)
+
+    is worker i's marginal rate. A tax schedule attains the bound only if these incomes ascend.
+    """
+    w, x, most = np.sort(skills), config.labor_exponent, config.max_hours
+
+    def hours_at(wage: Floats) -> Floats:
+        return np.minimum((wage / (config.labor_cost * x)) ** config.elasticity, most)
+
+    weights = inverse_income_weights(w * hours_at(w))
+    surplus_above = np.cumsum((1 - weights / weights.mean())[::-1])[::-1][1:]
+    ratio = np.divide(w[:-1], w[1:], out=np.ones(len(w) - 1), where=w[1:] > 0)
+    # Each unit of worker i's effort forces a rent on everyone above, which `wedge` prices.
+    wedge = np.append(surplus_above * (1 - ratio**x), 0.0).clip(0)
+    hours = hours_at(w / (1 + wedge))
+    return float(np.mean(w * hours - (1 + wedge) * config.labor_cost * hours**x))
+
+
+def _lowest_among_ties(trial: Trial, best: Indices) -> Indices:
+    """Move each rate as near to 0 as it can go at no loss, as where nobody earns that much."""
+    grid = trial.config.rate_grid
+    by_magnitude = np.abs(grid).argsort(kind="stable")
+    for bracket in reversed(range(len(best))):
+        line = np.repeat(best[None], len(grid), axis=0)
+        line[:, bracket] = by_magnitude
+        best = line[trial.welfare(grid[line]).argmax()]
+    return best
+
+
+def _outcome(trial: Trial, rates: Floats) -> Optimum:
+    welfare, untaxed = trial.welfare(np.stack([rates, np.zeros_like(rates)])).tolist()
+    return Optimum(rates, welfare, untaxed, trial.mean_untaxed_income)

@@ -1,0 +1,105 @@
+"""The labor economy's rules, for one replica.
+
+A worker with skill w works l hours, earns z = w l, and has utility
+
+    z - tax(z) + rebate - c l^x          c: labor_cost, x: labor_exponent, e = 1 / (x - 1)
+
+Under a marginal rate t the best income is `potential * (1 - t)^e`, and costs z (1 - t) / x in
+effort. So a period takes no power per worker: only two per bracket.
+"""
+
+import math
+
+from econ_env.core.jit import kernel
+from econ_env.core.streams import Streams, fill_normal, uniform
+from econ_env.economics.brackets import Floats, bracket_top, fill_taxes
+from econ_env.economics.welfare import (
+    FIXED_WEIGHT_UTILITY,
+    INVERSE_INCOME_UTILITY,
+    ascending,
+    equality_and_total,
+    weighted_utility,
+)
+from econ_env.labor.state import Params, SkillLaw, Workers
+
+_HUGE = 1e300  # stands in for infinity wherever it could meet a zero
+_TAIL_SHARE, _TAIL_START = 0.1, 1.2815515655446004  # the top tenth of a standard normal
+
+
+@kernel
+def draw_skills(law: SkillLaw, streams: Streams, b: int, skill: Floats) -> None:
+    """Fill `skill` with a new population, from the stream of replica `b`."""
+    spread = law.spread_low + (law.spread_high - law.spread_low) * uniform(streams, b)
+    fill_normal(streams, b, skill)
+    for i in range(len(skill)):
+        log_skill = spread * skill[i]
+        if law.pareto_tail and skill[i] > _TAIL_START:
+            share_above = math.erfc(skill[i] / math.sqrt(2)) / 2
+            log_skill = spread * _TAIL_START + math.log(_TAIL_SHARE / share_above) / law.pareto_tail
+        skill[i] = law.median * math.exp(log_skill)
+
+
+@kernel
+def prepare(params: Params, workers: Workers) -> float:
+    """Work out from the skills what stays fixed for the episode. Returns mean untaxed income."""
+    x, total = params.exponent, 0.0
+    for i in range(len(workers.skill)):
+        skill = workers.skill[i]
+        potential = min(skill * (skill / (params.labor_cost * x)) ** (1 / (x - 1)), _HUGE)
+        workers.potential[i] = potential
+        workers.cost_scale[i] = min(params.labor_cost * skill**-x, _HUGE)
+        workers.untaxed_income[i] = min(potential, skill * params.max_hours)
+        total += workers.untaxed_income[i]
+    return max(total / len(workers.skill), 1 / _HUGE)
+
+
+@kernel
+def choose_hours(params: Params, workers: Workers, cutoffs: Floats, rates: Floats) -> None:
+    """Each worker's exact best response: the best of the best points of all brackets."""
+    skill, potential, cost_scale = workers.skill, workers.potential, workers.cost_scale
+    income, effort, best = workers.income, workers.effort, workers.scratch
+    x, max_hours = params.exponent, params.max_hours
+    max_effort = min(params.labor_cost * max_hours**x, _HUGE)
+    for i in range(len(skill)):
+        income[i] = effort[i] = best[i] = 0.0
+    kept_below = bottom_power = 0.0
+    for k in range(len(cutoffs)):
+        bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
+        response, top_power, cost_per_coin = keep ** (1 / (x - 1)), top**x, keep / x
+        for i in range(len(skill)):
+            wanted, most = potential[i] * response, skill[i] * max_hours
+            z = min(min(max(wanted, bottom), top), most)
+            # Effort rises with income, so clipping the one is clipping the other.
+            cost = max(wanted * cost_per_coin, cost_scale[i] * bottom_power)
+            cost = min(min(cost, cost_scale[i] * top_power), max_effort)
+            value = kept_below + keep * (z - bottom) - cost
+            better = (value > best[i] * (1 + 1e-14)) & (most >= bottom)  # a tie stays lower
+            new = 1.0 if better else 0.0  # blending is three times as fast as a masked store
+            income[i] = new * z + (1 - new) * income[i]
+            effort[i] = new * cost + (1 - new) * effort[i]
+            best[i] = new * value + (1 - new) * best[i]
+        kept_below, bottom_power = kept_below + keep * (top - bottom), top_power
+    hours = workers.hours
+    for i in range(len(skill)):
+        hours[i] = min(income[i] / max(skill[i], 1 / _HUGE), max_hours)
+
+
+@kernel
+def settle(
+    params: Params, workers: Workers, cutoffs: Floats, rates: Floats
+) -> tuple[float, float, float]:
+    """Tax and rebate the incomes. Returns welfare, equality and productivity."""
+    income, effort = workers.income, workers.effort
+    tax, coin, utility = workers.tax, workers.coin, workers.utility
+    rebate = fill_taxes(income, cutoffs, rates, tax) / len(income)
+    for i in range(len(income)):
+        coin[i] = income[i] - tax[i] + rebate
+        utility[i] = coin[i] - effort[i]
+    equality, productivity = equality_and_total(ascending(coin, workers.scratch))
+    if params.welfare == INVERSE_INCOME_UTILITY:
+        welfare = weighted_utility(utility, income)
+    elif params.welfare == FIXED_WEIGHT_UTILITY:
+        welfare = weighted_utility(utility, workers.untaxed_income)
+    else:  # the caller replaces this under a custom function
+        welfare = equality * productivity / len(income)
+    return welfare, equality, productivity

@@ -1,0 +1,27 @@
+"""What a baseline planner is."""
+
+from abc import ABC, abstractmethod
+
+from numpy.typing import ArrayLike
+
+from econ_env.economics.brackets import Floats
+from econ_env.economy import Economy
+
+
+class Planner(ABC):
+    """Sets rates for a batch of episodes, off the grid and without a cap. It may hold state."""
+
+    def start(self, seed: int) -> None:  # noqa: B027
+        """Forget everything: an evaluation begins."""
+
+    def reset(self, economy: Economy) -> None:
+        """New episodes begin. `economy.config` holds the env's keywords."""
+        self.config = economy.config
+
+    @abstractmethod
+    def act(self, incomes: Floats) -> ArrayLike:
+        """The next rates, (episodes, brackets) or (brackets,), given (episodes, workers) incomes.
+
+        The incomes are the last period's. At an episode's start they are the untaxed ones in the
+        labor economy, and 0 where nothing has been earned yet.
+        """

@@ -1,0 +1,129 @@
+"""The policy file: a trained network as one `.npz`, which runs without torch.
+
+The file holds a JSON `header`, and arrays named `<member>.<layer>.weight` and `.bias`. A policy
+is a weighted pool of MLPs, usually of one. Its head says what their outputs mean:
+
+- "categorical": logits, of shape `action_shape + (choices,)`
+- "tanh", "clip": a point that this function brings into [-1, 1]
+"""
+
+import json
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from curricula import checks
+from curricula.masks import is_open
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30
+
+Layer = tuple[NDArray[np.float32], NDArray[np.float32]]  # weight (outputs, inputs) and bias
+_ACTIVATIONS: dict[str, Any] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
+_HEADS = ("categorical", "tanh", "clip")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Policy:
+    """A trained planner or worker. A planner has a `rate_grid`, and obeys the cap it observes."""
+
+    members: Sequence[Sequence[Layer]]
+    activation: str
+    head: str
+    action_shape: Sequence[int]
+    observation_names: Sequence[str]
+    rate_grid: Sequence[float] | None = None
+    member_weights: Sequence[float] = (1.0,)
+    _rng: np.random.Generator = field(default_factory=np.random.default_rng, init=False)
+
+    def __post_init__(self) -> None:
+        checks.one_of("activation", self.activation, _ACTIVATIONS)
+        checks.one_of("head", self.head, _HEADS)
+        if len(self.members) != len(self.member_weights):
+            raise ValueError("a policy needs one weight for each of its members")
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: ArrayLike | None = None,
+    ) -> tuple[NDArray[Any], None]:
+        """The action for one raw observation, or for a batch, as SB3's `predict` gives it.
+
+        A pool acts on its members' weighted mean: of probabilities, or of points. Only a
+        categorical head has anything to sample when `deterministic` is False.
+        """
+        x = np.asarray(observation, dtype=np.float32)
+        if x.shape[-1:] != (len(self.observation_names),) or not np.isfinite(x).all():
+            raise ValueError(
+                f"this policy reads {len(self.observation_names)} finite numbers, got shape "
+                f"{x.shape}: make the env with the keywords that it was trained with"
+            )
+        outputs = np.stack([self._forward(layers, x) for layers in self.members])
+        cap = None if self.rate_grid is None else x[..., self.observation_names.index("tax_cap")]
+        if self.head == "categorical":
+            logits = outputs.reshape(*outputs.shape[:-1], *self.action_shape, -1)
+            return self._choose(logits, cap, action_masks, deterministic), None
+        return self._point(outputs, cap), None
+
+    def _forward(self, layers: Sequence[Layer], x: NDArray[np.float32]) -> NDArray[np.float32]:
+        for weight, bias in layers[:-1]:
+            x = _ACTIVATIONS[self.activation](x @ weight.T + bias)
+        return x @ layers[-1][0].T + layers[-1][1]
+
+    def _choose(self, logits: NDArray[Any], cap: Any, masks: Any, greedy: bool) -> NDArray[Any]:
+        if masks is not None:
+            logits = np.where(np.reshape(masks, logits.shape[1:]), logits, -1e30)
+        if self.rate_grid is not None:
+            per_choice = np.reshape(cap, (*cap.shape, *[1] * (len(self.action_shape) + 1)))
+            logits = np.where(is_open(self.rate_grid, per_choice), logits, -np.inf)
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        chances = np.tensordot(self.member_weights, odds / odds.sum(axis=-1, keepdims=True), 1)
+        if not greedy:  # the first of independent exponential clocks to ring
+            chances = chances / self._rng.exponential(size=chances.shape)
+        return chances.argmax(axis=-1)
+
+    def _point(self, outputs: NDArray[Any], cap: Any) -> NDArray[np.float32]:
+        points = np.tanh(outputs) if self.head == "tanh" else outputs.clip(-1, 1)
+        action = np.average(points, axis=0, weights=self.member_weights)
+        if self.rate_grid is not None:
+            low, high = self.rate_grid[0], self.rate_grid[-1]
+            ends = (2 * (rate[..., None] - low) / (high - low) - 1 for rate in (-cap, cap))
+            action = action.clip(*ends)
+        return action.astype(np.float32)
+
+    def save(self, file: str | Path | IO[bytes]) -> None:
+        header = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
+        del header["members"]
+        header |= {"format_version": FORMAT_VERSION, "n_layers": [len(m) for m in self.members]}
+        arrays: dict[str, Any] = {"header": np.array(json.dumps(header))}
+        for m, layers in enumerate(self.members):
+            for i, (weight, bias) in enumerate(layers):
+                arrays |= {f"{m}.{i}.weight": weight, f"{m}.{i}.bias": bias}
+        np.savez(file, **arrays)
+
+    @classmethod
+    def load(cls, file: str | Path | IO[bytes]) -> "Policy":
+        """Read a policy file. Nothing in it is executed."""
+        try:
+            data: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)  # type: ignore[arg-type]
+            with data:
+                if sum(entry.file_size for entry in data.zip.infolist()) > MAX_BYTES:
+                    raise ValueError(f"it holds over {MAX_BYTES:,} bytes")
+                header = json.loads(data["header"].item())
+                if (version := header.pop("format_version")) != FORMAT_VERSION:
+                    raise ValueError(f"its format_version is {version}: upgrade econ-env")
+                members = [
+                    [(data[f"{m}.{i}.weight"], data[f"{m}.{i}.bias"]) for i in range(n_layers)]
+                    for m, n_layers in enumerate(header.pop("n_layers"))
+                ]
+                return cls(members, **header)
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"cannot read the policy file {file}: {error}") from None

@@ -1,0 +1,79 @@
+"""Planners that do not look at incomes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from curricula import checks
+from econ_env.economics.brackets import US_CUTOFFS, US_RATES, Floats
+from econ_env.economy import Economy, EconomyConfig
+from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.truth import best_flat_rates
+from econ_env.planners.base import Planner
+
+
+class FixedRates(Planner):
+    """The same rates in every period."""
+
+    def __init__(self, rates: ArrayLike) -> None:
+        self.rates = rates
+
+    def act(self, incomes: Floats) -> ArrayLike:
+        return self.rates
+
+
+class FreeMarket(Planner):
+    """No tax."""
+
+    def act(self, incomes: Floats) -> ArrayLike:
+        return np.zeros(self.config.n_brackets)
+
+
+class USFederal(Planner):
+    """The US federal single-filer rates, which belong to the default brackets."""
+
+    @staticmethod
+    def applies(config: EconomyConfig) -> bool:
+        """Whether the env has the US brackets, in thousands or in dollars, and allows the rates."""
+        if config.n_brackets != len(US_CUTOFFS) or config.rate_max < max(US_RATES):
+            return False
+        return any(
+            np.allclose(config.bracket_cutoffs, np.multiply(US_CUTOFFS, k)) for k in (1, 1e3)
+        )
+
+    def act(self, incomes: Floats) -> ArrayLike:
+        if not self.applies(self.config):
+            raise ValueError("USFederal needs the default bracket_cutoffs, and rate_max >= 0.37")
+        return US_RATES
+
+
+class Random(Planner):
+    """New rates in every period, uniform from `rate_min` to `rate_max`."""
+
+    def __init__(self) -> None:
+        self.start(0)
+
+    def start(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, incomes: Floats) -> ArrayLike:
+        shape = len(incomes), self.config.n_brackets
+        return self._rng.uniform(self.config.rate_min, self.config.rate_max, shape)
+
+
+class BestFlat(Planner):
+    """One rate on all income: `rate`, or by default the best one for each population."""
+
+    def __init__(self, rate: float | None = None) -> None:
+        self.rate = None if rate is None else checks.number("rate", rate)
+
+    def reset(self, economy: Economy) -> None:
+        super().reset(economy)
+        if self.rate is not None:
+            self._rates = np.full(economy.n_envs, self.rate)
+        elif isinstance(economy, LaborEconomy):
+            self._rates = best_flat_rates(economy)
+        else:
+            raise ValueError("here the best flat rate is found by playing: pass BestFlat(rate)")
+
+    def act(self, incomes: Floats) -> ArrayLike:
+        return np.repeat(self._rates[:, None], self.config.n_brackets, axis=1)
