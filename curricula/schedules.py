@@ -49,6 +49,12 @@ class Schedule(ABC):
         moves = [after for before, after in pairwise(knots) if self(before) != self(after)]
         return max([0.0, *moves])
 
+    @property
+    def moves_at(self) -> float:
+        """The clock value until which the schedule has not changed."""
+        moves = (a for a, b in pairwise(self._knots()) if b > 0 and self(a) != self(b))
+        return max(0.0, next(moves, 0.0))
+
     def reaches(self, level: float) -> float | None:
         """The first clock value, from 0 on, at which the value is at least `level`, if any."""
         level -= 1e-15 * abs(level)

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from curricula import checks
+from curricula import Schedule, checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
 from econ_env.core import saved_state, streams
@@ -103,6 +103,11 @@ class ReplicaControls:
     def config(self) -> Any:
         """The env's keywords, with defaults filled in."""
         return self._batch.config
+
+    @property
+    def annealing(self) -> tuple[Schedule | None, int, float]:
+        """For trainers: the env's own schedule, its `n_periods`, and the cap when fully open."""
+        return self.config.tax_annealing_schedule, self.config.n_periods, self.config.largest_rate
 
     @property
     def observation_names(self) -> list[str]:
