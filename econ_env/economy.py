@@ -143,6 +143,9 @@ class Economy(Protocol):
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Everything that changes, not copied, each with the replicas on its first axis."""
 
+    def check_state(self, replicas: slice) -> None:
+        """Raise a ValueError if what was just loaded into `arrays` is not fit to play on."""
+
 
 class Scene(NamedTuple):
     """What a renderer is given of one replica."""

@@ -1,6 +1,6 @@
 """The planner's view of B replicas, one tax period per step. Every single-agent API wraps this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from curricula import Schedule, checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
 from econ_env.core import saved_state, streams
-from econ_env.economy import Flags, Scene
+from econ_env.economy import Economy, Flags, Scene
 
 MAX_ENVS = 1_000_000
 RENDER_MODES = ("ansi", "rgb_array")
@@ -24,11 +24,17 @@ class EpisodeOverError(ResetNeeded, RuntimeError):
 class PlannerBatch:
     """An economy and its government. Nothing resets by itself here."""
 
-    def __init__(self, env_id: str, n_envs: int, keywords: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self,
+        env_id: str,
+        n_envs: int,
+        keywords: Mapping[str, Any] | None,
+        build: Callable[[Any, int], Economy] | None = None,  # in place of the id's own economy
+    ) -> None:
         self.env_id = registry.find(env_id)
         self.n_envs = checks.integer("the number of envs", n_envs, 1, MAX_ENVS)
         self.config = self.env_id.configure(keywords)
-        self.economy = self.env_id.family.build(self.config, self.n_envs)
+        self.economy = (build or self.env_id.family.build)(self.config, self.n_envs)
         self.government = Government(
             self.config, self.n_envs, self.env_id.continuous, self.economy.summary_names
         )
@@ -73,21 +79,48 @@ class PlannerBatch:
             **{name: outcome[name].copy() for name in ("welfare", "equality", "productivity")},
         }
 
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        """Every replica's snapshot, stacked."""
+        snapshots = [self.economy.snapshot(replica) for replica in range(self.n_envs)]
+        return {name: np.stack([each[name] for each in snapshots]) for name in snapshots[0]}
+
     def render(self, replica: int, mode: str) -> Any:
+        return getattr(self.env_id.family.render, mode)(self.scene(replica))
+
+    def scene(self, replica: int, when: str | None = None) -> Scene:
         clock, outcome = self.government.clock[replica], self.economy.outcome[replica]
+        when = when or f"period {clock['period']}/{self.config.n_periods}"
         caption = (
-            f"period {clock['period']}/{self.config.n_periods}   cap {clock['cap']:.0%}   "
+            f"{when}   cap {clock['cap']:.0%}   "
             f"equality {outcome['equality']:.3f}   productivity {outcome['productivity']:,.0f}"
         )
         snapshot, rates = self.economy.snapshot(replica), self.government.rates[replica]
-        scene = Scene(self.config, snapshot, rates, float(clock["cap"]), caption)
-        return getattr(self.env_id.family.render, mode)(scene)
+        return Scene(self.config, snapshot, rates.copy(), float(clock["cap"]), caption)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Everything that changes, not copied, each with the replicas on its first axis."""
         own = {"clock": self.government.clock, "rates": self.government.rates}
         economy = {f"economy.{name}": array for name, array in self.economy.arrays().items()}
         return own | {"started": self.started} | economy
+
+    def state_dict(self, replica: int | None = None) -> dict[str, Any]:
+        """The state of one replica, or of all."""
+        return saved_state.save(self._arrays_of(replica))
+
+    def load_state_dict(self, state: Mapping[str, Any], replica: int | None = None) -> None:
+        """Restore one replica, or all. If the state is not fit to play on, nothing changes."""
+        arrays, backup = self._arrays_of(replica), self.state_dict(replica)
+        saved_state.load(state, arrays)
+        replicas = slice(None) if replica is None else slice(replica, replica + 1)
+        try:
+            self.economy.check_state(replicas)
+        except ValueError:
+            saved_state.load(backup, arrays)
+            raise
+
+    def _arrays_of(self, replica: int | None) -> dict[str, NDArray[Any]]:
+        index = slice(None) if replica is None else replica
+        return {name: array[index, ...] for name, array in self.arrays().items()}
 
 
 class ReplicaControls:
@@ -148,14 +181,11 @@ class ReplicaControls:
 
     def state_dict(self) -> dict[str, Any]:
         """The whole state, random stream included, as arrays that `np.savez` can store."""
-        return saved_state.save(self._arrays())
+        return self._batch.state_dict(self._replica)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Restore the state of an env that had the same keywords."""
-        saved_state.load(state, self._arrays())
-
-    def _arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: array[self._replica, ...] for name, array in self._batch.arrays().items()}
+        self._batch.load_state_dict(state, self._replica)
 
 
 def check_render_mode(mode: str | None) -> str | None:

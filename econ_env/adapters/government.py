@@ -111,10 +111,13 @@ class Government:
     def completions(self) -> NDArray[np.int64]:
         return self.clock["n_played"] // self._n_periods
 
-    def set_completions(self, completions: int, replicas: Any = slice(None)) -> None:
+    def set_completions(
+        self, completions: int, replicas: Any = slice(None), now: bool = True
+    ) -> None:
         count = checks.integer("completions", completions, high=10**12)
         self.clock["n_played"][replicas] = count * self._n_periods
-        self._refresh_unplayed(replicas)
+        if now:
+            self._refresh_unplayed(replicas)
 
     def set_tax_cap(self, cap: float | None, replicas: Any = slice(None), now: bool = True) -> None:
         if cap is not None:

@@ -1,5 +1,6 @@
 """The environment ids, and the economy behind each."""
 
+import functools
 from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -8,10 +9,12 @@ import gymnasium as gym
 
 from curricula import checks
 from econ_env.economy import Economy, EconomyConfig
+from econ_env.game import Game
 from econ_env.labor import render as labor_render
 from econ_env.labor import truth as labor_truth
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.game import LaborGame
 
 
 class Family(NamedTuple):
@@ -19,6 +22,7 @@ class Family(NamedTuple):
 
     config: type[EconomyConfig]
     build: Callable[[Any, int], Economy]  # from its config and the number of replicas
+    game: Callable[[Any, int], Game]  # likewise, with the workers played from outside
     render: ModuleType  # with `ansi(scene)` and `rgb_array(scene)`
     truth: Callable[[Any], labor_truth.Truth] | None  # None where no optimum is known
     cumulative: bool  # whether coin carries over, so that an episode's outcome is its last one
@@ -27,8 +31,12 @@ class Family(NamedTuple):
 
 class EnvId(NamedTuple):
     name: str
-    family: Family
+    load: Callable[[], Family]  # so that an economy is imported only by those who use it
     continuous: bool
+
+    @property
+    def family(self) -> Family:
+        return self.load()
 
     def configure(self, keywords: Mapping[str, Any] | None) -> EconomyConfig:
         """Validate the env's keywords."""
@@ -37,24 +45,48 @@ class EnvId(NamedTuple):
     @property
     def twin(self) -> str:
         """The id of the same economy with the other kind of action."""
-        twins = (other for other in ENV_IDS.values() if other.family is self.family)
+        twins = (other for other in ENV_IDS.values() if other.load is self.load)
         return next(other.name for other in twins if other.continuous != self.continuous)
 
 
-LABOR = Family(
-    LaborConfig,
-    LaborEconomy,
-    labor_render,
-    labor_truth.truth,
-    cumulative=False,
-    objectives=("equality_productivity", "fixed_weight_utility"),
-)
+@functools.cache
+def _labor() -> Family:
+    return Family(
+        LaborConfig,
+        LaborEconomy,
+        LaborGame,
+        labor_render,
+        labor_truth.truth,
+        cumulative=False,
+        objectives=("equality_productivity", "fixed_weight_utility"),
+    )
+
+
+@functools.cache
+def _world() -> Family:
+    from econ_env.adapters.workers import build_world
+    from econ_env.world import render
+    from econ_env.world.config import WorldConfig
+    from econ_env.world.game import WorldGame
+
+    return Family(
+        WorldConfig,
+        build_world,
+        WorldGame,
+        render,
+        truth=None,
+        cumulative=True,
+        objectives=("equality_productivity", "inverse_income_utility"),
+    )
+
 
 ENV_IDS = {
     env_id.name: env_id
     for env_id in (
-        EnvId("TaxEconomy-v0", LABOR, continuous=False),
-        EnvId("TaxEconomyContinuous-v0", LABOR, continuous=True),
+        EnvId("TaxEconomy-v0", _labor, continuous=False),
+        EnvId("TaxEconomyContinuous-v0", _labor, continuous=True),
+        EnvId("GatherTradeBuild-v0", _world, continuous=False),
+        EnvId("GatherTradeBuildContinuous-v0", _world, continuous=True),
     )
 }
 

@@ -16,7 +16,6 @@ from econ_env.adapters.batch import (
     ReplicaControls,
     check_render_mode,
 )
-from econ_env.core import saved_state
 from econ_env.economy import Flags
 
 
@@ -118,11 +117,10 @@ class TaxVectorEnv(VectorEnv):
         return self._batch.government.masks()
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
-        snapshots = self.call("snapshot")
-        return {name: np.stack([each[name] for each in snapshots]) for name in snapshots[0]}
+        return self._batch.snapshot()
 
     def state_dict(self) -> dict[str, Any]:
-        return saved_state.save(self._batch.arrays())
+        return self._batch.state_dict()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        saved_state.load(state, self._batch.arrays())
+        self._batch.load_state_dict(state)

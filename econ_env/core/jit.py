@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numba.extending
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
@@ -20,6 +21,12 @@ def kernel(function: _Function) -> _Function:
 def vector_kernel(function: _Function) -> _Function:
     """A kernel whose sums may be reordered, so that its loops can use SIMD. It must see no NaN."""
     return _compile(function, fastmath={"reassoc", "nnan", "nsz", "contract"})
+
+
+def inlined(function: _Function) -> _Function:
+    """A part of a kernel. It is compiled into its callers, so passing it arrays is free."""
+    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return numba.extending.register_jitable(**options)(function)
 
 
 def _compile(function: _Function, **options: Any) -> _Function:

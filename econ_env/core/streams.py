@@ -20,7 +20,7 @@ _MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 def unseeded(n_envs: int) -> Streams:
     """Streams that start from the operating system's entropy."""
-    return np.random.SeedSequence().generate_state(n_envs, np.uint64)
+    return np.random.SeedSequence().generate_state(n_envs, np.uint64).astype(np.uint64)
 
 
 def seeded(seed: int, n_envs: int = 1) -> Streams:

@@ -1,7 +1,6 @@
 """Plays a planner for one episode per seed."""
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
-from econ_env.planners import Planner, Policy
-from econ_env.planners.simple import FixedRates
+from econ_env.planners import Planner
 
 MAX_EVALUATED_PERIODS = 10_000_000
 _WORKERS_PER_BATCH = 1_000_000
@@ -55,67 +54,10 @@ class Episodes(NamedTuple):
         return np.concatenate(outcomes), np.concatenate(rates)
 
 
-def as_planner(planner: Any) -> Any:
-    """A baseline planner, or something with `predict`."""
-    if isinstance(planner, list | tuple | np.ndarray):
-        return FixedRates(planner)
-    if isinstance(planner, type):
-        raise TypeError(f"planner must be an instance: pass {planner.__name__}()")
-    if not (isinstance(planner, Planner) or hasattr(planner, "predict")):
-        raise TypeError(
-            "planner must be a list of rates, a baseline planner or have SB3's predict(), "
-            f"got {planner!r:.80}"
-        )
-    return planner
-
-
 def play_periods(planner: Any, batch: PlannerBatch) -> Iterator[int]:
     """Play a batch that was just reset to its horizon, yielding after each period."""
-    set_rates = (_baseline if isinstance(planner, Planner) else _model)(planner, batch)
+    set_rates = rate_setter(planner, batch)
     for period in range(batch.config.n_periods):
         set_rates()
         batch.play(batch.everyone)
         yield period
-
-
-def _baseline(planner: Planner, batch: PlannerBatch) -> Callable[[], None]:
-    planner.reset(batch.economy)
-    return lambda: batch.government.decree(planner.act(batch.economy.incomes()))
-
-
-def _model(model: Any, batch: PlannerBatch) -> Callable[[], None]:
-    government, memory = batch.government, {"state": None}
-    _check_fit(model, batch)
-    accepted = inspect.signature(model.predict).parameters
-
-    def set_rates() -> None:
-        offered = {
-            "deterministic": True,
-            "episode_start": government.clock["period"] == 0,
-            **memory,
-        }
-        if not government.continuous:
-            offered["action_masks"] = government.masks()
-        keywords = {name: value for name, value in offered.items() if name in accepted}
-        actions, memory["state"] = model.predict(batch.observe(), **keywords)
-        shape = government.rates.shape
-        government.enact(actions, batch.everyone, shape[1:] if np.ndim(actions) == 1 else shape)
-
-    return set_rates
-
-
-def _check_fit(model: Any, batch: PlannerBatch) -> None:
-    """Refuse a model whose actions would mean other rates here than in training."""
-    if isinstance(model, Policy):
-        continuous = model.head != "categorical"
-        grid, own = batch.config.rate_grid, np.asarray(model.rate_grid or [np.nan])
-        if continuous:
-            grid, own = grid[[0, -1]], own[[0, -1]]
-        if own.shape != grid.shape or not np.allclose(own, grid):
-            raise ValueError("this policy was not trained as a planner on this env's rate grid")
-    elif hasattr(model, "action_space"):
-        continuous = np.issubdtype(model.action_space.dtype, np.floating)
-    else:
-        return
-    if continuous != batch.env_id.continuous:
-        raise ValueError(f"this planner's actions fit {batch.env_id.twin}, not {batch.env_id.name}")

@@ -63,7 +63,11 @@ class LaborEconomy:
         np.copyto(self.untaxed["welfare"], self.outcome["welfare"], where=which)
 
     def play_period(self, rates: Floats, which: Flags) -> None:
-        arguments = self._params, self._blocks, self._cutoffs, rates, self.untaxed
+        self._run_period(rates, which, best_response=True)
+
+    def _run_period(self, rates: Floats, which: Flags, best_response: bool) -> None:
+        """Settle the workers' best response, or else the hours that they have already worked."""
+        arguments = self._params, best_response, self._blocks, self._cutoffs, rates, self.untaxed
         over_replicas(_play, self.n_envs, self._cost, *arguments, self.outcome, self.summary, which)
         if self._custom_welfare is not None:
             shown = (self.workers.income, self.workers.coin, self.workers.utility)
@@ -83,6 +87,9 @@ class LaborEconomy:
         workers = {name: row for name, row in self.workers._asdict().items() if name != "scratch"}
         names = ("streams", "outcome", "untaxed", "summary")
         return workers | {name: getattr(self, name) for name in names}
+
+    def check_state(self, replicas: slice) -> None:
+        """Any numbers will do: none of them indexes an array."""
 
 
 @kernel
@@ -106,6 +113,7 @@ def _prepare(
 @kernel
 def _play(
     params: tuple,
+    best_response: bool,
     blocks: Floats,
     cutoffs: Floats,
     rates: Floats,
@@ -119,7 +127,8 @@ def _play(
     for b in range(start, stop):
         if which[b]:
             workers, result = workers_of(blocks[b]), outcome[b]
-            rules.choose_hours(Params(*params), workers, cutoffs, rates[b])
+            if best_response:
+                rules.choose_hours(Params(*params), workers, cutoffs, rates[b])
             settled = rules.settle(Params(*params), workers, cutoffs, rates[b])
             result.welfare, result.equality, result.productivity = settled
             result.reward = (result.welfare - untaxed[b].welfare) / untaxed[b].mean_income

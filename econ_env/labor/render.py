@@ -25,19 +25,16 @@ def ansi(scene: Scene) -> str:
 
 def rgb_array(scene: Scene) -> NDArray[np.uint8]:
     """The rates beside every worker's income before and after tax."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+
+    from econ_env import drawing
 
     config = scene.config
     figure = Figure(figsize=(8, 3.6), dpi=80)
     figure.subplots_adjust(left=0.08, right=0.98, top=0.88, bottom=0.24, wspace=0.25)
     figure.suptitle(scene.caption, fontsize=11)
     left, right = figure.subplots(1, 2)
-    left.bar(range(config.n_brackets), scene.rates, color="#0072b2")
-    left.axhline(scene.tax_cap, color="#d55e00", linestyle="--", label="cap")
-    left.set_xticks(range(config.n_brackets), bracket_labels(config.bracket_cutoffs), rotation=40)
-    left.set(ylim=(config.rate_min, config.rate_max + 0.05), ylabel="marginal rate")
-    left.legend(loc="upper left", frameon=False)
+    drawing.draw_rates(left, scene)
     percentiles, workers = _by_skill(scene.snapshot)
     right.plot(percentiles, workers["income"], color="#999999", label="before tax")
     right.plot(percentiles, workers["coin"], color="#0072b2", label="after tax and rebate")
@@ -45,9 +42,7 @@ def rgb_array(scene: Scene) -> NDArray[np.uint8]:
     top = workers["skill"][-1] * config.max_hours  # stays put through an episode
     right.set(xlabel="skill percentile", ylabel="income", ylim=(min(0, workers["coin"].min()), top))
     right.legend(loc="lower right", frameon=False)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())[..., :3].copy()
+    return drawing.pixels(figure)
 
 
 def _by_skill(snapshot: Mapping[str, Floats]) -> tuple[Floats, dict[str, Floats]]:

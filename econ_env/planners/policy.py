@@ -60,6 +60,27 @@ class Policy:
         A pool acts on its members' weighted mean: of probabilities, or of points. Only a
         categorical head has anything to sample when `deterministic` is False.
         """
+        if self.head != "categorical":
+            return self._point(*self._outputs(observation)), None
+        chances = self.chances(observation, action_masks)
+        if not deterministic:  # the first of independent exponential clocks to ring
+            chances = chances / self._rng.exponential(size=chances.shape)
+        return chances.argmax(axis=-1), None
+
+    def chances(self, observation: ArrayLike, action_masks: Any = None) -> NDArray[Any]:
+        """A categorical head's probabilities, with the choices on the last axis."""
+        outputs, cap = self._outputs(observation)
+        logits = outputs.reshape(*outputs.shape[:-1], *self.action_shape, -1)
+        if action_masks is not None:
+            logits = np.where(np.reshape(action_masks, logits.shape[1:]), logits, -1e30)
+        if self.rate_grid is not None:
+            per_choice = np.reshape(cap, (*cap.shape, *[1] * (len(self.action_shape) + 1)))
+            logits = np.where(is_open(self.rate_grid, per_choice), logits, -np.inf)
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        return np.tensordot(self.member_weights, odds / odds.sum(axis=-1, keepdims=True), 1)
+
+    def _outputs(self, observation: ArrayLike) -> tuple[NDArray[Any], Any]:
+        """Each member's outputs, and the cap that a planner observes."""
         x = np.asarray(observation, dtype=np.float32)
         if x.shape[-1:] != (len(self.observation_names),) or not np.isfinite(x).all():
             raise ValueError(
@@ -68,27 +89,12 @@ class Policy:
             )
         outputs = np.stack([self._forward(layers, x) for layers in self.members])
         cap = None if self.rate_grid is None else x[..., self.observation_names.index("tax_cap")]
-        if self.head == "categorical":
-            logits = outputs.reshape(*outputs.shape[:-1], *self.action_shape, -1)
-            return self._choose(logits, cap, action_masks, deterministic), None
-        return self._point(outputs, cap), None
+        return outputs, cap
 
     def _forward(self, layers: Sequence[Layer], x: NDArray[np.float32]) -> NDArray[np.float32]:
         for weight, bias in layers[:-1]:
             x = _ACTIVATIONS[self.activation](x @ weight.T + bias)
         return x @ layers[-1][0].T + layers[-1][1]
-
-    def _choose(self, logits: NDArray[Any], cap: Any, masks: Any, greedy: bool) -> NDArray[Any]:
-        if masks is not None:
-            logits = np.where(np.reshape(masks, logits.shape[1:]), logits, -1e30)
-        if self.rate_grid is not None:
-            per_choice = np.reshape(cap, (*cap.shape, *[1] * (len(self.action_shape) + 1)))
-            logits = np.where(is_open(self.rate_grid, per_choice), logits, -np.inf)
-        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        chances = np.tensordot(self.member_weights, odds / odds.sum(axis=-1, keepdims=True), 1)
-        if not greedy:  # the first of independent exponential clocks to ring
-            chances = chances / self._rng.exponential(size=chances.shape)
-        return chances.argmax(axis=-1)
 
     def _point(self, outputs: NDArray[Any], cap: Any) -> NDArray[np.float32]:
         points = np.tanh(outputs) if self.head == "tanh" else outputs.clip(-1, 1)

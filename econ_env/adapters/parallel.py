@@ -1,0 +1,144 @@
+"""The PettingZoo env: a game batch of one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+
+from curricula import checks
+from econ_env.adapters.batch import RENDER_MODES, EpisodeOverError, ReplicaControls
+from econ_env.adapters.game_batch import GameBatch, Step
+
+PLANNER = "planner"
+
+ByAgent = dict[str, Any]
+
+
+class TaxParallelEnv(ReplicaControls, ParallelEnv):
+    """The agents are `planner`, unless `planner=` plays it, and `worker_0`, `worker_1`, ...
+
+    The planner's action counts on a period's first step, which `infos["planner"]["acts"]`
+    announces. When a period has just ended, its info also holds what a Gymnasium step's does.
+    """
+
+    def __init__(self, env_id: str, render_mode: str | None = None, **keywords: Any) -> None:
+        self._game = game = GameBatch(env_id, 1, **keywords)
+        super().__init__(game._batch, 0, render_mode)
+        self.metadata = {"name": self._batch.env_id.name, "render_modes": list(RENDER_MODES)}
+        self.worker_observation_names = game.worker_observation_names
+        self._workers = [f"worker_{i}" for i in range(self.config.n_workers)]
+        self._has_planner = game.planner is None
+        self.possible_agents = [PLANNER] * self._has_planner + self._workers
+        self.agents: list[str] = []
+        self.action_spaces, self.observation_spaces = {}, {}
+        for agent in self.possible_agents:  # each gets spaces of its own, to seed
+            self.action_spaces[agent], self.observation_spaces[agent] = self._spaces(agent)
+        self._planner_mask = self._mask_now()
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        step = self._game.reset(seed)
+        self.agents, self._planner_mask = list(self.possible_agents), self._mask_now()
+        return self._observations(step), self._infos(period_ended=False)
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not self.agents:
+            raise EpisodeOverError("the episode is over, or has not started: call reset()")
+        self._check_agents(actions)
+        planner_actions = [actions[PLANNER]] if self._has_planner else None
+        began = self._game.planner_acts
+        step = self._game.step([[actions[agent] for agent in self._workers]], planner_actions)
+        if began:  # a setter may have moved the cap since the reset
+            self._planner_mask = self._mask_now()
+        rewards = (
+            step.planner_rewards.tolist() * self._has_planner + step.worker_rewards[0].tolist()
+        )
+        agents, terminated = (
+            self.possible_agents,
+            step.done and self.config.at_horizon == "terminate",
+        )
+        if step.done:
+            self.agents = []
+        return (
+            self._observations(step),
+            dict(zip(agents, rewards, strict=True)),
+            dict.fromkeys(agents, terminated),
+            dict.fromkeys(agents, step.done and not terminated),
+            self._infos(period_ended=self._game.planner_acts),
+        )
+
+    def set_completions(self, n: int) -> None:
+        self._game.set_completions(n)
+
+    def set_tax_cap(self, rate: float | None, *, now: bool = True) -> None:
+        self._game.set_tax_cap(rate, now=now)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        playing = self._batch.started[0] and not self._batch.at_horizon()[0]
+        self.agents = list(self.possible_agents) if playing else []
+        self._planner_mask = self._mask_now()
+
+    def _spaces(self, agent: str) -> tuple[spaces.Space, spaces.Dict]:
+        government, game = self._batch.government, self._game._game
+        action: spaces.Space
+        if agent == PLANNER:
+            action, observation = government.action_space(), government.observation_space()
+        else:
+            action, observation = game.worker_action_space(), game.worker_observation_space()
+        parts: dict[str, spaces.Space] = {"observation": observation}
+        if isinstance(action, spaces.Discrete):
+            parts["action_mask"] = _mask_space(action.n)
+        elif isinstance(action, spaces.MultiDiscrete):
+            parts["action_mask"] = spaces.Tuple(map(_mask_space, action.nvec))
+        return action, spaces.Dict(parts)
+
+    def _mask_now(self) -> NDArray[np.int8]:
+        return self.action_masks().reshape(self.config.n_brackets, -1).astype(np.int8)
+
+    def _check_agents(self, actions: Mapping[str, Any]) -> None:
+        if not isinstance(actions, Mapping):
+            raise TypeError(f"actions must map each agent to its action, got {actions!r:.80}")
+        if actions.keys() != self.action_spaces.keys():
+            for agent in actions:
+                checks.one_of("agent", agent, self.action_spaces)
+            missing = [agent for agent in self.agents if agent not in actions]
+            raise ValueError(f"every agent acts on every step; there is no action for {missing}")
+
+    def _observations(self, step: Step) -> ByAgent:
+        seen: ByAgent = {}
+        if self._has_planner:
+            seen[PLANNER] = {"observation": step.planner_obs[0]}
+            if not self._batch.env_id.continuous:
+                seen[PLANNER]["action_mask"] = tuple(self._planner_mask.copy())
+        for agent, observation in zip(self._workers, step.worker_obs[0].copy(), strict=True):
+            seen[agent] = {"observation": observation}
+        if (masks := self._game.worker_masks) is not None:
+            for agent, mask in zip(self._workers, masks[0].astype(np.int8), strict=True):
+                seen[agent]["action_mask"] = mask
+        return seen
+
+    def _infos(self, period_ended: bool) -> ByAgent:
+        infos: ByAgent = {agent: {} for agent in self.possible_agents}
+        if self._has_planner:
+            infos[PLANNER]["acts"] = self._game.planner_acts
+            if period_ended:
+                for name, values in self._game.info().items():
+                    infos[PLANNER][name] = values[0] if values.ndim > 1 else values.item()
+        return infos
+
+
+def _mask_space(n_actions: Any) -> spaces.Box:
+    return spaces.Box(0, 1, (int(n_actions),), np.int8)

@@ -1,0 +1,43 @@
+"""What the multi-agent adapters may assume about any economy."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from econ_env.economics.brackets import Floats
+from econ_env.economy import Economy, Flags
+
+
+class Game(Economy, Protocol):
+    """An economy whose workers are played from outside, in a few steps for each tax period.
+
+    After a step, `outcome["reward"]` is the planner's reward for that step alone.
+    """
+
+    worker_obs: NDArray[np.float32]
+    """(B, N, F)."""
+    worker_rewards: Floats
+    """(B, N), for the last step."""
+    worker_actions: NDArray[Any]
+    """(B, N): what the next step plays. Callers write to it, within `worker_action_space`."""
+
+    @property
+    def worker_masks(self) -> Flags | None:
+        """(B, N, actions), or None where the action is a `Box`."""
+
+    @property
+    def worker_observation_names(self) -> Sequence[str]: ...
+
+    @property
+    def steps_into_period(self) -> int:
+        """0 when the next step begins a period."""
+
+    def worker_action_space(self) -> spaces.Discrete | spaces.Box: ...
+
+    def worker_observation_space(self) -> spaces.Box: ...
+
+    def step(self, rates: Floats, which: Flags) -> None:
+        """Play `worker_actions` under the period's rates, of shape (B, K)."""

@@ -1,0 +1,92 @@
+"""The labor economy with workers who choose their own hours.
+
+A period is two steps: the rates are announced, and then the workers work. A worker's reward is
+its utility for the period, paid on the second step.
+"""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from econ_env.economics.brackets import Floats
+from econ_env.economics.distribution import SUMMARY_HIGH
+from econ_env.economy import Flags
+from econ_env.labor.config import LaborConfig
+from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.state import MAX_WORKERS_IN_BATCH
+
+_OWN = ("log_skill", "log_untaxed_income", "last_hours", "chooses_hours")
+_SKILL, _UNTAXED_INCOME, _LAST_HOURS, _CHOOSES = range(len(_OWN))
+_MAX_ENTRIES = 10 * MAX_WORKERS_IN_BATCH  # 2 GB of observations
+
+
+class LaborGame(LaborEconomy):
+    """A `Game` in which worker i has `skills[i]`, or the i-th lowest of drawn skills."""
+
+    worker_masks = None
+
+    def __init__(self, config: LaborConfig, n_envs: int) -> None:
+        self.worker_observation_names = [*_OWN, *(f"rate_{k}" for k in range(config.n_brackets))]
+        shape = n_envs, config.n_workers, len(self.worker_observation_names)
+        if np.prod(shape) > _MAX_ENTRIES:
+            raise ValueError(
+                f"workers' observations of shape {shape} exceed the limit of {_MAX_ENTRIES:,} "
+                "numbers: use fewer envs or workers"
+            )
+        super().__init__(config, n_envs)
+        self.worker_obs = np.zeros(shape, np.float32)
+        self.worker_rewards, self.worker_actions = np.zeros(shape[:2]), np.zeros(shape[:2])
+        self._announced = np.zeros(n_envs, bool)
+
+    def worker_action_space(self) -> spaces.Box:
+        return spaces.Box(0, self.config.max_hours, (1,))
+
+    def worker_observation_space(self) -> spaces.Box:
+        return spaces.Box(-SUMMARY_HIGH, SUMMARY_HIGH, self.worker_obs.shape[-1:])
+
+    @property
+    def steps_into_period(self) -> int:
+        return int(self._announced[0])
+
+    def reset(self, which: Flags) -> None:
+        super().reset(which)
+        self._announced[which], self.worker_rewards[which] = False, 0
+        self._observe(self._no_tax, which)
+
+    def step(self, rates: Floats, which: Flags) -> None:
+        working = which & self._announced
+        self.worker_rewards[which] = self.outcome["reward"][which] = 0
+        if working.any():
+            self._work(rates, working)
+        self._announced ^= which
+        self._observe(rates, which)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        own = {"worker_obs": self.worker_obs, "worker_rewards": self.worker_rewards}
+        return super().arrays() | own | {"announced": self._announced}
+
+    def _stored(self, which: Flags) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The index of these replicas' workers, in the order of `skills`."""
+        return np.flatnonzero(which)[:, None], self._slots
+
+    def _work(self, rates: Floats, which: Flags) -> None:
+        workers, config, stored = self.workers, self.config, self._stored(which)
+        workers.hours[stored] = hours = self.worker_actions[which]
+        workers.income[stored] = workers.skill[stored] * hours
+        workers.effort[stored] = config.labor_cost * hours**config.labor_exponent
+        self._run_period(rates, which, best_response=False)
+        self.worker_rewards[which] = workers.utility[stored]
+
+    def _observe(self, rates: Floats, which: Flags) -> None:
+        workers, out, stored = self.workers, self.worker_obs, self._stored(which)
+        out[which, :, _SKILL] = _log_scale(workers.skill[stored])
+        out[which, :, _UNTAXED_INCOME] = _log_scale(workers.untaxed_income[stored])
+        out[which, :, _LAST_HOURS] = workers.hours[stored] / self.config.max_hours
+        out[which, :, _CHOOSES] = self._announced[which, None]
+        out[which, :, len(_OWN) :] = rates[which, None]
+
+
+def _log_scale(amounts: Floats) -> Floats:
+    return np.minimum(np.log1p(amounts) / 3, SUMMARY_HIGH)

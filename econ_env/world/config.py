@@ -1,0 +1,113 @@
+"""The world's keywords."""
+
+import os
+from collections.abc import Mapping, Sized
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, field_validator, model_validator
+
+from econ_env.core.validation import Float, Int
+from econ_env.economy import EconomyConfig
+from econ_env.world import population
+from econ_env.world.layouts import read_layout
+
+MAX_WORKERS = 500
+SCRIPTED = "scripted"
+
+_Amount = Annotated[Float, Field(ge=0, le=1e9)]
+_Chance = Annotated[Float, Field(ge=0, le=1)]
+_PER_WORKER = ("build_payments", "start_positions", "gather_bonus")
+
+
+def _workers(value: Any) -> Any:
+    if isinstance(value, str | os.PathLike) or callable(value) or hasattr(value, "chances"):
+        return value
+    raise ValueError(
+        'must be "scripted", a policy or its file, a folder that holds workers.npz, or a '
+        f"function of observations and masks, got {value!r:.80}"
+    )
+
+
+class WorldConfig(EconomyConfig):
+    """The keywords of `GatherTradeBuild-v0` and `GatherTradeBuildContinuous-v0`."""
+
+    at_horizon: Literal["truncate", "terminate"] = "terminate"
+    """How the last period ends: `"truncate"` or `"terminate"`."""
+    n_workers: Int = Field(4, ge=2, le=MAX_WORKERS)
+    """The size of the population. Any list with an entry per worker sets it too."""
+    workers: Annotated[Any, PlainValidator(_workers)] = SCRIPTED
+    """Who plays the workers in the Gymnasium ids: `"scripted"`, a policy file, a folder that
+    holds `workers.npz`, or a function from observations and masks to actions."""
+    layout: Annotated[Any, PlainValidator(read_layout)] = Field(
+        "open_quadrant", validate_default=True
+    )
+    """The map: `"open_quadrant"`, `"open_field"`, a file or a list of rows."""
+    worker_view: Literal["compact", "full"] = "compact"
+    """What workers observe: `"compact"` or `"full"`."""
+    period_length: Int = Field(100, ge=1, le=1_000_000)
+    """Ticks in a tax period."""
+    regen_prob: _Chance = 0.01
+    """The chance, each tick, that an empty source restocks."""
+    starting_coin: _Amount = 0.0
+    """What each worker holds at reset."""
+    build_labor: _Amount = 10.0
+    """The labor of building a house."""
+    move_labor: _Amount = 1.0
+    """The labor of a move that is not blocked."""
+    gather_labor: _Amount = 1.0
+    """The labor of emptying a source."""
+    order_labor: _Amount = 0.25
+    """The labor of placing a bid or an ask."""
+    eta: _Chance = 0.23
+    """The utility of coin is `(coin ** (1 - eta) - 1) / (1 - eta)`; at 1, `log(max(coin, 1))`."""
+    labor_cost: _Amount = 0.21
+    """The utility that a unit of labor costs."""
+    build_payments: tuple[_Amount, ...] | None = None
+    """Each worker's pay for a house. `None` gives four workers 11.33, 13.27, 16.47 and 22.26."""
+    start_positions: tuple[tuple[Int, Int], ...] | None = None
+    """Each worker's (row, column) at reset. `None` puts them in the corners, by payment."""
+    gather_bonus: tuple[_Chance, ...] | None = None
+    """Each worker's chance of a second unit from a source. `None` draws them each episode."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_workers(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and "n_workers" not in data:
+            for name in _PER_WORKER:
+                if isinstance(data.get(name), Sized) and not isinstance(data[name], str):
+                    return {**data, "n_workers": len(data[name])}
+        return data
+
+    @field_validator("rate_min")
+    @classmethod
+    def _refuse_subsidies(cls, rate_min: float) -> float:
+        if rate_min < 0:
+            raise ValueError("must be 0 in the world: only the labor economy has subsidies")
+        return rate_min
+
+    @field_validator("welfare")
+    @classmethod
+    def _refuse_fixed_weights(cls, welfare: Any) -> Any:
+        if welfare == "fixed_weight_utility":
+            raise ValueError(
+                "fixed_weight_utility needs untaxed incomes, which only the labor economy knows: "
+                "use inverse_income_utility"
+            )
+        return welfare
+
+    @model_validator(mode="after")
+    def _check_population(self) -> Self:
+        for name in _PER_WORKER:
+            if (values := getattr(self, name)) is not None and len(values) != self.n_workers:
+                raise ValueError(f"{name} lists {len(values)} workers, not {self.n_workers}")
+        population.check_room(self.layout, self.n_workers)
+        population.check_starts(self.layout, self.start_positions or ())
+        return self
+
+    @property
+    def payments(self) -> tuple[float, ...]:
+        return self.build_payments or population.default_payments(self.n_workers)
+
+    @property
+    def starts(self) -> tuple[population.Position, ...]:
+        return self.start_positions or population.default_starts(self.layout, self.payments)

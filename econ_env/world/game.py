@@ -1,0 +1,99 @@
+"""The world one tick at a time, for workers who are played from outside."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from econ_env.core.jit import kernel
+from econ_env.core.threads import over_replicas
+from econ_env.economics.brackets import Floats
+from econ_env.economy import Flags
+from econ_env.world import observe, rules, scripted
+from econ_env.world.actions import N_ACTIONS, fill_mask
+from econ_env.world.config import WorldConfig
+from econ_env.world.economy import WorldEconomy
+from econ_env.world.routes import Search, new_search
+from econ_env.world.state import replica
+
+
+class WorldGame(WorldEconomy):
+    """A `Game` in which a step is a tick."""
+
+    def __init__(self, config: WorldConfig, n_envs: int) -> None:
+        self.worker_observation_names = observe.observation_names(config)
+        n_entries, shape = len(self.worker_observation_names), (n_envs, config.n_workers)
+        super().__init__(config, n_envs, bytes_per_worker=4 * n_entries + N_ACTIONS + 16)
+        self.worker_obs = np.zeros((*shape, n_entries), np.float32)
+        self.worker_masks = np.zeros((*shape, N_ACTIONS), bool)
+        self.worker_rewards = np.zeros(shape)
+        self.worker_actions = np.zeros(shape, np.int64)
+        full = config.worker_view == "full"
+        self._views = full, self.worker_obs, self.worker_masks, self.worker_rewards
+        self._step_cost = self._tick_cost * (5 if full else 1)
+        self._ticks = self.state.ledger["tick"]
+
+    def worker_action_space(self) -> spaces.Discrete:
+        return spaces.Discrete(N_ACTIONS)
+
+    def worker_observation_space(self) -> spaces.Box:
+        return spaces.Box(observe.LOW, observe.HIGH, self.worker_obs.shape[-1:])
+
+    @property
+    def steps_into_period(self) -> int:
+        return self._ticks.item(0)
+
+    def reset(self, which: Flags) -> None:
+        super().reset(which)
+        self.worker_rewards[which] = 0
+        self._run(self._no_tax, which, play=False)
+
+    def step(self, rates: Floats, which: Flags) -> None:
+        self._run(rates, which, play=True)
+        self._apply_custom_welfare(which)
+
+    def script_actions(self, rates: Floats, which: Flags) -> None:
+        """Fill `worker_actions` with what scripted workers do next."""
+        search = new_search(len(self.terrain.cells))
+        _script(self._arrays, rates, search, self.worker_actions, which)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        names = ("worker_obs", "worker_masks", "worker_rewards")
+        return super().arrays() | {name: getattr(self, name) for name in names}
+
+    def _run(self, rates: Floats, which: Flags, play: bool) -> None:
+        arguments = self._arrays, rates, self._views, self.worker_actions, play, which
+        over_replicas(_step, self.n_envs, self._step_cost, *arguments)
+
+
+@kernel
+def _step(
+    arrays: tuple,
+    rates: Floats,
+    views: tuple,
+    actions: rules.Actions,
+    play: bool,
+    which: Flags,
+    start: int,
+    stop: int,
+) -> None:
+    full, observations, masks, rewards = views
+    for b in range(start, stop):
+        if which[b]:
+            world = replica(arrays, rates, b)
+            if play:
+                rules.tick(world, actions[b])
+                rules.appraise(world, rewards[b])
+            observe.observe(world, full, observations[b])
+            for i in range(len(world.workers)):
+                fill_mask(world, i, masks[b, i])
+
+
+@kernel
+def _script(
+    arrays: tuple, rates: Floats, search: Search, actions: rules.Actions, which: Flags
+) -> None:
+    for b in range(len(which)):
+        if which[b]:
+            scripted.choose_actions(replica(arrays, rates, b), search, actions[b])

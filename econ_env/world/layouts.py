@@ -1,0 +1,133 @@
+"""Maps: the built-in ones, a generator, and the reader of users' own.
+
+A layout is a tuple of rows: `W` a wood source, `S` a stone source, `@` water, `.` land.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from curricula import checks
+
+Layout = tuple[str, ...]
+
+LAND, WATER, WOOD, STONE = ".@WS"
+MAX_SIDE = 200
+_MAX_FILE_BYTES = 1 << 20
+
+_OPEN_QUADRANT = (
+    "..WW.W..SS..@....WW.W....",
+    ".W.WW...S...@.....WWW....",
+    "W.W.........@......W..W..",
+    "WW..........@.........W..",
+    "..W......................",
+    ".........................",
+    "S........................",
+    "SS.......................",
+    ".SS.........@............",
+    "............@............",
+    "............@............",
+    "............@............",
+    "@@@@....@@@@@@@@@....@@@@",
+    "............@............",
+    "............@............",
+    "............@............",
+    "............@............",
+    ".........................",
+    ".S.......................",
+    "SS.......................",
+    "S.S......................",
+    ".S..........@............",
+    "....S.......@............",
+    "...SS.S.....@............",
+    "....SS......@............",
+)
+BUILT_IN = {
+    "open_quadrant": _OPEN_QUADRANT,
+    "open_field": tuple(row.replace(WATER, LAND) for row in _OPEN_QUADRANT),
+}
+
+
+def generate_layout(
+    size: int, n_sources: int | None = None, *, water: bool = True, seed: int = 0
+) -> list[str]:
+    """The rows of a square map in the manner of the open quadrant, for `layout=`.
+
+    It has `n_sources` of wood and as many of stone, by default at the open quadrant's density.
+    They lie in clumps: wood in the top half, stone in the left half.
+    """
+    size = checks.integer("size", size, 8, MAX_SIDE)
+    wanted = round(20 * (size / 25) ** 2) if n_sources is None else n_sources
+    count = checks.integer("n_sources", wanted, 0, size * size // 8)
+    rng = np.random.default_rng(checks.integer("seed", seed))
+    grid, half = np.full((size, size), LAND), size // 2
+    if water:
+        from_edge = np.minimum(np.arange(size), np.arange(size)[::-1])
+        wall = (from_edge < half // 3) | (from_edge >= 2 * half // 3)
+        grid[half, wall] = grid[wall, half] = WATER
+    for symbol, region in ((WOOD, grid[:half]), (STONE, grid[:, :half])):
+        free = np.argwhere(region == LAND)
+        centres = rng.choice(free, max(1, count // 7), replace=False)
+        distance = np.min([np.hypot(*(free - centre).T) for centre in centres], axis=0)
+        chosen = free[np.argsort(distance + rng.uniform(0, 3, len(free)))[:count]]
+        region[tuple(chosen.T)] = symbol
+    return ["".join(row) for row in grid]
+
+
+def read_layout(source: Any) -> Layout:
+    """The checked rows of a built-in name, a file, a list of rows or the text of a map."""
+    if isinstance(source, str) and source in BUILT_IN:
+        return BUILT_IN[source]
+    if isinstance(source, str) and re.search("[\n;]", source) and not os.path.isfile(source):  # noqa: PTH113
+        return _parse(_split(source))
+    if isinstance(source, str | os.PathLike):
+        return _read_file(Path(source))
+    if isinstance(source, Sequence | np.ndarray) and all(isinstance(row, str) for row in source):
+        return _parse([row.rstrip("\r\n;") for row in source])
+    raise ValueError(f"must be a name, a file or a list of rows, got {source!r:.80}")
+
+
+def _read_file(path: Path) -> Layout:
+    try:
+        if not path.is_file():
+            raise ValueError(f"no such file, and an {checks.unknown('name', str(path), BUILT_IN)}")
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise ValueError(f"too large for a map of at most {MAX_SIDE} x {MAX_SIDE} cells")
+        return _parse(_split(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _split(text: str) -> list[str]:
+    return re.split(r";?\r?\n|;", text)
+
+
+def _parse(rows: list[str]) -> Layout:
+    rows = [row.removeprefix("\ufeff") for row in rows]
+    widths = Counter(len(row) for row in rows if row.strip()) or Counter(map(len, rows))
+    width = max(widths, key=widths.__getitem__, default=0)
+    if not width:
+        raise ValueError("the map is empty")
+    while not rows[-1].strip() and len(rows[-1]) != width:  # a full row of spaces is land
+        rows.pop()
+    if max(len(rows), width) > MAX_SIDE:
+        raise ValueError(f"the map is {len(rows)} x {width}; the limit is {MAX_SIDE} x {MAX_SIDE}")
+    for r, row in enumerate(rows):
+        if stray := re.search("[^WwSs@. ]", row):
+            raise ValueError(
+                f"unknown symbol {stray[0]!r} at row {r}, column {stray.start()} (counting from "
+                "0): use W for wood, S for stone, @ for water, and . or a space for land"
+            )
+        if len(row) != width:
+            raise ValueError(
+                f"row {r} ends at column {len(row)} (counting from 0), but other rows have "
+                f"{width} cells: make all rows the same length"
+            )
+    return tuple(row.upper().replace(" ", LAND) for row in rows)

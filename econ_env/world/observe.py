@@ -1,0 +1,216 @@
+"""What a worker observes: a flat vector, in a compact or a full form.
+
+Both begin with the worker's own affairs, the prices and the rates. The compact form adds the way
+to the nearest stocked sources and a 5 x 5 window. The full form adds the order books and the AI
+Economist's 11 x 11 map channels. Each writer below follows the order of its list of names.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from econ_env.core.jit import inlined
+from econ_env.world import market
+from econ_env.world.config import WorldConfig
+from econ_env.world.state import ASK, BID, MAX_ORDERS, N_PRICES, World, wealth
+from econ_env.world.terrain import (
+    HOUSE,
+    MARGIN,
+    N_RESOURCES,
+    OCCUPIED,
+    OUTSIDE,
+    OWNER_SHIFT,
+    RESOURCES,
+    STOCKED,
+    STONE,
+    STONE_SOURCE,
+    WATER,
+    WOOD,
+    WOOD_SOURCE,
+)
+
+Vector = NDArray[np.float32]
+
+LOW, HIGH = -1.0, 10.0  # most entries lie from 0 to 1
+
+_OWN = ("stone", "wood", "coin", "income", "build_payment", "gather_bonus", "row", "column")
+_TIMES = ("marginal_rate", "period_left", "time_left")
+_QUOTES = ("best_bid", "best_ask", "price", "own_bids", "own_asks")
+_WAY = ("down", "right", "nearness")
+_BOOKS = ("own_bids", "own_asks", "other_bids", "other_asks", "trades")
+_OWN_BOOK, _OTHER_BOOK, _TRADES = map(_BOOKS.index, ("own_bids", "other_bids", "trades"))
+
+_REACH = 2  # of the compact window
+_WINDOW = ("obstacle", "stone", "wood")
+_MY_HOUSE = 1 << OWNER_SHIFT  # takes the place of the owner, in a cell as one worker sees it
+_SIDE = 2 * MARGIN + 1
+_CHANNELS = {  # each is 1 where a cell's bits under the mask equal the value
+    "in_bounds": (OUTSIDE, 0),
+    "water": (WATER, WATER),
+    "stone_source": (STONE_SOURCE, STONE_SOURCE),
+    "wood_source": (WOOD_SOURCE, WOOD_SOURCE),
+    "stone": (STONE_SOURCE | STOCKED, STONE_SOURCE | STOCKED),
+    "wood": (WOOD_SOURCE | STOCKED, WOOD_SOURCE | STOCKED),
+    "own_house": (_MY_HOUSE, _MY_HOUSE),
+    "other_house": (HOUSE | _MY_HOUSE, HOUSE),
+    "worker": (OCCUPIED, OCCUPIED),
+}
+_CHANNEL_BITS = np.array(list(_CHANNELS.values()), np.uint8)
+
+
+def _window_values(seen: int) -> tuple[float, float, float]:
+    """A half marks what is there but idle: one's own house, or an empty source."""
+    blocked = seen & (WATER | OUTSIDE | OCCUPIED) or seen & (HOUSE | _MY_HOUSE) == HOUSE
+    source = 1.0 if seen & STOCKED else 0.5
+    obstacle = 1.0 if blocked else 0.5 * bool(seen & _MY_HOUSE)
+    return obstacle, source * bool(seen & STONE_SOURCE), source * bool(seen & WOOD_SOURCE)
+
+
+_WINDOW_VALUES = np.array([_window_values(seen) for seen in range(2 * _MY_HOUSE)], np.float32)
+
+
+def observation_names(config: WorldConfig) -> list[str]:
+    names = [*_OWN, *_TIMES, *(f"{r}_{name}" for r in RESOURCES for name in _QUOTES)]
+    names += [f"rate_{k}" for k in range(config.n_brackets)]
+    if config.worker_view == "compact":
+        names += [f"nearest_{r}_{name}" for r in RESOURCES for name in _WAY]
+        return names + [f"{name}{at}" for at in _offsets(_REACH) for name in _WINDOW]
+    names += [f"{r}_{name}_at_{p}" for r in RESOURCES for name in _BOOKS for p in range(N_PRICES)]
+    return names + [f"{name}{at}" for name in _CHANNELS for at in _offsets(MARGIN)]
+
+
+def _offsets(reach: int) -> list[str]:
+    steps = range(-reach, reach + 1)
+    return [f"[{down},{right}]" for down in steps for right in steps]
+
+
+@inlined
+def observe(world: World, full: bool, out: Vector) -> None:
+    """Fill `out`, of shape (workers, entries)."""
+    at = 0
+    for i in range(len(out)):
+        at = _common(world, i, out[i])
+        if full:
+            _channels(world, i, out[i][at + N_RESOURCES * len(_BOOKS) * N_PRICES :])
+        else:
+            _ways(world, i, out[i][at:])
+            _window(world, i, out[i][at + N_RESOURCES * len(_WAY) :])
+    if full:
+        for resource in range(N_RESOURCES):
+            _books(world, resource, out, at + resource * len(_BOOKS) * N_PRICES)
+
+
+@inlined
+def marginal_rate(world: World, income: float) -> float:
+    """The rate on the next coin of this period's income. A loss pays nothing."""
+    rate = 0.0
+    for k in range(len(world.cutoffs)):
+        rate = world.rates[k] if income >= world.cutoffs[k] else rate
+    return rate
+
+
+@inlined
+def _put(out: Vector, at: int, values: tuple) -> int:
+    for k in range(len(values)):
+        out[at + k] = values[k]
+    return at + len(values)
+
+
+@inlined
+def _root(amount: float, unit: float) -> float:
+    return min(math.sqrt(np.float32(max(amount, 0.0) * (1 / unit))), HIGH)
+
+
+@inlined
+def _common(world: World, i: int, out: Vector) -> int:
+    worker, ledger, params = world.workers[i], world.ledger, world.params
+    income, stride = wealth(worker) - worker.coin_at_rebate, world.terrain.stride
+    row, column = divmod(np.uint32(worker.cell), np.uint32(stride))
+    goods = _root(worker.goods[STONE], 4), _root(worker.goods[WOOD], 4)
+    coin = _root(wealth(worker), 500), _root(income, 100)
+    skill = min(worker.payment * (1 / 20), HIGH), worker.bonus
+    place = row * (stride / len(world.cells)), column * (1 / stride)
+    period_left = 1 - ledger.tick * (1 / params.period_length)
+    time_left = max(1 - (ledger.period + 1 - period_left) * (1 / params.n_periods), 0.0)
+    at = _put(out, 0, (*goods, *coin, *skill, *place))
+    at = _put(out, at, (marginal_rate(world, income), period_left, time_left))
+    for resource in range(N_RESOURCES):
+        bid = market.best_price(world, i, resource, BID)
+        ask = market.best_price(world, i, resource, ASK)
+        prices = (bid + 1) * (1 / N_PRICES), (ask + 1) * (1 / N_PRICES)  # 0 for none
+        at = _put(out, at, (*prices, ledger.price[resource] * (1 / 10)))
+        n_bids, n_asks = worker.n_orders[resource, BID], worker.n_orders[resource, ASK]
+        at = _put(out, at, (n_bids * (1 / MAX_ORDERS), n_asks * (1 / MAX_ORDERS)))
+    for k in range(len(world.rates)):
+        out[at + k] = world.rates[k]
+    return at + len(world.rates)
+
+
+@inlined
+def _ways(world: World, i: int, out: Vector) -> None:
+    """The offset and the walking distance to the nearest stocked source; all 0 for none."""
+    for resource in range(N_RESOURCES):
+        nearest, k = world.terrain.nearest[world.workers[i].cell, resource], 0
+        while nearest[k].cell and not world.cells[nearest[k].cell] & STOCKED:
+            k += 1
+        down, right, found = nearest[k].down, nearest[k].right, nearest[k].cell != 0
+        way = down / (abs(down) + 4), right / (abs(right) + 4)
+        _put(out, resource * len(_WAY), (*way, 4 * found / (nearest[k].distance + 4)))
+
+
+@inlined
+def _as_seen(content: int, i: int) -> np.uint8:
+    mine = content >> (OWNER_SHIFT - 1) == 2 * i + 1  # HOUSE is the bit just below the owner
+    return np.uint8(content & (_MY_HOUSE - 1) | mine * _MY_HOUSE)
+
+
+@inlined
+def _window(world: World, i: int, out: Vector) -> None:
+    stride, side = world.terrain.stride, 2 * _REACH + 1
+    corner = world.workers[i].cell - _REACH * (stride + 1)
+    for row in range(side):
+        cells = world.cells[corner + row * stride :]
+        for column in range(side):
+            seen = _as_seen(cells[column], i)
+            if row == _REACH and column == _REACH:
+                seen = np.uint8(seen ^ OCCUPIED)  # a worker is no obstacle to itself
+            for k in range(len(_WINDOW)):
+                out[(row * side + column) * len(_WINDOW) + k] = _WINDOW_VALUES[seen, k]
+
+
+@inlined
+def _channels(world: World, i: int, out: Vector) -> None:
+    stride, area = world.terrain.stride, _SIDE * _SIDE
+    corner = world.workers[i].cell - MARGIN * (stride + 1)
+    seen = out[(len(_CHANNEL_BITS) - 1) * area :]  # the last channel is written over it
+    for row in range(_SIDE):
+        cells = world.cells[corner + row * stride :]
+        for column in range(_SIDE):
+            seen[row * _SIDE + column] = _as_seen(cells[column], i)
+    for k in range(len(_CHANNEL_BITS)):
+        channel, mask, value = out[k * area :], _CHANNEL_BITS[k, 0], _CHANNEL_BITS[k, 1]
+        for j in range(area):
+            channel[j] = np.int32(seen[j]) & mask == value
+
+
+@inlined
+def _books(world: World, resource: int, out: Vector, at: int) -> None:
+    """Orders at each price, as a share of the most there could be, and the recent trades."""
+    n_workers = len(out)
+    for i in range(n_workers):
+        for j in range(_TRADES * N_PRICES):
+            out[i, at + j] = 0
+        for price in range(N_PRICES):
+            trades = _root(world.ledger.volume[resource, price], n_workers)
+            out[i, at + _TRADES * N_PRICES + price] = trades
+    own, other = at + _OWN_BOOK * N_PRICES, at + _OTHER_BOOK * N_PRICES
+    for side in (BID, ASK):
+        for order in market.orders(world, resource, side):
+            out[order.worker, own + side * N_PRICES + order.price] += 1
+            out[0, other + side * N_PRICES + order.price] += 1  # everyone's, for now
+    for j in range(2 * N_PRICES):
+        total = out[0, other + j]
+        for i in range(n_workers):
+            out[i, other + j] = (total - out[i, own + j]) * (1 / (MAX_ORDERS * (n_workers - 1)))
+            out[i, own + j] *= 1 / MAX_ORDERS
