@@ -1,0 +1,42 @@
+"""Training, tuning and reports. Names load on first use, so that only training imports torch."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from baselines.experiments.training import train
+    from baselines.runs.planner import load_planner
+    from baselines.sb3.curriculum import CurriculumCallback
+    from baselines.sb3.stopping import StopperCallback
+    from baselines.sb3.vec_env import make_vec_env
+    from baselines.tuning.subjects import Tuned, tune_schedule
+
+__all__ = [
+    "CurriculumCallback",
+    "StopperCallback",
+    "Tuned",
+    "load_planner",
+    "make_vec_env",
+    "train",
+    "tune_schedule",
+]
+
+_HOMES = {
+    "CurriculumCallback": "sb3.curriculum",
+    "StopperCallback": "sb3.stopping",
+    "load_planner": "runs.planner",
+    "make_vec_env": "sb3.vec_env",
+    "train": "experiments.training",
+    "Tuned": "tuning.subjects",
+    "tune_schedule": "tuning.subjects",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'baselines' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"baselines.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -54,23 +54,14 @@ def rivals(episodes: Episodes) -> dict[str, Planner]:
     return planners
 
 
-def ladder(episodes: Episodes, every_objective: bool = True) -> list[Row]:
-    """One row of plain data for each rival, and for the Mirrlees bound where it applies."""
-    rows = [
-        row(name, assess(planner, episodes), episodes, every_objective)
-        for name, planner in rivals(episodes).items()
-    ]
+def bound_rows(episodes: Episodes) -> list[Row]:
+    """The Mirrlees bound, where it applies. No planner plays it, so most cells are blank."""
     truth = known_answers(episodes)
-    if truth and truth.bounds is not None:
-        score, interval = score_of(truth.bounds, truth)
-        known = {
-            "score": score,
-            "score_interval": interval,
-            "mean_return": truth.bounds.mean().item(),
-        }
-        blank = dict.fromkeys([*_MEASURES, "rates"])
-        rows.append({"name": BOUND, **blank, **known, "objectives": {}})
-    return rows
+    if truth is None or truth.bounds is None:
+        return []
+    score, interval = score_of(truth.bounds, truth)
+    known = {"score": score, "score_interval": interval, "mean_return": truth.bounds.mean().item()}
+    return [{"name": BOUND, **dict.fromkeys([*_MEASURES, "rates"]), **known, "objectives": {}}]
 
 
 def row(name: str, result: Evaluation, episodes: Episodes, every_objective: bool = True) -> Row:

@@ -1,0 +1,44 @@
+"""The `econ-env` command."""
+
+import signal
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from baselines.cli import evaluate, report, schedule, train, tune
+from baselines.cli.terminal import complain
+from baselines.runs.trainer import DivergedError
+
+app = typer.Typer(
+    help="Learn tax policy by reinforcement learning.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train.train, evaluate.evaluate, report.report, schedule.schedule, tune.tune):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. Bad input ends in one line that names the cause, and no traceback."""
+    warnings.showwarning = lambda message, *_, **__: complain("warning", message)
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        app()
+    except (ValueError, DivergedError) as error:
+        complain("error", error)
+        sys.exit(1)
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        complain("error", f"{error.strerror or error}{where}")
+        sys.exit(1)
+    except MemoryError:
+        complain("error", "out of memory: use fewer envs, fewer workers or a smaller buffer")
+        sys.exit(1)
+
+
+def _interrupt(*_: Any) -> None:
+    raise KeyboardInterrupt

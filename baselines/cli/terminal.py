@@ -1,0 +1,63 @@
+"""What the commands share: their common options, and how they print. Text is never markup."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from baselines.experiments.loading import PRESETS
+from baselines.reports.page import Table
+
+Source = Annotated[
+    str, typer.Argument(metavar="PRESET_OR_YAML", help=f"A YAML file, or: {', '.join(PRESETS)}.")
+]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write, or to continue in.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a dotted config key.")
+]
+Processes = Annotated[
+    int | None, typer.Option(min=1, max=1024, help="How many at once; by default, one per core.")
+]
+
+_PLAIN = {"markup": False, "highlight": False, "emoji": False}
+console = Console(**_PLAIN)  # type: ignore[arg-type]
+_errors = Console(stderr=True, **_PLAIN)  # type: ignore[arg-type]
+
+
+def say(text: object) -> None:
+    console.print(str(text), soft_wrap=True)
+
+
+def complain(level: str, message: object) -> None:
+    label = (f"{level}: ", "bold red" if level == "error" else "bold yellow")
+    _errors.print(Text.assemble(label, str(message)), soft_wrap=True)
+
+
+def show(table: Table) -> None:
+    grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for i, name in enumerate(table.header):
+        widest = max(map(len, [*name.split(), *(row[i] for row in table.rows)]))
+        grid.add_column(name, justify="right" if i else "left", width=widest + 1, no_wrap=False)
+    for i, row in enumerate(table.rows):
+        grid.add_row(*map(Text, row), style="bold" if i < table.n_highlighted else None)
+    # Wider than the window if need be: a figure that is cut short is worse than a long line.
+    width = sum(column.width or 0 for column in grid.columns) + 3 * len(grid.columns)
+    Console(width=width, **_PLAIN).print(grid)  # type: ignore[arg-type]
+    if table.caption:
+        say(table.caption)
+
+
+def progress_bar() -> progress.Progress:
+    return progress.Progress(
+        progress.BarColumn(bar_width=24),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=console,
+        refresh_per_second=4,
+        speed_estimate_period=3600,
+    )

@@ -1,0 +1,90 @@
+"""`econ-env train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+
+from baselines.cli import terminal
+from baselines.cli.terminal import Out, Overrides, Processes, Source, say
+from baselines.experiments.config import RunConfig
+from baselines.experiments.loading import load_config, parse_overrides
+from baselines.experiments.opening import announcement
+from baselines.experiments.several_seeds import train_seeds
+from baselines.experiments.training import Interrupted, Watcher, train_in
+from baselines.reports.ladder_table import ladder_table, number
+from baselines.runs.folder import RunFolder
+from baselines.runs.run import Run
+
+
+def train(
+    source: Source,
+    out: Out,
+    seed: Annotated[int | None, typer.Option(help="The seed, or the first of several.")] = None,
+    overrides: Overrides = None,
+    n_seeds: Annotated[
+        int | None,
+        typer.Option("--seeds", min=1, max=1000, help="Train this many seeds, in DIR/seed-N."),
+    ] = None,
+    processes: Processes = None,
+    from_best: Annotated[
+        bool, typer.Option("--from-best", help="Continue with the best checkpoint's networks.")
+    ] = False,
+) -> None:
+    """Train a planner. The same command continues a run that was stopped or killed."""
+    changes = parse_overrides(overrides or []) | ({} if seed is None else {"seed": seed})
+    config = load_config(source, changes)
+    if n_seeds:
+        _train_several(config, out, n_seeds, processes, from_best)
+    else:
+        _train_one(config, out, from_best)
+    say(f"Report: {out / 'report.html'}\nFigure: {out / 'figures' / 'overview.png'}")
+
+
+class _Screen(Watcher):
+    def __init__(self, bar: Progress) -> None:
+        self._bar = bar
+
+    def say(self, text: str) -> None:
+        say(text)
+
+    def progress(self, run: Run) -> None:
+        steps = run.trainer.timesteps
+        if not self._bar.tasks:
+            self._bar.start()
+            self._bar.add_task("", total=run.plan.budget, completed=steps)
+        text = f"step {steps:,}  cap {run.trainer.tax_cap:.0%}"
+        if run.history:
+            metric = "mean_return" if run.history[-1]["score"] is None else "score"
+            text += f"  {metric.removeprefix('mean_')} {number(run.history[-1][metric])}"
+        self._bar.update(self._bar.task_ids[0], completed=steps, description=text)
+
+
+def _train_one(config: RunConfig, out: Path, from_best: bool) -> None:
+    bar = terminal.progress_bar()
+    try:
+        summary = train_in(RunFolder(out), config, _Screen(bar), from_best)
+    except Interrupted as interruption:
+        say(interruption)
+        raise typer.Exit(128 + interruption.number) from None
+    finally:
+        if bar.tasks:
+            bar.stop()
+    say(
+        f"Stopped at step {summary['timesteps']:,} ({summary['stop_reason']}). "
+        f"The best planner is from step {summary['best_timesteps']:,}."
+    )
+    terminal.show(ladder_table(summary["final"]))
+
+
+def _train_several(
+    config: RunConfig, out: Path, n_seeds: int, processes: int | None, from_best: bool
+) -> None:
+    say(announcement(config)[0])
+    with terminal.progress_bar() as bar:
+        task = bar.add_task(f"{n_seeds} seeds", total=n_seeds * config.total_timesteps)
+        sections = train_seeds(
+            config, out, n_seeds, processes, from_best, lambda n: bar.update(task, completed=n)
+        )
+    terminal.show(sections[0].tables[0])

@@ -1,0 +1,1 @@
+"""Configs, presets, and what turns one into a trained planner."""

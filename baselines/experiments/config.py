@@ -1,0 +1,164 @@
+"""A run's config: everything that decides its result."""
+
+import json
+from typing import Any, Self
+
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+
+from baselines.experiments.algorithms import ALGORITHMS
+from baselines.runs.files import check_version
+from baselines.sb3.settings import Hyperparameters, PPOSettings
+from curricula import Clock, Schedule, as_stopper, checks
+from curricula.clocks import UNITS
+from econ_env.adapters import registry
+from econ_env.core.validation import Int, Keywords, ShareSchedule
+from econ_env.economy import EconomyConfig
+
+FORMAT_VERSION = 1
+MAX_ROLLOUT = 4_000_000
+
+
+class Curriculum(Keywords):
+    schedule: ShareSchedule | None = None
+    """The open share of the largest rate. `null` turns annealing off."""
+    clock: str = "episodes"
+    """What the schedule reads: `episodes`, `steps` or `progress`."""
+    budget: Int | None = Field(None, ge=1)
+    """The steps at which progress is 1. Extending a run sets it to the first `total_timesteps`."""
+
+    @field_validator("clock")
+    @classmethod
+    def _check_clock(cls, clock: str) -> str:
+        return checks.one_of("clock", clock, UNITS)
+
+
+class EvaluationSettings(Keywords):
+    n_evaluations: Int = Field(50, ge=1, le=10_000)
+    """Evaluations over the budget, evenly spaced."""
+    n_episodes: Int = Field(50, ge=1, le=100_000)
+    """Episodes in each, and in each confirmation of a new best."""
+    n_final_episodes: Int = Field(100, ge=1, le=100_000)
+    """Episodes behind the published score."""
+
+
+class RunConfig(Keywords):
+    format_version: Int = FORMAT_VERSION
+    """The version of this format."""
+    env_id: str = "TaxEconomy-v0"
+    """The environment."""
+    env: dict[str, Any] = Field(default_factory=dict)
+    """Its keywords."""
+    algo: str = "ppo"
+    """`ppo`, `maskable-ppo`, `sac` or `td3`."""
+    seed: Int = Field(0, ge=0, lt=2**32)
+    """Decides the networks, and every training and evaluation episode."""
+    total_timesteps: Int = Field(100_000, ge=1, le=10**12)
+    """The budget, summed over replicas, and rounded up to a whole update."""
+    n_envs: Int = Field(64, ge=1, le=100_000)
+    """Replicas."""
+    n_threads: Int = Field(1, ge=1, le=256)
+    """Torch's threads. Results repeat only under the same number."""
+    curriculum: Curriculum = Curriculum.parse({})
+    hyperparameters: SerializeAsAny[Hyperparameters] = Field({}, validate_default=True)
+    evaluation: EvaluationSettings = EvaluationSettings.parse({})
+    stopper: Any = "none"
+    """A stopper's name, or its `name` and settings."""
+
+    @field_validator("format_version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        return check_version("this config", version, FORMAT_VERSION)
+
+    @field_validator("env_id")
+    @classmethod
+    def _check_env_id(cls, env_id: str) -> str:
+        return registry.find(env_id).name
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _check_env(cls, env: Any, info: ValidationInfo) -> Any:
+        if "env_id" in info.data and isinstance(env, dict):
+            registry.find(info.data["env_id"]).configure(env)
+        return json.loads(json.dumps({} if env is None else env, default=_plain))
+
+    @field_validator("algo")
+    @classmethod
+    def _check_algo(cls, algo: str, info: ValidationInfo) -> str:
+        algorithm = ALGORITHMS[checks.one_of("algorithm", algo, ALGORITHMS)]
+        env_id = registry.ENV_IDS.get(info.data.get("env_id", ""))
+        if env_id and not (algorithm.continuous if env_id.continuous else algorithm.discrete):
+            raise ValueError(f"{algo} cannot act in {env_id.name}: set env_id to {env_id.twin}")
+        return algo
+
+    @field_validator("hyperparameters", mode="plain")
+    @classmethod
+    def _check_hyperparameters(cls, settings: Any, info: ValidationInfo) -> Any:
+        if "algo" not in info.data:
+            return settings
+        return ALGORITHMS[info.data["algo"]].settings.parse({} if settings is None else settings)
+
+    @field_validator("stopper")
+    @classmethod
+    def _check_stopper(cls, stopper: Any) -> Any:
+        try:
+            as_stopper(stopper := json.loads(json.dumps(stopper or "none")))
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+        return stopper
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.curriculum.schedule and self.env.get("tax_annealing_schedule") is not None:
+            raise ValueError(
+                "two schedules: drop env.tax_annealing_schedule, or set curriculum.schedule to null"
+            )
+        if self.env.get("strict_mask") and self.schedule and self.algo != "maskable-ppo":
+            raise ValueError(f"{self.algo} cannot read masks: env.strict_mask needs maskable-ppo")
+        if isinstance(settings := self.hyperparameters, PPOSettings):
+            rollout = self.n_envs * settings.n_steps
+            if not 2 <= rollout <= MAX_ROLLOUT:
+                raise ValueError(
+                    f"n_envs x n_steps is {rollout:,}: keep it from 2 to {MAX_ROLLOUT:,}"
+                )
+            if rollout % settings.batch_size == 1:
+                raise ValueError(
+                    f"n_envs x n_steps = {rollout} leaves a last minibatch of one, whose advantage "
+                    "is NaN: change hyperparameters.batch_size"
+                )
+        return self
+
+    @property
+    def economy(self) -> EconomyConfig:
+        """The env's keywords, with defaults filled in."""
+        return registry.find(self.env_id).configure(self.env)
+
+    @property
+    def first_budget(self) -> int:
+        return self.curriculum.budget or self.total_timesteps
+
+    @property
+    def schedule(self) -> Schedule | None:
+        """What opens the mask: the curriculum's schedule, or else the env's own."""
+        return self.curriculum.schedule or self.economy.tax_annealing_schedule
+
+    def clock(self, unit: str | None = None) -> Clock:
+        """A clock for this run, by default the one that `schedule` reads."""
+        if unit is None:
+            own = self.env.get("tax_annealing_schedule") is not None
+            unit = "episodes" if own else self.curriculum.clock
+        default = registry.find(self.env_id).family.config.model_fields["n_periods"].default
+        return Clock(unit, self.n_envs, int(self.env.get("n_periods", default)), self.first_budget)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The complete config as plain data."""
+        settings = self.hyperparameters.model_dump(mode="json")
+        plain = self.model_dump(mode="json", exclude={"hyperparameters"})
+        return {key: plain.get(key, settings) for key in type(self).model_fields}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Schedule):
+        return value.to_dict()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise ValueError(f"a config holds plain data, so that a run folder holds no code: {value!r}")

@@ -1,0 +1,150 @@
+"""Reads configs from presets, YAML files and `key=value` overrides."""
+
+import copy
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from baselines.experiments.config import RunConfig
+from curricula import checks
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
+MAX_CONFIG_BYTES = 50_000_000
+
+ConfigSource = str | Path | Mapping[str, Any] | RunConfig
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Reads 1e-3 as a number, as YAML 1.2 does, and refuses a key that appears twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise ValueError(f"line {key.start_mark.line + 1}: {key.value!r} appears twice")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+0123456789."
+)
+
+
+def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> RunConfig:
+    """Validate a preset's name, a YAML file or a dict, after `overrides` by dotted key."""
+    data = read_source(source, overrides)
+    data.pop("tuning", None)  # the tuner's own section, so that one file serves both commands
+    return RunConfig.parse(data)
+
+
+def read_source(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The same, as plain data that is not yet validated."""
+    if isinstance(source, RunConfig):
+        data = source.to_dict()
+    elif isinstance(source, Mapping):
+        data = copy.deepcopy(dict(source))
+    else:
+        data = read_yaml(_locate(source))
+    if (base := data.pop("preset", None)) is not None:
+        data = _merged(read_yaml(PRESETS[checks.one_of("preset", base, PRESETS)]), data)
+    for key, value in (overrides or {}).items():
+        _assign(data, key, copy.deepcopy(value))
+    return data
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise ValueError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config")
+    data = _parse(path.read_bytes(), str(path))
+    if not isinstance(data, dict):
+        raise ValueError(f"{path} must hold keys and values, such as 'algo: ppo'")
+    return data
+
+
+def to_yaml(data: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(dict(data), sort_keys=False, default_flow_style=None, width=100)
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `dotted.key=value` strings, each value as YAML."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals or not key.strip():
+            raise ValueError(f"--set takes dotted.key=value, got {assignment!r}")
+        overrides[key.strip()] = _parse(value, f"--set {key}")
+    return overrides
+
+
+def flatten(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The leaves of nested dicts, by dotted key."""
+    leaves: dict[str, Any] = {}
+    for key, value in data.items():
+        nested = isinstance(value, Mapping)
+        leaves |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return leaves
+
+
+def differences(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, str]:
+    """The dotted keys whose values differ, each with a description for an error message."""
+    old, new = flatten(stored), flatten(given)
+    return {
+        key: f"{key} (stored {old.get(key)!r:.40}, given {new.get(key)!r:.40})"
+        for key in {**old, **new}
+        if old.get(key) != new.get(key)
+    }
+
+
+def _locate(source: str | Path) -> Path:
+    path = Path(source)
+    if isinstance(source, str) and source in PRESETS:
+        return PRESETS[source]
+    if (path / "config.yaml").is_file():
+        return path / "config.yaml"
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder with no config.yaml")
+    if path.exists():
+        return path
+    if path.suffix or len(path.parts) > 1:
+        raise ValueError(f"{path} does not exist")
+    raise ValueError(checks.unknown("preset", str(source), PRESETS))
+
+
+def _parse(text: str | bytes, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = f"line {line}: {error.problem}"
+        hint = " (indent with spaces, not tabs)" if "cannot start any token" in problem else ""
+        raise ValueError(f"{where} is not valid YAML, {problem}{hint}") from None
+    except yaml.YAMLError:
+        raise ValueError(f"{where} is not UTF-8 text: save it as UTF-8") from None
+    except ValueError as error:
+        raise ValueError(f"{where}, {error}") from None
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Sections merge key by key. Anything within them, such as a schedule, is replaced whole."""
+    sections = (key for key in changes if isinstance(changes[key], dict))
+    merged = {key: base[key] | changes[key] for key in sections if isinstance(base.get(key), dict)}
+    return base | changes | merged
+
+
+def _assign(data: dict[str, Any], dotted: str, value: Any) -> None:
+    *parents, last = dotted.split(".")
+    for parent in parents:
+        inner = data.get(parent)
+        if parent.endswith("schedule") and isinstance(inner, list | tuple) and len(inner) == 2:
+            inner = {"kind": "linear", "warmup": inner[0], "slope": inner[1]}
+        elif parent == "stopper" and isinstance(inner, str):
+            inner = {"name": inner}
+        elif inner is not None and not isinstance(inner, dict):
+            raise ValueError(f"cannot set {dotted}: {parent} is {inner!r:.40}; set it whole")
+        data[parent] = inner or {}
+        data = data[parent]
+    data[last] = value

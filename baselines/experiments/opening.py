@@ -1,0 +1,82 @@
+"""When a schedule opens the mask, in episodes, steps and share of the budget."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines.experiments.config import RunConfig
+from curricula import Constant, Linear
+from curricula.masks import is_open
+
+
+class Moment(NamedTuple):
+    episodes: int  # finished, per replica
+    steps: int  # summed over replicas
+    progress: float
+
+
+def moment(config: RunConfig, reading: float) -> Moment:
+    """The first episode start at which the clock reads at least `reading`."""
+    by_episodes = config.clock("episodes")
+    episodes = -(-config.clock().step_at(reading) // by_episodes.step_at(1))
+    steps = by_episodes.step_at(episodes)
+    return Moment(episodes, steps, steps / config.first_budget)
+
+
+def opens_at(config: RunConfig, share: float = 1.0) -> Moment | None:
+    """When this share of the largest rate is first open, if ever."""
+    reading = 0.0 if config.schedule is None else config.schedule.reaches(share)
+    return None if reading is None else moment(config, reading)
+
+
+def timetable(config: RunConfig) -> list[dict[str, Any]]:
+    """One row for each rate magnitude on the grid."""
+    economy = config.economy
+    magnitudes = np.unique(np.abs(economy.rate_grid)).tolist()
+    moments = [opens_at(config, rate / economy.largest_rate) for rate in magnitudes]
+    return [
+        {"rate": rate, **(at._asdict() if at else dict.fromkeys(Moment._fields))}
+        for rate, at in zip(magnitudes, moments, strict=True)
+    ]
+
+
+def cap_over_time(config: RunConfig, n_points: int = 500) -> list[dict[str, float]]:
+    """The cap at episode starts, until the budget has ended and the schedule has settled."""
+    schedule, economy = config.schedule or Constant(1), config.economy
+    clock, episode = config.clock(), config.clock("episodes").step_at(1)
+    end = 1.05 * max(config.total_timesteps, moment(config, schedule.settles_at).steps)
+    starts = np.unique(np.linspace(0, math.ceil(end / episode), n_points).astype(int)) * episode
+    caps = [schedule(clock.read(step)) * economy.largest_rate for step in starts.tolist()]
+    grid = np.abs(economy.rate_grid)
+    return [
+        {"steps": step, "cap": cap, "largest_open": grid[is_open(grid, cap)].max()}
+        for step, cap in zip(starts.tolist(), caps, strict=True)
+    ]
+
+
+def announcement(config: RunConfig) -> tuple[str, str | None]:
+    """When the mask will be fully open, and a warning if training never plays under it."""
+    if config.schedule is None:
+        return "No annealing: the tax mask is fully open from step 0.", None
+    if (at := opens_at(config)) is None:
+        top = config.schedule.bounds[1]
+        return "The tax mask will never be fully open.", f"the schedule only opens {top:.0%} of it"
+    text = (
+        f"The tax mask will be fully open at step {at.steps:,} "
+        f"({at.progress:.0%} of the budget, after {at.episodes:,} episodes per replica)."
+    )
+    if at.steps < config.total_timesteps:
+        return text, None
+    share = config.schedule(config.clock().read(config.total_timesteps - 1))
+    return text, (
+        f"the budget ends at step {config.total_timesteps:,}, before the mask is fully open "
+        f"(at about {share:.0%}): raise total_timesteps, or open it sooner"
+    )
+
+
+def ramp_between(start: float, end: float) -> Linear:
+    """The linear schedule that leaves 0 at `start` and reaches 1 at `end`."""
+    if end <= start:
+        raise ValueError(f"opening must end after it starts, got {start:g} to {end:g}")
+    return Linear(float(f"{start:.12g}"), float(f"{1 / (end - start):.12g}"))

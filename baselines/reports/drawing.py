@@ -1,0 +1,64 @@
+"""Marks that several panels share."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+from baselines.reports.groups import split_by
+from baselines.reports.page import COLORS, Rows
+
+GREY = "#707070"
+
+
+def by_series(rows: Rows, kind: str | None = None) -> dict[str, Rows]:
+    return split_by((r for r in rows if kind in (None, r.get("kind"))), lambda row: row["series"])
+
+
+def column(rows: Rows, name: str) -> list[Any]:
+    return [float("nan") if row[name] is None else row[name] for row in rows]
+
+
+def curves(axes: Any, series: Mapping[str, Rows], colors: Sequence[Any] = COLORS) -> dict[str, Any]:
+    """Each series' value over steps, with its interval. Returns the lines for a legend."""
+    lines = {}
+    for (name, rows), color in zip(series.items(), cycle(colors)):
+        steps, marker = column(rows, "timesteps"), "o" if len(rows) == 1 else ""
+        (lines[name],) = axes.plot(steps, column(rows, "value"), color=color, marker=marker)
+        if rows[0].get("low") is not None:
+            low, high = column(rows, "low"), column(rows, "high")
+            axes.fill_between(steps, low, high, color=color, alpha=0.2, linewidth=0)
+    return lines
+
+
+def steps_axis(axes: Any) -> None:
+    from matplotlib.ticker import EngFormatter
+
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_xlim(left=0)
+    axes.set_xlabel("steps")
+
+
+def percent_axis(axes: Any, label: str) -> None:
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.set_ylabel(label)
+
+
+def legend(figure: Any, handles: Mapping[str, Any], n_columns: int = 3) -> None:
+    """Below the axes, where it hides nothing. Long names get fewer columns."""
+    labels = [name if len(name) <= 50 else name[:49] + "…" for name in handles]
+    if labels:
+        fitting = max(1, 64 // (max(map(len, labels)) + 6))
+        options = {"loc": "outside lower center", "ncols": min(n_columns, fitting)}
+        figure.legend(list(handles.values()), labels, **options)
+
+
+def label_levels(axes: Any, levels: Mapping[str, float]) -> None:
+    """Horizontal lines, named in the right margin, with the names pushed apart."""
+    for value in levels.values():
+        axes.axhline(value, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
+    low, high = axes.get_ylim()
+    position = float("inf")
+    for name, value in sorted(levels.items(), key=lambda item: -item[1]):
+        position = min(value, position - 0.06 * (high - low))
+        place = {"transform": axes.get_yaxis_transform(), "va": "center"}
+        axes.text(1.01, position, name, fontsize=8.5, color=GREY, **place)

@@ -1,0 +1,116 @@
+"""Reads run folders, and merges runs that differ only in seed into means with intervals."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from baselines.reports.page import Rows
+from baselines.runs.folder import RunFolder
+from econ_env.evaluation.intervals import mean_interval
+
+MAX_RUNS = 1000
+_Item = TypeVar("_Item")
+
+
+class StoredRun(NamedTuple):
+    path: Path
+    summary: dict[str, Any]
+    history: Rows
+
+    @classmethod
+    def read(cls, path: Path) -> "StoredRun":
+        folder = RunFolder(path)
+        summary = folder.read_summary()
+        try:
+            with folder.metrics.open(newline="", encoding="utf-8-sig") as file:
+                rows = list(csv.DictReader(file))
+            history = [{k: float(v) if v else None for k, v in row.items()} for row in rows]
+            history.sort(key=lambda row: row["timesteps"] or 0)
+        except (ValueError, TypeError, KeyError):
+            raise ValueError(
+                f"{folder.metrics} was changed: run `econ-env train` on this folder to rewrite it"
+            ) from None
+        return cls(path.resolve(), summary, history)
+
+
+class Group(NamedTuple):
+    name: str
+    runs: list[StoredRun]
+
+    def curve(self, column: str) -> Rows:
+        """The mean of a metric over the seeds, at each step that all of them have evaluated."""
+        values = [{row["timesteps"]: row.get(column) for row in run.history} for run in self.runs]
+        steps = [step for step in values[0] if all(each.get(step) is not None for each in values)]
+        return [
+            {"series": self.name, "timesteps": int(step), **spread([each[step] for each in values])}
+            for step in steps
+        ]
+
+
+def find_runs(paths: Iterable[Path]) -> list[StoredRun]:
+    """Each path is a run folder, or a folder of them."""
+    found: dict[Path, None] = {}
+    for path in paths:
+        inside = [] if RunFolder(path).holds_run else sorted(path.glob("*/summary.json"))
+        found |= dict.fromkeys([file.parent.resolve() for file in inside] or [path.resolve()])
+    if len(found) > MAX_RUNS:
+        raise ValueError(f"a report holds at most {MAX_RUNS:,} runs, got {len(found):,}")
+    return [StoredRun.read(path) for path in found]
+
+
+def group_seeds(runs: Sequence[StoredRun]) -> list[Group]:
+    members = list(split_by(runs, lambda run: run.summary["setup"]).values())
+    # Two copies of one seed are one observation, and would narrow the interval for nothing.
+    members = [list({run.summary["seed"]: run for run in group}.values()) for group in members]
+    names = [_name(group) for group in members]
+    counts = Counter(names)
+    return [
+        Group(name if counts[name] == 1 else f"{group[0].path.parent.name}/{name} ({i})", group)
+        for i, (name, group) in enumerate(zip(names, members, strict=True), start=1)
+    ]
+
+
+def split_by(items: Iterable[_Item], key: Callable[[_Item], Any]) -> dict[Any, list[_Item]]:
+    parts: dict[Any, list[_Item]] = {}
+    for item in items:
+        parts.setdefault(key(item), []).append(item)
+    return parts
+
+
+def spread(values: Sequence[Any]) -> dict[str, float | None]:
+    low, high = mean_interval(values) or (None, None)
+    return {"value": float(np.mean(values)), "low": low, "high": high}
+
+
+def mean_row(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """One planner's results over several seeds, with intervals over the seeds."""
+    if len(rows) == 1:
+        return rows[0]
+    merged = _mean(rows)
+    for measure, interval in (("score", "score_interval"), ("mean_return", "return_interval")):
+        merged[interval] = mean_interval([r[measure] for r in rows if r[measure] is not None])
+    return merged
+
+
+def _mean(values: Sequence[Any]) -> Any:
+    """The mean of like-shaped plain data, leaf by leaf."""
+    present = [value for value in values if value is not None]
+    if not present or isinstance(present[0], str):
+        return present[0] if present else None
+    if isinstance(present[0], dict):
+        return {key: _mean([value.get(key) for value in present]) for key in present[0]}
+    if isinstance(present[0], list | tuple):
+        return [_mean(column) for column in zip(*present, strict=True)]
+    return float(np.mean(present))
+
+
+def _name(runs: Sequence[StoredRun]) -> str:
+    if len(runs) == 1:
+        return runs[0].path.name
+    stem = re.sub(r"[-_ ]*(seed)?[-_ ]*\d+$", "", runs[0].path.name) or runs[0].path.parent.name
+    return f"{stem} ({len(runs)} seeds)"

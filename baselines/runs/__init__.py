@@ -1,0 +1,1 @@
+"""The one run loop, and the folder that it keeps."""

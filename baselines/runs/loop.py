@@ -1,0 +1,59 @@
+"""Drives a run to its end, saving it often enough that a kill costs little."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from baselines.runs.files import write_csv
+from baselines.runs.folder import RunFolder
+from baselines.runs.run import Run
+
+# A kill may cost a tenth of the run or 60 s. These leave room for the save itself.
+_SHARE_BETWEEN_SAVES, _SECONDS_BETWEEN_SAVES = 0.09, 45
+
+
+def drive(
+    run: Run, folder: RunFolder, on_step: Callable[[], None], on_save: Callable[[], None]
+) -> signal.Signals | None:
+    """Train until the run stops or a signal asks it to. Returns that signal."""
+    trainer = run.trainer
+    with _deferred_signals() as received:
+        save(run, folder)
+        while not (run.stop_reason or received):
+            last_step = trainer.timesteps + _SHARE_BETWEEN_SAVES * run.plan.budget
+            deadline = time.monotonic() + _SECONDS_BETWEEN_SAVES
+            while True:
+                run.step()
+                on_step()
+                due = trainer.timesteps + trainer.steps_per_update > last_step
+                if due or run.stop_reason or received or time.monotonic() > deadline:
+                    break
+            save(run, folder)
+            on_save()
+    return received[0] if received else None
+
+
+def save(run: Run, folder: RunFolder) -> None:
+    """The checkpoint goes first: resuming rewrites the rest from it."""
+    folder.save_checkpoint(run.trainer.timesteps, run.state_dict())
+    folder.save_policies(run.best.policies)
+    folder.save_policies(run.trainer.policies(), latest=True)
+    write_csv(folder.metrics, run.history, columns=["timesteps"])
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[signal.Signals]]:
+    """Note Ctrl-C and SIGTERM instead of dying, since only a whole update can be saved."""
+    received: list[signal.Signals] = []
+    in_charge = threading.current_thread() is threading.main_thread()
+    previous = {
+        number: signal.signal(number, lambda number, _: received.append(signal.Signals(number)))
+        for number in ((signal.SIGINT, signal.SIGTERM) if in_charge else ())
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,106 @@
+"""A faster and better-informed action head for PPO on a grid of rates."""
+
+from typing import Any, Self
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.distributions import MultiCategoricalDistribution
+from stable_baselines3.common.policies import ActorCriticPolicy
+from torch import Tensor, nn
+
+_CLOSED = -1e8
+
+
+class SmoothLogits(nn.Module):
+    """Logits over an ordered grid: a slope, a curvature and a bump around each grid point.
+
+    A plain linear head must learn separately that 0.45 and 0.50 are both good. This one is still
+    linear, so `folded` gives an ordinary layer with the same outputs.
+    """
+
+    basis: Tensor
+
+    def __init__(self, n_inputs: int, n_brackets: int, n_levels: int) -> None:
+        super().__init__()
+        x = torch.linspace(-1, 1, n_levels)
+        bumps = torch.exp(-(((x[:, None] - x) * (n_levels - 1) / 2) ** 2) / BUMP)
+        self.register_buffer("basis", torch.vstack([SLOPE * x, -CURVE * x**2, GAIN * bumps]))
+        self.linear = nn.Linear(n_inputs, n_brackets * len(self.basis))
+
+    def forward(self, latent: Tensor) -> Tensor:
+        return (self.linear(latent).view(-1, len(self.basis)) @ self.basis).view(len(latent), -1)
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """The weight and bias of the equivalent linear layer."""
+        weight = self.linear.weight.unflatten(0, (-1, len(self.basis)))
+        bias = self.linear.bias.view(-1, len(self.basis))
+        return (self.basis.T @ weight).flatten(0, 1), (bias @ self.basis).flatten()
+
+
+BUMP, SLOPE, CURVE, GAIN = 2.0, 3.0, 3.0, 0.5
+
+
+class GridDistribution(MultiCategoricalDistribution):
+    """One categorical per bracket in a single tensor, several times faster than SB3's list."""
+
+    def __init__(self, action_dims: list[int], smooth: bool) -> None:
+        super().__init__(action_dims)
+        self._shape, self._smooth = (len(action_dims), action_dims[0]), smooth
+
+    def proba_distribution_net(self, latent_dim: int) -> nn.Module:
+        if self._smooth:
+            return SmoothLogits(latent_dim, *self._shape)
+        return super().proba_distribution_net(latent_dim)
+
+    def proba_distribution(self, action_logits: Tensor) -> Self:
+        self._logits = action_logits.view(-1, *self._shape)
+        self._cached: Tensor | None = None
+        return self
+
+    def apply_masking(self, masks: Any) -> None:
+        is_open = torch.as_tensor(masks, dtype=torch.bool).view(self._logits.shape)
+        if not is_open.all():
+            self._logits, self._cached = torch.where(is_open, self._logits, _CLOSED), None
+
+    @property
+    def _log_chances(self) -> Tensor:
+        if self._cached is None:
+            self._cached = self._logits.log_softmax(-1)
+        return self._cached
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        return self._log_chances.gather(-1, actions.long().view(-1, self._shape[0], 1)).sum((1, 2))
+
+    def entropy(self) -> Tensor:
+        return -(self._log_chances.exp() * self._log_chances).sum((1, 2))
+
+    def sample(self) -> Tensor:
+        below = self._log_chances.exp().cumsum(-1)
+        return (below < torch.rand_like(below[..., :1]) * below[..., -1:]).sum(-1)
+
+    def mode(self) -> Tensor:
+        return self._logits.argmax(-1)
+
+
+class _GridHead:
+    action_space: Any
+
+    def __init__(self, *args: Any, smooth_head: bool, **kwargs: Any) -> None:
+        self._smooth_head = smooth_head
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Any) -> None:
+        if isinstance(self.action_space, spaces.MultiDiscrete):
+            self.action_dist: Any = GridDistribution(
+                self.action_space.nvec.tolist(), self._smooth_head
+            )
+        super()._build(lr_schedule)  # type: ignore[misc]
+
+
+class GridPolicy(_GridHead, ActorCriticPolicy):
+    """PPO's `MlpPolicy`, with `GridDistribution` where actions are discrete."""
+
+
+class MaskableGridPolicy(_GridHead, MaskableActorCriticPolicy):
+    """MaskablePPO's `MlpPolicy`, with `GridDistribution`."""

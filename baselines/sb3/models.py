@@ -1,0 +1,100 @@
+"""Builds SB3 models from settings, sets what follows a schedule, and exports their actors."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO, SAC, TD3
+from stable_baselines3.common.noise import VectorizedActionNoise
+from stable_baselines3.common.utils import ConstantSchedule
+from torch import nn
+
+from baselines.sb3.heads import GridPolicy, MaskableGridPolicy, SmoothLogits
+from baselines.sb3.inputs import Standardize
+from baselines.sb3.settings import Hyperparameters, Scheduled
+from baselines.sb3.vec_env import TaxVecEnv
+from econ_env.planners import Policy
+
+_MODELS: dict[str, tuple[Any, Any]] = {
+    "ppo": (PPO, GridPolicy),
+    "maskable-ppo": (MaskablePPO, MaskableGridPolicy),
+    "sac": (SAC, "MlpPolicy"),
+    "td3": (TD3, "MlpPolicy"),
+}
+
+
+class _BatchNoise(VectorizedActionNoise):
+    """Gaussian exploration for all replicas at once, where SB3's loops over them."""
+
+    def __init__(self, shape: tuple[int, ...], sigma: float) -> None:
+        self.shape, self.sigma = shape, sigma
+
+    def reset(self, indices: Any = None) -> None:
+        """This noise has no memory."""
+
+    def __call__(self) -> np.ndarray:
+        return self.sigma * torch.randn(self.shape).numpy()
+
+
+def build(
+    algo: str, settings: Hyperparameters, env: TaxVecEnv, seed: int, sample: np.ndarray
+) -> Any:
+    """A model on the CPU, where networks this small run fastest. `sample` scales its inputs."""
+    model_class, policy = _MODELS[algo]
+    # Scheduled settings start at a placeholder, and `assign` sets them before each update.
+    keywords: dict[str, Any] = {
+        name: 1.0 if isinstance(v, Scheduled) else v for name, v in settings
+    }
+    shape: dict[str, Any] = {
+        "net_arch": keywords.pop("net_arch"),
+        "optimizer_kwargs": {"fused": True},
+        "features_extractor_class": Standardize,
+        "features_extractor_kwargs": {"sample": sample},
+    }
+    if "activation" in keywords:
+        shape["activation_fn"] = {"tanh": nn.Tanh, "relu": nn.ReLU}[keywords.pop("activation")]
+        shape["smooth_head"] = keywords.pop("smooth_head")
+        shape["optimizer_kwargs"]["eps"] = 1e-5  # SB3's choice for PPO
+        keywords["batch_size"] = min(keywords["batch_size"], env.num_envs * keywords["n_steps"])
+    keywords.pop("action_noise", None)
+    return model_class(policy, env, policy_kwargs=shape, seed=seed, device="cpu", **keywords)
+
+
+def assign(model: Any, name: str, value: float) -> None:
+    """Set a hyperparameter where SB3 really reads it."""
+    if name == "learning_rate":
+        model.lr_schedule = ConstantSchedule(value)
+    elif name == "action_noise":
+        model.action_noise = _BatchNoise((model.n_envs, *model.action_space.shape), value)
+    elif isinstance(model, SAC):
+        model.ent_coef_tensor = torch.tensor(value)
+    else:
+        model.ent_coef = value
+
+
+def export(model: Any, env: TaxVecEnv) -> Policy:
+    """The deterministic actor, as a policy file."""
+    if isinstance(model, SAC):
+        modules, head = [*model.actor.latent_pi, model.actor.mu], "tanh"
+    elif isinstance(model, TD3):
+        modules, head = list(model.actor.mu)[:-1], "tanh"
+    else:
+        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+        head = "clip" if isinstance(env.action_space, spaces.Box) else "categorical"
+    with torch.no_grad():
+        pairs = [
+            module.folded() if isinstance(module, SmoothLogits) else (module.weight, module.bias)
+            for module in modules
+            if isinstance(module, nn.Linear | SmoothLogits)
+        ]
+        pairs[0] = getattr(model, "actor", model.policy).features_extractor.fold_into(*pairs[0])
+    return Policy(
+        members=[[(w.detach().numpy().copy(), b.detach().numpy().copy()) for w, b in pairs]],
+        activation="tanh" if any(isinstance(module, nn.Tanh) for module in modules) else "relu",
+        head=head,
+        action_shape=[env.config.n_brackets],
+        observation_names=env.observation_names,
+        rate_grid=env.config.rate_grid.tolist(),
+    )

@@ -1,0 +1,112 @@
+"""Each algorithm's hyperparameters, under SB3's names. Importing this does not load torch."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field, PlainSerializer, PlainValidator
+
+from curricula import Constant, Schedule, as_schedule, checks
+from curricula.clocks import UNITS
+from econ_env.core.validation import Float, Int, Keywords
+
+
+class Scheduled(NamedTuple):
+    """A setting that follows a schedule: on `clock`, or by default on the curriculum's."""
+
+    schedule: Schedule
+    clock: str | None = None
+
+    @classmethod
+    def parse(cls, spec: Any) -> "Scheduled":
+        if isinstance(spec, Scheduled):
+            return spec
+        clock = None
+        if isinstance(spec, Mapping) and "clock" in spec:
+            spec = dict(spec)
+            clock = checks.one_of("clock", spec.pop("clock"), UNITS)
+        try:
+            schedule = as_schedule(spec)
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+        if schedule.bounds[0] < 0:
+            raise ValueError(f"must not be negative, got {schedule.bounds[0]:g}")
+        return cls(schedule, clock)
+
+    def to_plain(self) -> float | dict[str, Any]:
+        if isinstance(self.schedule, Constant):
+            return self.schedule.value
+        return self.schedule.to_dict() | ({"clock": self.clock} if self.clock else {})
+
+
+def _or_auto(spec: Any) -> Scheduled | str:
+    return spec if isinstance(spec, str) and spec == "auto" else Scheduled.parse(spec)
+
+
+_PLAIN = PlainSerializer(lambda value: value if isinstance(value, str) else value.to_plain())
+Varying = Annotated[Scheduled, PlainValidator(Scheduled.parse), _PLAIN]
+Width = Annotated[Int, Field(ge=1, le=4096)]
+
+
+class Hyperparameters(Keywords):
+    learning_rate: Varying = Scheduled(Constant(3e-4))
+    """A number or a schedule."""
+    gamma: Float = Field(0.99, ge=0, le=1)
+    """The discount."""
+    batch_size: Int = Field(256, ge=2, le=1_000_000)
+    """Transitions in each gradient step."""
+    net_arch: list[Width] = Field([64, 64], max_length=8)
+    """The widths of the hidden layers."""
+
+
+class PPOSettings(Hyperparameters):
+    """For `ppo` and `maskable-ppo`."""
+
+    n_steps: Int = Field(10, ge=1, le=100_000)
+    """Steps per replica between updates."""
+    n_epochs: Int = Field(4, ge=1, le=1000)
+    """Passes over each rollout."""
+    gae_lambda: Float = Field(0.95, ge=0, le=1)
+    """The advantage estimator's decay."""
+    clip_range: Float = Field(0.2, gt=0)
+    """How far an update may move an action's probability."""
+    ent_coef: Varying = Scheduled(Constant(0.0))
+    """The entropy bonus: a number or a schedule."""
+    vf_coef: Float = Field(0.5, ge=0)
+    """The weight of the value loss."""
+    max_grad_norm: Float = Field(0.5, gt=0)
+    """Gradients are clipped to this norm."""
+    activation: Literal["tanh", "relu"] = "tanh"
+    """The hidden layers' activation."""
+    smooth_head: bool = True
+    """Let neighbouring grid rates share what is learned about them."""
+
+
+class OffPolicySettings(Hyperparameters):
+    buffer_size: Int = Field(100_000, ge=1, le=10_000_000)
+    """Transitions kept for replay."""
+    learning_starts: Int = Field(1000, ge=0)
+    """Steps of random play before the first update."""
+    train_freq: Int = Field(1, ge=1, le=100_000)
+    """Steps per replica between updates."""
+    gradient_steps: Int = Field(1, ge=1, le=100_000)
+    """Gradient steps in each update."""
+    tau: Float = Field(0.005, gt=0, le=1)
+    """How fast the target networks follow."""
+
+
+class SACSettings(OffPolicySettings):
+    """For `sac`."""
+
+    ent_coef: Annotated[Scheduled | str, PlainValidator(_or_auto), _PLAIN] = "auto"
+    """The entropy bonus: a number, a schedule, or `auto` to learn it."""
+
+
+class TD3Settings(OffPolicySettings):
+    """For `td3`."""
+
+    action_noise: Varying = Scheduled(Constant(0.1))
+    """The standard deviation of exploration: a number or a schedule."""
+    policy_delay: Int = Field(2, ge=1)
+    """Critic steps for each step of the actor."""
+    target_policy_noise: Float = Field(0.2, ge=0)
+    """The standard deviation of the target's smoothing."""

@@ -1,0 +1,115 @@
+"""One SB3 model, its envs and its curriculum, as a `Trainer`."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from stable_baselines3.common.logger import Logger
+
+from baselines.runs import seeds
+from baselines.runs.trainer import DivergedError, Policies
+from baselines.sb3 import models, state
+from baselines.sb3.curriculum import CurriculumCallback, steps_per_update
+from baselines.sb3.inputs import sample_observations
+from baselines.sb3.settings import Scheduled
+from baselines.sb3.vec_env import TaxVecEnv
+from econ_env import Evaluation
+from econ_env.evaluation.play import Episodes
+from econ_env.evaluation.score import assess
+
+_LOSSES = ("loss", "value_loss", "actor_loss", "critic_loss")
+
+
+class SB3Trainer:
+    """`config` is a validated run config."""
+
+    def __init__(self, config: Any) -> None:
+        torch.set_num_threads(config.n_threads)
+        self._config, settings = config, config.hyperparameters
+        self._env = TaxVecEnv(config.env_id, config.n_envs, config.env)
+        # SB3 bootstraps truncated replicas one by one, which is slow, and moot at a discount of 0.
+        self._env.flag_truncation &= settings.gamma > 0
+        first_seed = seeds.seeds_for(seeds.TRAINING, config.seed, config.n_envs).start
+        sample = sample_observations(
+            config.env_id, config.env, self._env.config.n_workers, first_seed
+        )
+        self._model = models.build(config.algo, settings, self._env, config.seed, sample)
+        self._env.seed(first_seed)
+        self._model.set_logger(Logger(None, []))
+        self._scheduled = {name: v for name, v in settings if isinstance(v, Scheduled)}
+        self._curriculum = CurriculumCallback(
+            config.curriculum.schedule, config.curriculum.clock, budget=config.first_budget
+        )
+        self._learn(0)  # resets the envs, under the first cap
+
+    @property
+    def timesteps(self) -> int:
+        return self._model.num_timesteps
+
+    @property
+    def steps_per_update(self) -> int:
+        return steps_per_update(self._model)
+
+    @property
+    def tax_cap(self) -> float:
+        return self._env.get_attr("tax_cap", 0)[0]
+
+    @property
+    def mask_opening(self) -> bool:
+        return self._curriculum.mask_opening
+
+    def advance(self, n_steps: int) -> dict[str, float]:
+        target, values = self.timesteps + n_steps, {}
+        while self.timesteps < target:
+            for name, (schedule, unit) in self._scheduled.items():
+                values[name] = schedule(self._config.clock(unit).read(self.timesteps))
+                models.assign(self._model, name, values[name])
+            try:
+                self._learn(self.steps_per_update)
+            except ValueError as error:  # torch's distributions and the env both refuse NaN
+                self._check_finite("the policy's output" if "nan" in str(error).lower() else None)
+                raise
+            self._check_finite()
+        return values
+
+    def _learn(self, n_steps: int) -> None:
+        self._model.learn(n_steps, self._curriculum, log_interval=None, reset_num_timesteps=False)
+
+    def _check_finite(self, culprit: str | None = None) -> None:
+        logged = self._model.logger.name_to_value
+        bad = [name for name in _LOSSES if not math.isfinite(logged.get(f"train/{name}", 0))]
+        if bad or not torch.nn.utils.get_total_norm(self._model.policy.parameters()).isfinite():
+            culprit = f"the {bad[0].replace('_', ' ')}" if bad else "a network weight"
+        if culprit:
+            raise DivergedError(
+                f"{culprit} became NaN or infinite by step {self.timesteps:,}: "
+                "try a lower hyperparameters.learning_rate"
+            ) from None
+
+    def policies(self) -> Policies:
+        return {"planner": models.export(self._model, self._env)}
+
+    def evaluate(
+        self, seeds: range, policies: Policies | None = None, scored: bool = False
+    ) -> Evaluation:
+        episodes = Episodes(self._config.env_id, self._config.env, len(seeds), seeds.start)
+        return assess((policies or self.policies())["planner"], episodes, self.tax_cap, scored)
+
+    def learner_state(self) -> dict[str, Any]:
+        return state.learner_state(self._model)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "learner": self.learner_state(),
+            "experience": state.experience_state(self._model),
+            "env": self._env.state_dict(),
+            "curriculum": self._curriculum.state_dict(),
+        }
+
+    def load_state_dict(self, saved: Mapping[str, Any]) -> None:
+        state.load_learner_state(self._model, saved["learner"])
+        state.load_experience_state(self._model, saved["experience"])
+        self._env.load_state_dict(saved["env"])
+        self._curriculum.load_state_dict(saved["curriculum"])
+        self._learn(0)

@@ -1,0 +1,138 @@
+"""The native batch as an SB3 `VecEnv`."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.monitor import Monitor, ResultsWriter
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from econ_env.adapters.batch import EpisodeOverError, PlannerBatch, ReplicaControls
+from econ_env.core import saved_state
+
+
+def make_vec_env(
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    monitor_dir: str | Path | None = None,
+) -> "TaxVecEnv":
+    """`n_envs` replicas in one batch, seeded `seed`, `seed + 1` and so on at the first reset.
+
+    Finished episodes are reported in `info["episode"]`, and in `monitor_dir/monitor.csv`.
+    """
+    env = TaxVecEnv(env_id, n_envs, env_kwargs, monitor_dir)
+    if seed is not None:
+        env.seed(seed)
+    return env
+
+
+class TaxVecEnv(VecEnv):
+    """Replicas end together, and reset within that same step."""
+
+    def __init__(
+        self,
+        env_id: str,
+        n_envs: int,
+        env_kwargs: Mapping[str, Any] | None = None,
+        monitor_dir: str | Path | None = None,
+    ) -> None:
+        keywords = dict(env_kwargs or {})
+        self.render_mode = keywords.pop("render_mode", None)
+        self._batch = batch = PlannerBatch(env_id, n_envs, keywords)
+        self._replicas = [ReplicaControls(batch, i, self.render_mode) for i in range(batch.n_envs)]
+        government = batch.government
+        super().__init__(batch.n_envs, government.observation_space(), government.action_space())
+        self.config, self.observation_names = batch.config, list(government.observation_names)
+        self.flag_truncation = batch.config.at_horizon == "truncate"
+        self._returns = np.zeros(batch.n_envs)
+        self._started_at = time.time()
+        self._monitor = None
+        if monitor_dir is not None:
+            Path(monitor_dir).mkdir(parents=True, exist_ok=True)
+            header: Any = {"t_start": self._started_at, "env_id": env_id}
+            self._monitor = ResultsWriter(str(monitor_dir), header=header)
+
+    def reset(self) -> np.ndarray:
+        self._batch.seed(self._seeds)
+        self._reset_seeds()
+        self._reset_options()
+        self._batch.reset(self._batch.everyone)
+        self._returns[:] = 0
+        return self._batch.observe()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        batch = self._batch
+        if not batch.started.all():
+            raise EpisodeOverError("the episodes have not started: call reset()")
+        batch.government.enact(self._actions, batch.everyone, batch.government.rates.shape)
+        batch.play(batch.everyone)
+        rewards = batch.economy.outcome["reward"].astype(np.float32)
+        self._returns += batch.economy.outcome["reward"]
+        observations, dones = batch.observe(), batch.at_horizon()
+        facts = batch.info() | {"TimeLimit.truncated": dones & self.flag_truncation}
+        columns = [column.tolist() if column.ndim == 1 else column for column in facts.values()]
+        infos = [dict(zip(facts, row, strict=True)) for row in zip(*columns, strict=True)]
+        if dones.any():
+            self._report_episodes(infos, observations, dones)
+            batch.reset(dones)
+            observations = batch.observe()
+        return observations, rewards, dones, infos
+
+    def _report_episodes(self, infos: list[dict], last: np.ndarray, dones: np.ndarray) -> None:
+        elapsed = round(time.time() - self._started_at, 6)
+        returns = self._returns.round(6).tolist()
+        for i in np.flatnonzero(dones).tolist():
+            episode = {"r": returns[i], "l": self.config.n_periods, "t": elapsed}
+            infos[i].update(terminal_observation=last[i], episode=episode)
+            if self._monitor:
+                self._monitor.write_row(episode)
+        self._returns[dones] = 0
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self._replicas[i], attr_name) for i in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(
+            f"cannot set {attr_name!r}: use env_method('set_tax_cap', rate) or "
+            "env_method('set_completions', n)"
+        )
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        # Training calls these two at every step, so they skip the loop over replicas.
+        if indices is None and method_name == "action_masks":
+            return list(self._batch.government.masks())
+        if indices is None and method_name == "set_tax_cap" and len(args) == 1:
+            self._batch.government.set_tax_cap(*args, **kwargs)
+            return [None] * self.num_envs
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        """Every replica reports its episodes as if it had a `Monitor`."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return [self._batch.render(i, "rgb_array") for i in range(self.num_envs)]
+
+    def close(self) -> None:
+        if self._monitor:
+            self._monitor.close()
+
+    def state_dict(self) -> dict[str, Any]:
+        """The state of all replicas, as arrays that `np.savez` can store."""
+        return saved_state.save(self._batch.arrays() | {"returns": self._returns})
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        saved_state.load(state, self._batch.arrays() | {"returns": self._returns})
+        self._reset_seeds()
