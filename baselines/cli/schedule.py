@@ -1,0 +1,102 @@
+"""`econ-env schedule`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from baselines.cli import terminal
+from baselines.cli.terminal import Overrides, say
+from baselines.experiments import opening
+from baselines.experiments.config import RunConfig
+from baselines.experiments.loading import load_config, parse_overrides, to_yaml
+from baselines.reports.page import Table, save_picture
+from baselines.reports.schedule_panel import schedule_panel
+from curricula import Linear
+
+_WHEN = "such as 10%, '5000 steps' or '200 episodes'; a bare number is on the clock."
+
+
+def schedule(
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[PRESET_OR_YAML]", help="By default: one env, on its own clock."),
+    ] = None,
+    warmup: Annotated[float | None, typer.Option(help="When opening starts, on the clock.")] = None,
+    slope: Annotated[float | None, typer.Option(help="The share opened per unit.")] = None,
+    start: Annotated[str | None, typer.Option(help=f"When opening should start, {_WHEN}")] = None,
+    end: Annotated[str | None, typer.Option(help="When it should end, likewise.")] = None,
+    clock: Annotated[str | None, typer.Option(help="episodes, steps or progress.")] = None,
+    n_envs: Annotated[int | None, typer.Option(help="Replicas.")] = None,
+    total_timesteps: Annotated[int | None, typer.Option(help="The budget.")] = None,
+    overrides: Overrides = None,
+    out: Annotated[Path | None, typer.Option(help="Save the plot: .png, .pdf or .svg.")] = None,
+) -> None:
+    """Show when each rate opens, or find the warmup and slope for a start and an end."""
+    flags = {"curriculum.clock": clock, "n_envs": n_envs, "total_timesteps": total_timesteps}
+    changes = parse_overrides(overrides or []) | {k: v for k, v in flags.items() if v is not None}
+    config = load_config(source or {"n_envs": 1}, changes)
+    given = [value is not None for value in (warmup, slope, start, end)]
+    if warmup is not None and slope is not None and sum(given) == 2:
+        config = _with_ramp(config, Linear(warmup, slope))
+    elif start is not None and end is not None and sum(given) == 2:
+        ramp = opening.ramp_between(_reading(start, config), _reading(end, config))
+        config = _with_ramp(config, ramp)
+    elif any(given) or (source is None and config.schedule is None):
+        raise ValueError("give a config, or --warmup with --slope, or --start with --end")
+    if out:
+        episode = config.clock("episodes").step_at(1)
+        save_picture(
+            out, [schedule_panel(opening.cap_over_time(config), config.total_timesteps, episode)]
+        )
+    _describe(config)
+    say(f"Plot: {out}" if out else "Add --out schedule.png for a plot.")
+
+
+def _with_ramp(config: RunConfig, ramp: Linear) -> RunConfig:
+    changes = {"curriculum.schedule": ramp.to_dict(), "env.tax_annealing_schedule": None}
+    return load_config(config, changes | {"curriculum.clock": config.clock().unit})
+
+
+def _reading(text: str, config: RunConfig) -> float:
+    """A moment in any unit, as a reading of the config's clock."""
+    match = re.fullmatch(
+        r"\s*([-+]?[\d_.]+(?:e[-+]?\d+)?)\s*(%|steps?|episodes?|)\s*", text.lower()
+    )
+    if not match:
+        raise ValueError(f"--start and --end take a number {_WHEN} Got {text!r}")
+    value, unit = float(match[1]), match[2].rstrip("s")
+    per_unit = {
+        "%": config.first_budget / 100,
+        "step": 1,
+        "episode": config.clock("episodes").step_at(1),
+    }
+    return value * per_unit[unit] / config.clock().step_at(1) if unit else value
+
+
+def _describe(config: RunConfig) -> None:
+    rows = [_row(entry) for entry in opening.timetable(config)]
+    caption = (
+        f"When each rate opens, with {config.n_envs:,} replica{'s' * (config.n_envs > 1)} and a "
+        f"budget of {config.total_timesteps:,} steps. The cap changes only between episodes."
+    )
+    terminal.show(Table(["rate", "episodes", "steps", "budget", "open"], rows, caption=caption))
+    text, warning = opening.announcement(config)
+    say(text)
+    if warning:
+        terminal.complain("warning", warning)
+    if isinstance(ramp := config.schedule, Linear) and (ramp.start, ramp.end) == (0, 1):
+        per_episode = config.clock("episodes").step_at(1) / config.clock().step_at(1)
+        own = f"({ramp.warmup / per_episode:.10g}, {ramp.slope * per_episode:.10g})"
+        curriculum = {"clock": config.clock().unit, "schedule": ramp.to_dict()}
+        say(f"\nIn a config:\n{to_yaml({'curriculum': curriculum})}")
+        say(f"As the env's own keyword:\ntax_annealing_schedule={own}\n")
+
+
+def _row(entry: dict[str, Any]) -> list[str]:
+    if entry["steps"] is None:
+        return [f"{entry['rate']:g}", "never", "-", "-", "." * 30]
+    bar = ("." * round(30 * min(entry["progress"], 1))).ljust(30, "#")
+    counts = f"{entry['episodes']:,}", f"{entry['steps']:,}", f"{entry['progress']:.1%}"
+    return [f"{entry['rate']:g}", *counts, bar]

@@ -1,0 +1,60 @@
+"""`econ-env tune`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from baselines.cli import terminal
+from baselines.cli.terminal import Out, Overrides, Processes, Source, say
+from baselines.experiments.loading import parse_overrides, read_source
+from baselines.experiments.processes import n_cores
+
+
+def tune(
+    source: Source,
+    out: Out,
+    trials: Annotated[int, typer.Option(min=1, help="The study's total, no annealing included.")],
+    overrides: Overrides = None,
+    storage: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="A PostgreSQL URL, to share the study between hosts."),
+    ] = None,
+    study: Annotated[str, typer.Option(help="The study's name in that database.")] = "econ-env",
+    processes: Processes = None,
+) -> None:
+    """Search for the best warmup and slope, and test it against no annealing."""
+    from baselines.tuning.subjects import plan_study, tune_config  # Optuna is slow to load
+
+    data = read_source(source, parse_overrides(overrides or []))
+    spec = plan_study(data, out, trials, storage, study)
+    n_trainings = spec.n_trials * spec.settings.n_seeds + 2 * spec.settings.n_verdict_seeds
+    bar = terminal.progress_bar()
+
+    def show_progress(trials: list[Any], arms: list[Any]) -> None:
+        n_done = sum(len(t.curves if t.state == "RUNNING" else t.seeds) for t in trials + arms)
+        n_ended = sum(trial.state != "RUNNING" for trial in trials)
+        text = f"{n_ended}/{spec.n_trials} trials" + (", now the verdict" if arms else "")
+        if not bar.tasks:
+            say(f"{n_trainings} trainings in all, {n_done} of them done.")
+            bar.start()
+            bar.add_task(text, total=n_trainings, completed=n_done)
+        bar.update(bar.task_ids[0], completed=n_done, description=text)
+
+    try:
+        n_processes = processes or max(1, n_cores() // spec.subject["n_threads"])
+        verdict = tune_config(spec, out, n_processes, show_progress)
+    except KeyboardInterrupt:
+        say("Stopped. Finished trials are kept: run the same command to continue.")
+        raise typer.Exit(130) from None
+    finally:
+        if bar.tasks:
+            bar.stop()
+    winner = verdict["winner"]
+    chosen = ", ".join(f"{key} {_short(value)}" for key, value in winner["params"].items())
+    say(f"Best trial: number {winner['number']}, {chosen or 'no annealing'}.")
+    say(verdict["text"])
+    say(f"Config: {out / 'best.yaml'}\nReport: {out / 'report.html'}")
+
+
+def _short(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

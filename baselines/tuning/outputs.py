@@ -1,0 +1,72 @@
+"""A study's folder. Apart from `study.db`, all of it is derived from the database."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from baselines.reports.page import Rows
+from baselines.reports.study_report import write_study_report
+from baselines.runs.files import check_version, write_csv, write_json
+from baselines.runs.folder import refuse_other_files
+from baselines.tuning.settings import Params
+from baselines.tuning.study import FORMAT_VERSION, Spec, Trial, refuse_other_study
+
+DATABASE = "study.db"
+
+
+def check_folder(out: Path, spec: Spec) -> None:
+    """Refuse a folder that holds anything but this study, or one that never got anywhere."""
+    if not (out / "study.json").is_file():
+        if not any(out.glob(f"{DATABASE}*")):
+            refuse_other_files(out, "a study")
+        return
+    try:
+        stored = json.loads((out / "study.json").read_bytes())
+        version, identity = stored["format_version"], stored["identity"]
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{out / 'study.json'} is not ours, or is damaged: move it away") from None
+    check_version(out / "study.json", version, FORMAT_VERSION)
+    if (out / "curves.csv").exists():
+        refuse_other_study(identity, spec.identity())
+
+
+def write_identity(out: Path, spec: Spec) -> None:
+    write_json(out / "study.json", {"format_version": FORMAT_VERSION, "identity": spec.identity()})
+
+
+def write_tables(out: Path, spec: Spec, trials: Sequence[Trial], arms: Sequence[Trial]) -> None:
+    columns = ["number", "state", "value", "annealing", *spec.settings.space, "error"]
+    write_csv(out / "trials.csv", _trial_rows(trials), columns)
+    if curves := _curve_rows(trials, arms):
+        write_csv(out / "curves.csv", curves)
+
+
+def write_results(out: Path, spec: Spec, trials: Sequence[Trial], verdict: dict[str, Any]) -> None:
+    write_json(out / "verdict.json", verdict)
+    keys = list(spec.settings.space)
+    write_study_report(out, keys, _trial_rows(trials), _curve_rows(trials, []), verdict)
+
+
+def _trial_rows(trials: Sequence[Trial]) -> Rows:
+    return [
+        {"number": t.number, "state": t.state, "value": t.value, "error": t.error}
+        | _cells(t.params)
+        for t in trials
+    ]
+
+
+def _cells(params: Params) -> dict[str, Any]:
+    cells = {k: json.dumps(v) if isinstance(v, list | dict) else v for k, v in params.items()}
+    return {"annealing": "warmup" in params, **cells}
+
+
+def _curve_rows(trials: Sequence[Trial], arms: Sequence[Trial]) -> Rows:
+    phases = [("search", t.number, t) for t in trials] + [("verdict", None, arm) for arm in arms]
+    return [
+        {"phase": phase, "number": number, "annealing": "warmup" in trial.params, "seed": seed}
+        | {"timesteps": int(step) if float(step).is_integer() else step, "mean_return": value}
+        for phase, number, trial in phases
+        for seed, curve in trial.curves.items()
+        for step, value in curve
+    ]

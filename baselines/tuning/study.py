@@ -1,0 +1,211 @@
+"""A study that any number of processes share: its trials, then the two arms of its verdict.
+
+The unit of work is one seed of one trial. Its curve is stored on the trial, and the process that
+trains it holds a lock. A seed with neither a curve nor a lock is free to take, so nothing needs
+cleaning up after a kill.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import optuna
+from optuna.trial import FrozenTrial, TrialState
+
+from baselines.experiments.loading import differences
+from baselines.runs.files import check_version
+from baselines.tuning import sampling
+from baselines.tuning.curves import Curve, value_of
+from baselines.tuning.database import Database
+from baselines.tuning.settings import Params, TuningSettings, without_annealing
+
+FORMAT_VERSION = 1
+_N_HOPELESS = 3  # when this many trials have ended and all failed, the study stops
+_VERDICT_SEED_OFFSET = 1000
+
+
+class Spec(NamedTuple):
+    """Everything that a process needs to join a study."""
+
+    url: str
+    name: str
+    settings: TuningSettings
+    subject: dict[str, Any]  # what is trained; a stored study must have the same
+    seed: int
+    n_trials: int
+    command: str  # unique to one start of the command
+
+    def identity(self) -> dict[str, Any]:
+        return self.subject | {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}
+
+
+class Trial(NamedTuple):
+    """A trial or an arm of the verdict, as plain data."""
+
+    number: int
+    state: str
+    value: float | None
+    params: Params
+    seeds: list[int]
+    curves: dict[int, Curve]
+    error: str | None
+
+    @classmethod
+    def of(cls, trial: FrozenTrial) -> "Trial":
+        attrs = trial.user_attrs
+        curves = {s: attrs[f"curve {s}"] for s in attrs["seeds"] if f"curve {s}" in attrs}
+        head = trial.number, trial.state.name, trial.value
+        return cls(*head, attrs["params"], attrs["seeds"], curves, attrs.get("error"))
+
+
+class Job(NamedTuple):
+    study: optuna.Study
+    trial_id: int
+    params: Params
+    seed: int
+    n_deaths: int  # how many of this command's processes have died on it
+
+    @property
+    def lock(self) -> str:
+        return f"trial {self.trial_id} seed {self.seed}"
+
+
+class Study:
+    def __init__(self, spec: Spec, database: Database, storage: Any) -> None:
+        self.spec, self._database, self._storage = spec, database, storage
+        self._lock = f"study {spec.name}"
+        with database.exclusively(self._lock):
+            self._open()
+
+    @classmethod
+    @contextmanager
+    def joined(cls, spec: Spec) -> Iterator["Study"]:
+        database = Database(spec.url)
+        with database.connected() as storage:
+            yield cls(spec, database, storage)
+
+    def register(self) -> None:
+        """Record what the study is about, or refuse if it is about something else."""
+        with self._database.exclusively(self._lock):
+            if stored := self._trials.user_attrs.get("econ-env"):
+                check_version("the stored study", stored["format_version"], FORMAT_VERSION)
+                if not self._nothing_to_lose():
+                    return refuse_other_study(stored["identity"], self.spec.identity())
+                optuna.delete_study(study_name=self.spec.name, storage=self._storage)
+                self._open()
+            about = {"format_version": FORMAT_VERSION, "identity": self.spec.identity()}
+            self._trials.set_user_attr("econ-env", about)
+
+    def trials(self) -> list[Trial]:
+        return [Trial.of(trial) for trial in self._trials.get_trials(deepcopy=False)]
+
+    def arms(self) -> list[Trial]:
+        """The best annealed trial, and the same without annealing, as far as they have started."""
+        started = [Trial.of(arm) for arm in self._arms.get_trials(deepcopy=False)]
+        return [arm for params in self._arm_params() for arm in started if arm.params == params]
+
+    def hopeless(self) -> bool:
+        ended = [trial.state for trial in self.trials() if trial.state != "RUNNING"]
+        return len(ended) >= min(_N_HOPELESS, self.spec.n_trials) and "COMPLETE" not in ended
+
+    def done(self) -> bool:
+        trials, arms = self.trials(), self.arms()
+        started = len(trials) >= self.spec.n_trials and len(arms) == len(self._arm_params())
+        return self.hopeless() or (started and all(t.state != "RUNNING" for t in trials + arms))
+
+    def claim(self) -> Job | None:
+        """The next seed to train, if one is free now."""
+        with self._database.exclusively(self._lock):
+            while not self.hopeless():
+                if job := self._free_job(self._trials) or self._free_job(self._arms):
+                    return job
+                if not self._start_trial():
+                    break
+        return None
+
+    def record(self, job: Job, result: Curve | str) -> None:
+        """Store a seed's curve, or the cause of its failure, and let go of it."""
+        with self._database.exclusively(self._lock):
+            if not self._storage.get_trial(job.trial_id).state.is_finished():
+                key = "error" if isinstance(result, str) else f"curve {job.seed}"
+                self._storage.set_trial_user_attr(job.trial_id, key, result)
+                self._settle(job.study, self._storage.get_trial(job.trial_id))
+            self._database.release(job.lock)
+
+    def _open(self) -> None:
+        options = {"storage": self._storage, "direction": "maximize", "load_if_exists": True}
+        self._trials = optuna.create_study(study_name=self.spec.name, **options)
+        self._arms = optuna.create_study(study_name=f"{self.spec.name}/verdict", **options)
+
+    def _nothing_to_lose(self) -> bool:
+        """A study that stopped because everything failed starts over, so that a fix can work."""
+        return self.hopeless() and not any(trial.curves for trial in self.trials())
+
+    def _arm_params(self) -> list[Params]:
+        trials = self.trials()
+        if len(trials) < self.spec.n_trials or any(trial.state == "RUNNING" for trial in trials):
+            return []
+        best = best_of([trial for trial in trials if trial.params])
+        return [best.params, without_annealing(best.params)] if best else []
+
+    def _start_trial(self) -> bool:
+        spec, number = self.spec, len(self.trials())
+        if number < spec.n_trials:
+            params = sampling.propose(self._trials, spec.settings, number, spec.seed)
+            self._add(self._trials, params, range(spec.seed, spec.seed + spec.settings.n_seeds))
+            return True
+        first = spec.seed + _VERDICT_SEED_OFFSET
+        missing = [p for p in self._arm_params() if p not in [arm.params for arm in self.arms()]]
+        for params in missing:
+            self._add(self._arms, params, range(first, first + spec.settings.n_verdict_seeds))
+        return bool(missing)
+
+    def _add(self, study: optuna.Study, params: Params, seeds: range) -> None:
+        known = sampling.distributions(self.spec.settings)
+        trial = optuna.trial.create_trial(
+            state=TrialState.RUNNING,
+            params=sampling.encode(self.spec.settings, params),
+            distributions={key: known[key] for key in params},
+            user_attrs={"params": params, "seeds": list(seeds)},
+        )
+        study.add_trial(trial)
+
+    def _free_job(self, study: optuna.Study) -> Job | None:
+        for frozen in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
+            if self._settle(study, frozen):  # a kill can fall between the last curve and this
+                continue
+            trial = Trial.of(frozen)
+            for seed in (seed for seed in trial.seeds if seed not in trial.curves):
+                key, command = f"attempts {seed}", self.spec.command
+                last_command, n_attempts = frozen.user_attrs.get(key, [None, 0])
+                n_deaths = n_attempts if last_command == command else 0
+                job = Job(study, frozen._trial_id, trial.params, seed, n_deaths)
+                if self._database.acquire(job.lock):
+                    self._storage.set_trial_user_attr(job.trial_id, key, [command, n_deaths + 1])
+                    return job
+        return None
+
+    def _settle(self, study: optuna.Study, frozen: FrozenTrial) -> bool:
+        """End the trial if it has failed or has all its curves."""
+        trial = Trial.of(frozen)
+        if trial.error:
+            study.tell(trial.number, state=TrialState.FAIL)
+        elif len(trial.curves) == len(trial.seeds):
+            objective = self.spec.settings.objective
+            study.tell(trial.number, fmean(value_of(c, objective) for c in trial.curves.values()))
+        return bool(trial.error) or len(trial.curves) == len(trial.seeds)
+
+
+def best_of(trials: list[Trial]) -> Trial | None:
+    """The completed trial with the highest value. A tie goes to the earlier."""
+    complete = [trial for trial in trials if trial.state == "COMPLETE"]
+    return max(complete, key=lambda trial: trial.value or 0.0, default=None)
+
+
+def refuse_other_study(stored: dict[str, Any], given: dict[str, Any]) -> None:
+    if changed := differences(stored, given):
+        raise ValueError(
+            f"the stored study has another config or search space: {', '.join(changed.values())}. "
+            "Choose another --out, and with --storage another --study"
+        )

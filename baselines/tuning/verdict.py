@@ -1,0 +1,50 @@
+"""Does annealing help? The best schedule against no annealing, paired by fresh seeds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from baselines.tuning.curves import value_of
+from baselines.tuning.study import FORMAT_VERSION, Trial, best_of
+from econ_env.evaluation.intervals import mean_interval
+
+_SENTENCES = {
+    "helps": "Annealing helps here",
+    "hurts": "Annealing hurts here",
+    "no_evidence": "No evidence that annealing helps here",
+}
+
+
+def verdict(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[str, Any]:
+    """Plain data. The trials' own values are left out of it: the best of many is flattered."""
+    winner = best_of(trials)
+    assert winner is not None
+    result = {
+        "format_version": FORMAT_VERSION,
+        "objective": objective,
+        "winner": {"number": winner.number, "value": winner.value, "params": winner.params},
+    }
+    if not arms or any(arm.error for arm in arms):
+        cause = next((arm.error for arm in arms if arm.error), "no annealed trial has completed")
+        blank = dict.fromkeys(["difference", "interval", "seeds", "annealed", "no_annealing"])
+        return result | {"conclusion": "none", "text": f"No verdict: {cause}.", **blank}
+    annealed, plain = ([value_of(arm.curves[s], objective) for s in arm.seeds] for arm in arms)
+    gaps = np.subtract(annealed, plain)
+    low, high = mean_interval(gaps) or (-np.inf, np.inf)
+    conclusion = "helps" if low > 0 else "hurts" if high < 0 else "no_evidence"
+    measure = "final return" if objective == "final" else "mean return during training"
+    text = (
+        f"{_SENTENCES[conclusion]}: on {len(gaps)} fresh seeds, the best schedule changes the "
+        f"{measure} of {np.mean(plain):.4g} by {gaps.mean():+.3g} (95% interval {low:+.3g} to "
+        f"{high:+.3g})."
+    )
+    return result | {
+        "conclusion": conclusion,
+        "text": text,
+        "difference": float(gaps.mean()),
+        "interval": [low, high],
+        "seeds": arms[0].seeds,
+        "annealed": {"params": arms[0].params, "values": annealed},
+        "no_annealing": {"params": arms[1].params, "values": plain},
+    }
