@@ -12,10 +12,11 @@ _BOX_ROUNDING = 5e-5  # of a Box's width
 
 
 class ActionReader:
-    """Copies actions into `out`, of shape (B, N) or (B, K), if `space` allows every one."""
+    """Copies actions into `out` if `space` allows them. Its rows are envs, its columns `unit`s."""
 
-    def __init__(self, who: str, space: Any, out: NDArray[Any]) -> None:
-        self._who, self._space, self._out = who, space, out
+    def __init__(self, who: str, unit: str, space: Any, out: NDArray[Any]) -> None:
+        self._who, self._unit, self._space, self._out = who, unit, space, out
+        self._shapes = [out.shape, (*out.shape, 1)] + [out.shape[1:]] * (len(out) == 1)
         self._whole = not isinstance(space, spaces.Box)
         if self._whole:
             self._low, self._high = 0.0, float(np.max(getattr(space, "n", None) or space.nvec)) - 1
@@ -29,7 +30,7 @@ class ActionReader:
         except ValueError:  # ragged
             array = np.empty(0)
         shape = self._out.shape
-        if array.shape not in (shape, (*shape, 1)) or array.dtype.kind not in "iuf":
+        if array.shape not in self._shapes or array.dtype.kind not in "iuf":
             raise ValueError(
                 f"{self._who} actions must be numbers of shape {shape}, got {actions!r:.200}"
             )
@@ -38,8 +39,8 @@ class ActionReader:
         if bad >= 0:
             replica, entry = divmod(bad, shape[1])
             raise ValueError(
-                f"{self._who} actions must lie in {self._space}, but entry {entry} "
-                f"of env {replica} is {array.flat[bad]}"
+                f"{self._who} actions must lie in {self._space}, but that for {self._unit} "
+                f"{entry} in env {replica} is {array.flat[bad]}"
             )
 
 

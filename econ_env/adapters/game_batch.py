@@ -59,10 +59,12 @@ class GameBatch:
         self.planner_observation_space = self._government.observation_space()
         self.planner_observation_names = list(self._government.observation_names)
         self._workers = ActionReader(
-            "workers'", self.worker_action_space, self._game.worker_actions
+            "workers'", "worker", self.worker_action_space, self._game.worker_actions
         )
         self._planner_actions = np.zeros_like(self._government.rates)
-        self._planners = ActionReader("planner's", self.planner_action_space, self._planner_actions)
+        self._planners = ActionReader(
+            "planner's", "bracket", self.planner_action_space, self._planner_actions
+        )
         self._periods = self._government.clock["period"]
         self._set_rates: Callable[[], None] | None = None
         if isinstance(planner, list | tuple | np.ndarray):
@@ -77,7 +79,7 @@ class GameBatch:
     def reset(self, seed: int | None = None) -> Step:
         self.seed(seed)
         self._batch.reset(self._batch.everyone)
-        self._set_rates = None
+        self._set_rates = None if self.planner is None else rate_setter(self.planner, self._batch)
         return self.last_step()
 
     def step(self, worker_actions: ArrayLike, planner_actions: ArrayLike | None = None) -> Step:
@@ -164,5 +166,6 @@ class GameBatch:
         if planner_actions is not None:
             raise ValueError("planner= plays the planner here: pass no planner_actions")
         if self.planner_acts:
+            # A loaded state needs no reset, so there may be no setter yet.
             self._set_rates = self._set_rates or rate_setter(self.planner, self._batch)
             self._set_rates()

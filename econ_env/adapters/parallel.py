@@ -57,9 +57,12 @@ class TaxParallelEnv(ReplicaControls, ParallelEnv):
         if not self.agents:
             raise EpisodeOverError("the episode is over, or has not started: call reset()")
         self._check_agents(actions)
+        worker_actions = [actions[agent] for agent in self._workers]
+        if self._game.worker_masks is None:  # hours may come bare, or as the Box's array of one
+            worker_actions = list(map(np.ravel, worker_actions))
         planner_actions = [actions[PLANNER]] if self._has_planner else None
         began = self._game.planner_acts
-        step = self._game.step([[actions[agent] for agent in self._workers]], planner_actions)
+        step = self._game.step([worker_actions], planner_actions)
         if began:  # a setter may have moved the cap since the reset
             self._planner_mask = self._mask_now()
         rewards = (

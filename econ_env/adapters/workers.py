@@ -1,5 +1,6 @@
 """Who plays the world's workers, when the user plays only the planner."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -31,18 +32,20 @@ class PlayedWorld(WorldGame):
 
     def __init__(self, config: WorldConfig, n_envs: int) -> None:
         workers = config.workers
-        if isinstance(workers, str | Path) and workers != SCRIPTED:
-            workers = _load(workers)
+        if isinstance(workers, str | os.PathLike) and workers != SCRIPTED:
+            workers = _load(os.fspath(workers))
         super().__init__(config, n_envs)
         if isinstance(workers, Policy):
             _check_fit(workers, self)
         self._workers = workers
-        self._reader = ActionReader("workers'", self.worker_action_space(), self.worker_actions)
+        self._reader = ActionReader(
+            "workers'", "worker", self.worker_action_space(), self.worker_actions
+        )
         self.after_tick: Callable[[], None] = lambda: None
 
     def play_period(self, rates: Floats, which: Flags) -> None:
         before, ledger = self.outcome["welfare"].copy(), self.state.ledger
-        for _ in range(ledger["tick"][which].max(), self.config.period_length):
+        for _ in range(ledger["tick"][which].max(initial=0), self.config.period_length):
             self._choose(rates, which)
             self.step(rates, which)
             self.after_tick()
@@ -61,7 +64,7 @@ class PlayedWorld(WorldGame):
             self.script_actions(rates, which)
 
 
-def _load(source: str | Path) -> Policy:
+def _load(source: str) -> Policy:
     if source == "trained":
         raise ValueError(
             'workers="trained": this version ships no trained workers; use "scripted", '

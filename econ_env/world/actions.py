@@ -66,13 +66,14 @@ def can_move(world: World, i: int, direction: int) -> bool:
 
 
 @inlined
-def fill_mask(world: World, i: int, mask: Flags) -> None:
-    worker = world.workers[i]
-    mask[WAIT], mask[BUILD] = True, can_build(world, worker)
-    for resource in range(N_RESOURCES):
-        for side in (BID, ASK):
-            n_open = n_open_prices(worker, resource, side)
-            for price in range(N_PRICES):
-                mask[order_action(resource, side, price)] = price < n_open
-    for direction in range(4):
-        mask[FIRST_MOVE + direction] = can_move(world, i, direction)
+def fill_masks(world: World, masks: Flags) -> None:
+    for i, worker in enumerate(world.workers):
+        mask = masks[i]
+        mask[WAIT], mask[BUILD] = True, can_build(world, worker)
+        for resource in range(N_RESOURCES):
+            for side in (BID, ASK):
+                n_open = n_open_prices(worker, resource, side)
+                for price in range(N_PRICES):
+                    mask[order_action(resource, side, price)] = price < n_open
+        for direction in range(4):
+            mask[FIRST_MOVE + direction] = can_move(world, i, direction)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sized
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, field_validator, model_validator
@@ -26,6 +27,10 @@ def _workers(value: Any) -> Any:
         'must be "scripted", a policy or its file, a folder that holds workers.npz, or a '
         f"function of observations and masks, got {value!r:.80}"
     )
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Sized) and not isinstance(value, str)
 
 
 class WorldConfig(EconomyConfig):
@@ -63,20 +68,23 @@ class WorldConfig(EconomyConfig):
     labor_cost: _Amount = 0.21
     """The utility that a unit of labor costs."""
     build_payments: tuple[_Amount, ...] | None = None
-    """Each worker's pay for a house. `None` gives four workers 11.33, 13.27, 16.47 and 22.26."""
+    """The pay for a house, for all or for each. `None`: 11.33, 13.27, 16.47 and 22.26 for four."""
     start_positions: tuple[tuple[Int, Int], ...] | None = None
     """Each worker's (row, column) at reset. `None` puts them in the corners, by payment."""
     gather_bonus: tuple[_Chance, ...] | None = None
-    """Each worker's chance of a second unit from a source. `None` draws them each episode."""
+    """The chance of a second unit from a source, for all or for each. `None` draws it anew."""
 
     @model_validator(mode="before")
     @classmethod
     def _count_workers(cls, data: Any) -> Any:
-        if isinstance(data, Mapping) and "n_workers" not in data:
-            for name in _PER_WORKER:
-                if isinstance(data.get(name), Sized) and not isinstance(data[name], str):
-                    return {**data, "n_workers": len(data[name])}
-        return data
+        """Lists set the number of workers, and a single payment or bonus goes to them all."""
+        if not isinstance(data, Mapping):
+            return data
+        lengths = [len(data[name]) for name in _PER_WORKER if _is_list(data.get(name))]
+        n_workers = data.get("n_workers", [*lengths, cls.model_fields["n_workers"].default][0])
+        count = int(n_workers) if n_workers in range(MAX_WORKERS + 1) else 0
+        shared = {k: [data[k]] * count for k in _PER_WORKER if isinstance(data.get(k), Real)}
+        return {**data, **shared, "n_workers": n_workers}
 
     @field_validator("rate_min")
     @classmethod

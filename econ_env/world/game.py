@@ -11,9 +11,10 @@ from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags
 from econ_env.world import observe, rules, scripted
-from econ_env.world.actions import N_ACTIONS, fill_mask
+from econ_env.world.actions import N_ACTIONS, fill_masks
 from econ_env.world.config import WorldConfig
 from econ_env.world.economy import WorldEconomy
+from econ_env.world.observe import Vector
 from econ_env.world.routes import Search, new_search
 from econ_env.world.state import replica
 
@@ -30,7 +31,7 @@ class WorldGame(WorldEconomy):
         self.worker_rewards = np.zeros(shape)
         self.worker_actions = np.zeros(shape, np.int64)
         full = config.worker_view == "full"
-        self._views = full, self.worker_obs, self.worker_masks, self.worker_rewards
+        self._look = _look_full if full else _look_compact  # only the one in use is compiled
         self._step_cost = self._tick_cost * (5 if full else 1)
         self._ticks = self.state.ledger["tick"]
 
@@ -47,10 +48,10 @@ class WorldGame(WorldEconomy):
     def reset(self, which: Flags) -> None:
         super().reset(which)
         self.worker_rewards[which] = 0
-        self._run(self._no_tax, which, play=False)
+        self._look_share(self._no_tax, which, 0, self.n_envs)
 
     def step(self, rates: Floats, which: Flags) -> None:
-        self._run(rates, which, play=True)
+        over_replicas(self._step_share, self.n_envs, self._step_cost, rates, which)
         self._apply_custom_welfare(which)
 
     def script_actions(self, rates: Floats, which: Flags) -> None:
@@ -62,32 +63,51 @@ class WorldGame(WorldEconomy):
         names = ("worker_obs", "worker_masks", "worker_rewards")
         return super().arrays() | {name: getattr(self, name) for name in names}
 
-    def _run(self, rates: Floats, which: Flags, play: bool) -> None:
-        arguments = self._arrays, rates, self._views, self.worker_actions, play, which
-        over_replicas(_step, self.n_envs, self._step_cost, *arguments)
+    def _step_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
+        _tick(self._arrays, rates, self.worker_actions, self.worker_rewards, which, start, stop)
+        self._look_share(rates, which, start, stop)
+
+    def _look_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
+        self._look(self._arrays, rates, self.worker_obs, self.worker_masks, which, start, stop)
 
 
 @kernel
-def _step(
+def _tick(
     arrays: tuple,
     rates: Floats,
-    views: tuple,
     actions: rules.Actions,
-    play: bool,
+    rewards: Floats,
     which: Flags,
     start: int,
     stop: int,
 ) -> None:
-    full, observations, masks, rewards = views
     for b in range(start, stop):
         if which[b]:
             world = replica(arrays, rates, b)
-            if play:
-                rules.tick(world, actions[b])
-                rules.appraise(world, rewards[b])
-            observe.observe(world, full, observations[b])
-            for i in range(len(world.workers)):
-                fill_mask(world, i, masks[b, i])
+            rules.tick(world, actions[b])
+            rules.appraise(world, rewards[b])
+
+
+@kernel
+def _look_compact(
+    arrays: tuple, rates: Floats, out: Vector, masks: Flags, which: Flags, start: int, stop: int
+) -> None:
+    for b in range(start, stop):
+        if which[b]:
+            world = replica(arrays, rates, b)
+            observe.compact(world, out[b])
+            fill_masks(world, masks[b])
+
+
+@kernel
+def _look_full(
+    arrays: tuple, rates: Floats, out: Vector, masks: Flags, which: Flags, start: int, stop: int
+) -> None:
+    for b in range(start, stop):
+        if which[b]:
+            world = replica(arrays, rates, b)
+            observe.full(world, out[b])
+            fill_masks(world, masks[b])
 
 
 @kernel

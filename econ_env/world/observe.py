@@ -86,19 +86,21 @@ def _offsets(reach: int) -> list[str]:
 
 
 @inlined
-def observe(world: World, full: bool, out: Vector) -> None:
+def compact(world: World, out: Vector) -> None:
     """Fill `out`, of shape (workers, entries)."""
-    at = 0
+    at = _common(world, out)
     for i in range(len(out)):
-        at = _common(world, i, out[i])
-        if full:
-            _channels(world, i, out[i][at + N_RESOURCES * len(_BOOKS) * N_PRICES :])
-        else:
-            _ways(world, i, out[i][at:])
-            _window(world, i, out[i][at + N_RESOURCES * len(_WAY) :])
-    if full:
-        for resource in range(N_RESOURCES):
-            _books(world, resource, out, at + resource * len(_BOOKS) * N_PRICES)
+        _ways(world, i, out[i][at:])
+        _window(world, i, out[i][at + N_RESOURCES * len(_WAY) :])
+
+
+@inlined
+def full(world: World, out: Vector) -> None:
+    at, per_resource = _common(world, out), len(_BOOKS) * N_PRICES
+    for resource in range(N_RESOURCES):
+        _books(world, resource, out, at + resource * per_resource)
+    for i in range(len(out)):
+        _channels(world, i, out[i][at + N_RESOURCES * per_resource :])
 
 
 @inlined
@@ -123,28 +125,38 @@ def _root(amount: float, unit: float) -> float:
 
 
 @inlined
-def _common(world: World, i: int, out: Vector) -> int:
-    worker, ledger, params = world.workers[i], world.ledger, world.params
-    income, stride = wealth(worker) - worker.coin_at_rebate, world.terrain.stride
-    row, column = divmod(np.uint32(worker.cell), np.uint32(stride))
-    goods = _root(worker.goods[STONE], 4), _root(worker.goods[WOOD], 4)
-    coin = _root(wealth(worker), 500), _root(income, 100)
-    skill = min(worker.payment * (1 / 20), HIGH), worker.bonus
-    place = row * (stride / len(world.cells)), column * (1 / stride)
-    period_left = 1 - ledger.tick * (1 / params.period_length)
-    time_left = max(1 - (ledger.period + 1 - period_left) * (1 / params.n_periods), 0.0)
-    at = _put(out, 0, (*goods, *coin, *skill, *place))
-    at = _put(out, at, (marginal_rate(world, income), period_left, time_left))
-    for resource in range(N_RESOURCES):
-        bid = market.best_price(world, i, resource, BID)
-        ask = market.best_price(world, i, resource, ASK)
-        prices = (bid + 1) * (1 / N_PRICES), (ask + 1) * (1 / N_PRICES)  # 0 for none
-        at = _put(out, at, (*prices, ledger.price[resource] * (1 / 10)))
-        n_bids, n_asks = worker.n_orders[resource, BID], worker.n_orders[resource, ASK]
-        at = _put(out, at, (n_bids * (1 / MAX_ORDERS), n_asks * (1 / MAX_ORDERS)))
-    for k in range(len(world.rates)):
-        out[at + k] = world.rates[k]
+def _common(world: World, out: Vector) -> int:
+    """Write what both forms begin with, and return how many entries that is."""
+    ledger, params, stride = world.ledger, world.params, world.terrain.stride
+    period_left = 1 - ledger.tick / params.period_length
+    time_left = max(1 - (ledger.period + 1 - period_left) / params.n_periods, 0.0)
+    per_row, per_column, at = stride / len(world.cells), 1 / stride, 0
+    for i, worker in enumerate(world.workers):
+        own, income = out[i], wealth(worker) - worker.coin_at_rebate
+        goods = _root(worker.goods[STONE], 4), _root(worker.goods[WOOD], 4)
+        coin = _root(wealth(worker), 500), _root(income, 100)
+        skill = min(worker.payment * (1 / 20), HIGH), worker.bonus
+        row, column = divmod(np.uint32(worker.cell), np.uint32(stride))
+        at = _put(own, 0, (*goods, *coin, *skill, row * per_row, column * per_column))
+        at = _put(own, at, (marginal_rate(world, income), period_left, time_left))
+        at = _put(own, at, _quotes(world, i, STONE))
+        at = _put(own, at, _quotes(world, i, WOOD))
+        for k in range(len(world.rates)):
+            own[at + k] = world.rates[k]
     return at + len(world.rates)
+
+
+@inlined
+def _quotes(world: World, i: int, resource: int) -> tuple[float, ...]:
+    """Others' best prices are counted from 1, so that 0 means no order."""
+    n_orders = world.workers[i].n_orders
+    return (
+        (market.best_price(world, i, resource, BID) + 1) * (1 / N_PRICES),
+        (market.best_price(world, i, resource, ASK) + 1) * (1 / N_PRICES),
+        world.ledger.price[resource] * (1 / (N_PRICES - 1)),
+        n_orders[resource, BID] * (1 / MAX_ORDERS),
+        n_orders[resource, ASK] * (1 / MAX_ORDERS),
+    )
 
 
 @inlined

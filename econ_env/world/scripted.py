@@ -2,7 +2,7 @@
 
 It all follows from a worker's wage: the pre-tax coin that just repays a unit of labor,
 
-    wage = labor_cost / (marginal utility of coin * share of income kept)
+    wage = labor_cost / (marginal utility of the coin it expects to end with * share of income kept)
 
 A house is worth its payment less its labor at that wage, and each of its two goods half of that.
 A worker sells goods for more than that worth, bids less, and walks for those that repay the walk.
@@ -31,6 +31,7 @@ from econ_env.world.terrain import N_RESOURCES, STONE, WOOD
 _SPARE_UNITS = 2  # how many of one good a worker wants beyond those it can pair
 _BID_SHARE = 0.9  # of a good's worth; the rest is the buyer's gain
 _TICKS_PER_HOUSE = 10  # the pace at which a worker could hope to earn
+_HOUSES_PER_SITE = 2  # how many houses may share the cost of the walk to new ground
 _REST = 4  # ticks before an idle worker looks around again
 _TINY = 1e-9
 
@@ -80,7 +81,17 @@ def _wage(world: World, worker: Any) -> float:
     gain = max(worker.payment, 1.0)
     rate = min(_mean_rate(world, income, gain), _mean_rate(world, income, n_houses * gain))
     kept = 1 - rate * (1 - 1 / len(world.workers))  # a worker gets its share of its own tax back
-    return params.labor_cost * (wealth(worker) + gain / 2) ** params.eta / kept
+    return params.labor_cost * _expected_coin(world, worker, gain / 2) ** params.eta / kept
+
+
+@inlined
+def _expected_coin(world: World, worker: Any, gain: float) -> float:
+    """What the worker will hold at the horizon, with `gain` more now and at its pace so far."""
+    market_income = worker.built * worker.payment + worker.sales - worker.purchases
+    earned = max(market_income - worker.tax + worker.transfer, 0.0) + gain
+    elapsed = world.ledger.period + world.ledger.tick / world.params.period_length
+    periods_left = max(world.params.n_periods - elapsed, 0.0)
+    return wealth(worker) + gain + earned / (elapsed + 1) * periods_left
 
 
 @inlined
@@ -125,7 +136,7 @@ def _plan_trip(
     ticks_left = (params.n_periods - world.ledger.period) * params.period_length - world.ledger.tick
     reach = min(MAX_STEPS, ticks_left - 1)
     if house > step and min(worker.goods[STONE], worker.goods[WOOD]) > 0:
-        worths, reach = (0.0, 0.0, house / step), int(min(reach, house / step))
+        worths, reach = (0.0, 0.0, house / step), int(min(reach, _HOUSES_PER_SITE * house / step))
     else:
         stone, wood = _haul(world, i, STONE, wage, worth), _haul(world, i, WOOD, wage, worth)
         worths = stone / step, wood / step, 0.0

@@ -1,0 +1,110 @@
+"""`parallel_env`, for both economies."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+import econ_env
+from econ_env.adapters.registry import ENV_IDS
+from tests.reference.world_play import WORLD
+
+LABOR = "TaxEconomy-v0"
+both_economies = pytest.mark.parametrize("env_id", [WORLD, LABOR])
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def make(env_id, **keywords):
+    short = {"period_length": 2} if env_id.startswith("Gather") else {}
+    return econ_env.parallel_env(env_id, n_workers=3, n_periods=5, **short | keywords)
+
+
+def idle(env):
+    return {agent: [5] * 7 if agent == "planner" else 0 for agent in env.agents}
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.parametrize("planner", [None, [0.2] * 7])
+def test_pettingzoos_own_tests_pass(env_id, planner):
+    parallel_api_test(make(env_id, planner=planner, tax_annealing_schedule=(0, 0.3)))
+    parallel_seed_test(lambda: make(env_id, planner=planner))
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_observations_lie_in_their_spaces_and_are_never_overwritten(env_id):
+    env = make(env_id)
+    first, _ = env.reset(seed=0)
+    kept = {agent: seen["observation"].copy() for agent, seen in first.items()}
+    while env.agents:
+        seen, *_ = env.step({agent: env.action_space(agent).sample() for agent in env.agents})
+        assert all(seen[agent] in env.observation_space(agent) for agent in env.possible_agents)
+    assert all((first[agent]["observation"] == kept[agent]).all() for agent in kept)
+
+
+def test_agents_and_masks():
+    world, labor = make(WORLD, tax_annealing_schedule=(-1, 0.1)), make(LABOR, planner=[0] * 7)
+    seen, _ = world.reset(seed=0)
+    assert list(seen) == ["planner", "worker_0", "worker_1", "worker_2"]
+    assert [mask.sum() for mask in seen["planner"]["action_mask"]] == [3] * 7
+    assert {agent: list(parts) for agent, parts in labor.reset(seed=0)[0].items()} == {
+        f"worker_{i}": ["observation"] for i in range(3)
+    }
+
+
+@both_economies
+@pytest.mark.parametrize("at_horizon", ["terminate", "truncate"])
+def test_everyone_ends_together_and_the_planner_is_told_when_it_acts(env_id, at_horizon):
+    env = make(env_id, at_horizon=at_horizon)
+    acts = [env.reset(seed=0)[1]["planner"]["acts"]]
+    while env.agents:
+        *_, terminations, truncations, infos = env.step(idle(env))
+        acts.append(infos["planner"]["acts"])
+    assert acts == [True, False] * 5 + [True]
+    assert set(terminations.values()) == {at_horizon == "terminate"}
+    assert set(truncations.values()) == {at_horizon == "truncate"}
+    assert (infos["planner"]["rates"].tolist(), env.completions) == ([0.25] * 7, 1)
+    with pytest.raises(ResetNeeded):
+        env.step({})
+
+
+@both_economies
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"worker_1": ...}, r"no action for \['worker_1'\]"),
+        ({"planner": ...}, r"no action for \['planner'\]"),
+        ({"worker_7": 0}, "unknown agent 'worker_7'"),
+        ({"worker_2": 500}, "worker 2 in env 0 is 500"),
+        ({"worker_2": None}, "must be numbers"),
+        ({"planner": [21] * 7}, "must lie in"),
+        ({"planner": 3}, "must be numbers of shape"),
+    ],
+)
+def test_bad_actions_raise_and_change_nothing(env_id, change, message):
+    env = make(env_id)
+    env.reset(seed=0)
+    before = env.state_dict()
+    with pytest.raises(ValueError, match=message):
+        env.step({agent: a for agent, a in (idle(env) | change).items() if a is not ...})
+    assert all(np.array_equal(before[name], value) for name, value in env.state_dict().items())
+
+
+@both_economies
+def test_a_fresh_env_continues_from_a_saved_state(env_id):
+    env, other = make(env_id, render_mode="ansi"), make(env_id, render_mode="ansi")
+    env.reset(seed=0)
+    env.step(idle(env))
+    other.load_state_dict(env.state_dict())
+    assert other.step(idle(other))[1] == env.step(idle(env))[1]
+    assert other.render() == env.render()
+
+
+def test_a_labor_user_imports_neither_the_worlds_engine_nor_pettingzoo():
+    code = (
+        f"import sys, gymnasium, econ_env; gymnasium.make({LABOR!r}); "
+        "print({'pettingzoo', 'econ_env.world.rules', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
