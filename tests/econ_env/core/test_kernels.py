@@ -1,0 +1,62 @@
+"""Caching and threads, tried on a copy of the package or in a process of their own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import econ_env
+
+CALLER = """
+import numpy as np
+from econ_env.economics.distribution import summarize
+out = np.zeros(12, np.float32)
+summarize(np.array([1.0, 1.0]), np.zeros(1), out)
+print(out[-1])
+"""
+
+
+def run(code, folder=None, **environment):
+    command = [sys.executable, "-c", code]
+    options = {"cwd": folder, "env": os.environ | environment, "text": True, "timeout": 200}
+    return subprocess.check_output(command, **options).strip()
+
+
+def copy_package(folder):
+    source = Path(econ_env.__file__).parent
+    return shutil.copytree(
+        source, folder / "econ_env", ignore=shutil.ignore_patterns("__pycache__")
+    )
+
+
+def test_an_edit_to_a_callee_in_another_file_is_noticed(tmp_path):
+    callee = copy_package(tmp_path) / "economics/welfare.py"
+    assert run(CALLER, tmp_path) == "1.0"
+    assert list(tmp_path.rglob("*summarize*.nbc")), "the caller is cached"
+    callee.write_text(callee.read_text().replace("(2 * weighted", "(0.5 * weighted"))
+    assert run(CALLER, tmp_path) == "0.25"
+
+
+def test_no_writable_cache_folder_is_no_failure(tmp_path):
+    package, blocked = copy_package(tmp_path), tmp_path / "a file"
+    for path in (blocked, *(file.parent / "__pycache__" for file in package.rglob("__init__.py"))):
+        path.touch()  # a file in a folder's place stops even root
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert run(CALLER, tmp_path, **homes) == "1.0"
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_threads_change_no_result_and_survive_a_fork():
+    code = """
+import multiprocessing, gymnasium as gym, numpy as np
+def total():
+    envs = gym.make_vec("econ_env:TaxEconomy-v0", 1000)
+    envs.reset(seed=0)
+    print(envs.step(np.full((1000, 7), 5))[1].sum(), flush=True)
+total()
+child = multiprocessing.get_context("fork").Process(target=total)
+child.start(); child.join()
+"""
+    results = [run(code, NUMBA_NUM_THREADS=n).split() for n in ("1", "3")]
+    assert results[0] == results[1] == [results[0][0]] * 2

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from econ_env.economics.distribution import summarize, summary_names
+from econ_env.economics.welfare import ascending, equality_and_total
+
+
+def equality(values):
+    values = np.array(values, float)
+    return equality_and_total(ascending.py_func(values, np.empty_like(values)))[0]
+
+
+@given(st.lists(st.integers(1, 1000), min_size=2, max_size=60))
+def test_equality_follows_the_gini_in_any_order(values):
+    n = len(values)
+    gini = np.abs(np.subtract.outer(values, values)).sum() / (2 * n * sum(values))
+    assert equality(values) == pytest.approx(1 - gini * n / (n - 1))
+
+
+def test_the_ends_of_equality():
+    assert [equality(values) for values in ([0, 0], [3, 3, 3], [9, 0, 0])] == [1, 1, 0]
+
+
+def test_the_summary_of_a_small_population():
+    out = np.zeros(14, np.float32)
+    summarize(np.array([0.0, 10, 10, 60]), np.array([0.0, 10]), out)
+    summary = dict(zip(summary_names("income", 2), out.tolist(), strict=True))
+    assert (summary["income_worker_share_0"], summary["income_base_share_1"]) == (0.75, 50 / 80)
+    assert summary["income_p100"] == pytest.approx(np.log(7) / 2)

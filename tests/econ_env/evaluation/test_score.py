@@ -1,0 +1,119 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from econ_env import evaluate, optimal_tax
+from econ_env.evaluation import ladder
+from econ_env.evaluation.incidence import incidence
+from econ_env.evaluation.intervals import mean_interval, ratio_interval, t_quantile
+from econ_env.evaluation.play import Episodes
+from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
+
+ID = "TaxEconomy-v0"
+FIXED_WEIGHTS = {"welfare": "fixed_weight_utility"}
+
+
+class Greedy:
+    """Has SB3's `predict`, and always asks for the top rate."""
+
+    def predict(self, observation, state=None, episode_start=None, deterministic=False):
+        return np.full((len(observation), 7), 20), None
+
+
+def test_a_score_runs_from_no_tax_to_the_optimum():
+    keywords = {"skills": [1, 2, 3, 5, 20], "rate_step": 0.1, "tax_annealing_schedule": (100, 0.01)}
+    assert evaluate(FreeMarket(), ID, keywords).score == 0
+    assert evaluate(optimal_tax(**keywords).rates, ID, keywords).score == pytest.approx(1)
+
+
+def test_episode_i_is_the_env_seeded_seed_plus_i():
+    result, env, rewards, gains = (
+        evaluate([0.4] * 7, ID, n_episodes=3, seed=7),
+        gym.make(ID),
+        [],
+        [],
+    )
+    for seed in (7, 8, 9):
+        env.reset(seed=seed)
+        gains.append(optimal_tax(env.unwrapped.snapshot()["skill"]).gain)
+        rewards.append(env.step([8] * 7)[1])
+    assert result.returns == pytest.approx(10 * np.array(rewards))
+    assert result.score == pytest.approx(sum(rewards) / sum(gains), abs=2e-3)
+    assert result.score_interval[0] < result.score < result.score_interval[1]
+
+
+def test_there_is_no_score_where_taxing_gains_nothing():
+    result = evaluate(USFederal(), ID, {"skills": [3, 3, 3]})
+    assert result.score is None
+    assert result.mean_return < 0
+
+
+def test_a_model_plays_under_the_cap_that_is_given():
+    assert evaluate(Greedy(), ID, n_episodes=2, tax_cap=0.3).rates.max() == 0.3
+    assert evaluate(Greedy(), ID, n_episodes=2).productivity == 0
+
+
+def test_the_ladder_is_in_order_and_saez_is_a_fair_rival():
+    episodes = Episodes(ID, FIXED_WEIGHTS, 30, 0)
+    scores = {name: evaluate(p, *episodes).score for name, p in ladder.rivals(episodes).items()}
+    assert sorted(scores, key=scores.get) == [
+        *("Free market", "US federal", "Random", "Best flat", "Saez", "Optimum")
+    ]
+    assert min(scores["Saez"], evaluate(Saez(0.4), *episodes).score) > 0.95
+    assert ladder.bound_rows(episodes)[0]["score"] > scores["Optimum"] == pytest.approx(1)
+    assert not ladder.bound_rows(episodes._replace(env_kwargs={}))
+
+
+def test_saez_pools_incomes_when_workers_are_few():
+    result = evaluate(Saez(), ID, FIXED_WEIGHTS | {"n_workers": 4}, n_episodes=50)
+    assert result.score > 0.4
+    assert np.ptp(result.rates[:, -1], axis=0).max() == 0
+
+
+@pytest.mark.parametrize("planner", [Saez(), Random()])
+def test_an_evaluation_does_not_remember_the_last(planner):
+    first, second = (evaluate(planner, ID, n_episodes=3) for _ in range(2))
+    assert first.mean_return == second.mean_return
+
+
+def test_us_rates_are_left_out_under_other_brackets():
+    episodes = Episodes(ID, {"bracket_cutoffs": [0, 50]}, 2)
+    assert "US federal" not in ladder.rivals(episodes)
+    with pytest.raises(ValueError, match="bracket_cutoffs"):
+        evaluate(USFederal(), *episodes)
+
+
+def test_the_poor_gain_and_unreached_brackets_have_no_rate():
+    episodes = Episodes(ID, {"skills": [5, 0.1, 1]}, 2)
+    found = incidence(evaluate(BestFlat(0.5), *episodes).rates, episodes)
+    assert found["rates"] == [0.5] * 4 + [None] * 3
+    assert found["gains_by_skill"][0] > found["gains_by_skill"][1] > 0 > found["gains_by_skill"][2]
+
+
+@pytest.mark.parametrize(
+    ("planner", "env_id", "message"),
+    [
+        ([0.1] * 3, ID, "7 numbers"),
+        ([30] * 7, ID, "30% is 0.3"),
+        (Saez, ID, r"Saez\(\)"),
+        ("saez", ID, "list of rates"),
+        (FreeMarket(), "TaxEconomy-v1", "did you mean 'TaxEconomy-v0'"),
+    ],
+)
+def test_bad_input_names_the_cause(planner, env_id, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        evaluate(planner, env_id)
+
+
+def test_intervals_cover_the_truth_95_times_in_100():
+    assert [t_quantile(n) for n in (1, 4, 9, 99)] == pytest.approx(
+        [12.706, 2.776, 2.262, 1.984], abs=1e-3
+    )
+    rng = np.random.default_rng(0)
+    means = np.array([mean_interval(rng.normal(1, 1, 5)) for _ in range(2000)])
+    sizes = rng.uniform(1, 3, (2000, 50))
+    ratios = np.array([ratio_interval(size * rng.normal(1, 0.2, 50), size) for size in sizes])
+    for intervals in (means, ratios):
+        assert np.mean((intervals[:, 0] < 1) & (intervals[:, 1] > 1)) == pytest.approx(
+            0.95, abs=0.02
+        )
