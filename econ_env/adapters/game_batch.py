@@ -65,7 +65,6 @@ class GameBatch:
         self._planners = ActionReader(
             "planner's", "bracket", self.planner_action_space, self._planner_actions
         )
-        self._periods = self._government.clock["period"]
         self._set_rates: Callable[[], None] | None = None
         if isinstance(planner, list | tuple | np.ndarray):
             self._government.decree(planner)  # refuses bad rates now, not at the first step
@@ -160,7 +159,7 @@ class GameBatch:
 
     @property
     def _done(self) -> bool:
-        return self._periods.item(0) >= self.config.n_periods
+        return self._government.clock["period"].item(0) >= self.config.n_periods
 
     def _consult_planner(self, planner_actions: ArrayLike | None) -> None:
         if planner_actions is not None:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,34 +27,31 @@ def as_planner(planner: Any) -> Any:
 
 
 def rate_setter(planner: Any, batch: PlannerBatch) -> Callable[[], None]:
-    """For a batch that was just reset: a function that sets the next period's rates."""
-    return (_baseline if isinstance(planner, Planner) else _model)(planner, batch)
+    """For a batch that was just reset: a function that sets the next period's rates.
+
+    It is no closure, so that a copy of an env that holds it sets the copy's rates.
+    """
+    if isinstance(planner, Planner):
+        planner.reset(batch.economy)
+        return partial(_ask_baseline, planner, batch)
+    _check_fit(planner, batch)
+    accepted = set(inspect.signature(planner.predict).parameters)
+    return partial(_ask_model, planner, batch, accepted, {"state": None})
 
 
-def _baseline(planner: Planner, batch: PlannerBatch) -> Callable[[], None]:
-    planner.reset(batch.economy)
-    return lambda: batch.government.decree(planner.act(batch.economy.incomes()))
+def _ask_baseline(planner: Planner, batch: PlannerBatch) -> None:
+    batch.government.decree(planner.act(batch.economy.incomes()))
 
 
-def _model(model: Any, batch: PlannerBatch) -> Callable[[], None]:
-    government, memory = batch.government, {"state": None}
-    _check_fit(model, batch)
-    accepted = inspect.signature(model.predict).parameters
-
-    def set_rates() -> None:
-        offered = {
-            "deterministic": True,
-            "episode_start": government.clock["period"] == 0,
-            **memory,
-        }
-        if not government.continuous:
-            offered["action_masks"] = government.masks()
-        keywords = {name: value for name, value in offered.items() if name in accepted}
-        actions, memory["state"] = model.predict(batch.observe(), **keywords)
-        shape = government.rates.shape
-        government.enact(actions, batch.everyone, shape[1:] if np.ndim(actions) == 1 else shape)
-
-    return set_rates
+def _ask_model(model: Any, batch: PlannerBatch, accepted: set[str], memory: dict[str, Any]) -> None:
+    government = batch.government
+    offered = {"deterministic": True, "episode_start": government.clock["period"] == 0, **memory}
+    if not government.continuous:
+        offered["action_masks"] = government.masks()
+    keywords = {name: value for name, value in offered.items() if name in accepted}
+    actions, memory["state"] = model.predict(batch.observe(), **keywords)
+    shape = government.rates.shape
+    government.enact(actions, batch.everyone, shape[1:] if np.ndim(actions) == 1 else shape)
 
 
 def _check_fit(model: Any, batch: PlannerBatch) -> None:

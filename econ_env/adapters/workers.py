@@ -41,14 +41,15 @@ class PlayedWorld(WorldGame):
         self._reader = ActionReader(
             "workers'", "worker", self.worker_action_space(), self.worker_actions
         )
-        self.after_tick: Callable[[], None] = lambda: None
+        self.after_tick: Callable[[], None] | None = None
 
     def play_period(self, rates: Floats, which: Flags) -> None:
         before, ledger = self.outcome["welfare"].copy(), self.state.ledger
         for _ in range(ledger["tick"][which].max(initial=0), self.config.period_length):
             self._choose(rates, which)
             self.step(rates, which)
-            self.after_tick()
+            if self.after_tick:
+                self.after_tick()
         np.subtract(self.outcome["welfare"], before, out=self.outcome["reward"], where=which)
 
     def _choose(self, rates: Floats, which: Flags) -> None:

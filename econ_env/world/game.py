@@ -30,10 +30,8 @@ class WorldGame(WorldEconomy):
         self.worker_masks = np.zeros((*shape, N_ACTIONS), bool)
         self.worker_rewards = np.zeros(shape)
         self.worker_actions = np.zeros(shape, np.int64)
-        full = config.worker_view == "full"
-        self._look = _look_full if full else _look_compact  # only the one in use is compiled
-        self._step_cost = self._tick_cost * (5 if full else 1)
-        self._ticks = self.state.ledger["tick"]
+        self._full = config.worker_view == "full"
+        self._step_cost = self._tick_cost * (5 if self._full else 1)
 
     def worker_action_space(self) -> spaces.Discrete:
         return spaces.Discrete(N_ACTIONS)
@@ -43,7 +41,7 @@ class WorldGame(WorldEconomy):
 
     @property
     def steps_into_period(self) -> int:
-        return self._ticks.item(0)
+        return self.state.ledger["tick"].item(0)
 
     def reset(self, which: Flags) -> None:
         super().reset(which)
@@ -68,7 +66,8 @@ class WorldGame(WorldEconomy):
         self._look_share(rates, which, start, stop)
 
     def _look_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
-        self._look(self._arrays, rates, self.worker_obs, self.worker_masks, which, start, stop)
+        look = _look_full if self._full else _look_compact  # only the one in use is compiled
+        look(self._arrays, rates, self.worker_obs, self.worker_masks, which, start, stop)
 
 
 @kernel

@@ -1,5 +1,7 @@
 """`parallel_env`, for both economies."""
 
+import copy
+import pickle
 import subprocess
 import sys
 
@@ -100,6 +102,21 @@ def test_a_fresh_env_continues_from_a_saved_state(env_id):
     other.load_state_dict(env.state_dict())
     assert other.step(idle(other))[1] == env.step(idle(env))[1]
     assert other.render() == env.render()
+
+
+@both_economies
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_by_itself(env_id, clone):
+    def finish(env):
+        n_steps = 0
+        while env.agents:
+            env.step(dict.fromkeys(env.agents, 46))
+            n_steps += 1
+        return n_steps, env.state_dict()["rates"].tolist(), env.snapshot()["utility"].tolist()
+
+    env = make(env_id, planner=econ_env.planners.Random())
+    env.reset(seed=0)
+    assert finish(clone(env)) == finish(env)
 
 
 def test_a_labor_user_imports_neither_the_worlds_engine_nor_pettingzoo():
