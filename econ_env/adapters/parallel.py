@@ -1,5 +1,6 @@
 """The PettingZoo env: a game batch of one."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -65,13 +66,10 @@ class TaxParallelEnv(ReplicaControls, ParallelEnv):
         step = self._game.step([worker_actions], planner_actions)
         if began:  # a setter may have moved the cap since the reset
             self._planner_mask = self._mask_now()
-        rewards = (
-            step.planner_rewards.tolist() * self._has_planner + step.worker_rewards[0].tolist()
-        )
-        agents, terminated = (
-            self.possible_agents,
-            step.done and self.config.at_horizon == "terminate",
-        )
+        agents, rewards = self.possible_agents, step.worker_rewards[0].tolist()
+        if self._has_planner:
+            rewards.insert(0, step.planner_rewards.item())
+        terminated = step.done and self.config.at_horizon == "terminate"
         if step.done:
             self.agents = []
         return (
@@ -95,12 +93,10 @@ class TaxParallelEnv(ReplicaControls, ParallelEnv):
         self._planner_mask = self._mask_now()
 
     def _spaces(self, agent: str) -> tuple[spaces.Space, spaces.Dict]:
-        government, game = self._batch.government, self._game._game
-        action: spaces.Space
-        if agent == PLANNER:
-            action, observation = government.action_space(), government.observation_space()
-        else:
-            action, observation = game.worker_action_space(), game.worker_observation_space()
+        game = self._game
+        planners = game.planner_action_space, game.planner_observation_space
+        workers = game.worker_action_space, game.worker_observation_space
+        action, observation = copy.deepcopy(planners if agent == PLANNER else workers)
         parts: dict[str, spaces.Space] = {"observation": observation}
         if isinstance(action, spaces.Discrete):
             parts["action_mask"] = _mask_space(action.n)

@@ -109,8 +109,14 @@ def _split(text: str) -> list[str]:
     return re.split(r";?\r?\n|;", text)
 
 
+def _is_ragged(rows: list[str]) -> bool:
+    return len({len(row) for row in rows if row.strip()}) > 1
+
+
 def _parse(rows: list[str]) -> Layout:
     rows = [row.removeprefix("\ufeff") for row in rows]
+    if _is_ragged(rows) and not _is_ragged([row.rstrip() for row in rows]):
+        rows = [row.rstrip() for row in rows]  # stray spaces, not land
     widths = Counter(len(row) for row in rows if row.strip()) or Counter(map(len, rows))
     width = max(widths, key=widths.__getitem__, default=0)
     if not width:

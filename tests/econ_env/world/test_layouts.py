@@ -54,6 +54,7 @@ def test_generated_maps_are_seeded_and_hold_their_sources(size):
         b"W.@S\r....\r.SW.\r",
         b"\xef\xbb\xbfW.@S\n....\n.SW.\n",
         b"w.@s\n....\n.sw.\n\n \n\n",
+        b"W.@S \n....\n.SW.\t\n",
         b"W @S;    ; SW ;",
         b"W.@S;\r\n....;\r\n.SW.;\r\n",
     ],
