@@ -13,7 +13,6 @@ from econ_env.evaluation.score import assess
 from econ_env.planners import Saez
 
 ENV_ID, N_EPISODES = "GatherTradeBuild-v0", 500
-PRACTICE_SEED = 1_000_000
 ELASTICITIES = (0.5, 1, 2, 3, 5, 10)
 
 
@@ -45,7 +44,7 @@ def laffer_rows():
 
 def ladder_rows(welfare):
     episodes = Episodes(ENV_ID, {"welfare": welfare}, N_EPISODES)
-    practice = episodes._replace(seed=PRACTICE_SEED)
+    practice = episodes.practice()
     best = max(ELASTICITIES, key=lambda elasticity: assess(Saez(elasticity), practice).welfare)
     planners = rivals(episodes) | {f"Saez, elasticity {best:g}": Saez(best)}
     for name, planner in planners.items():

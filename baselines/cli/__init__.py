@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from baselines.cli import evaluate, report, schedule, train, tune
+from baselines.cli import evaluate, replay, report, schedule, train, tune
 from baselines.cli.terminal import complain
 from baselines.runs.trainer import DivergedError
 
@@ -18,7 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, evaluate.evaluate, report.report, schedule.schedule, tune.tune):
+for command in (
+    train.train,
+    evaluate.evaluate,
+    report.report,
+    replay.replay,
+    schedule.schedule,
+    tune.tune,
+):
     app.command()(command)
 
 

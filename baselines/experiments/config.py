@@ -97,6 +97,11 @@ class RunConfig(Keywords):
             return settings
         return ALGORITHMS[info.data["algo"]].settings.parse({} if settings is None else settings)
 
+    @field_validator("curriculum", "evaluation", mode="before")
+    @classmethod
+    def _allow_empty_section(cls, section: Any) -> Any:
+        return {} if section is None else section
+
     @field_validator("stopper")
     @classmethod
     def _check_stopper(cls, stopper: Any) -> Any:

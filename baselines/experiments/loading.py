@@ -50,7 +50,7 @@ def read_source(source: ConfigSource, overrides: Mapping[str, Any] | None = None
     else:
         data = read_yaml(_locate(source))
     if (base := data.pop("preset", None)) is not None:
-        data = _merged(read_yaml(PRESETS[checks.one_of("preset", base, PRESETS)]), data)
+        data = _merged(read_source(checks.one_of("preset", base, PRESETS)), data)
     for key, value in (overrides or {}).items():
         _assign(data, key, copy.deepcopy(value))
     return data

@@ -20,7 +20,7 @@ def ladder_table(standing: Mapping[str, Any]) -> Table:
     header = [
         "planner",
         *(["score", "return"] if scored else ["return", "welfare"]),
-        *("equality", "productivity"),
+        *("equality", "productivity", *([] if scored else ["their product"])),
         *(f"{measure} under {objective_name(name)}" for name in others),
     ]
     cells = [
@@ -29,6 +29,7 @@ def ladder_table(standing: Mapping[str, Any]) -> Table:
             *_main_cells(row, scored),
             number(row["equality"]),
             number(row["productivity"]),
+            *([] if scored else [number(row["product"])]),
             *(number(row["objectives"].get(name, {}).get(measure)) for name in others),
         ]
         for row in rows

@@ -8,6 +8,7 @@ from baselines.reports import run_panels
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds, mean_row, split_by
 from baselines.reports.ladder_table import is_scored, ladder_table, number, objective_name
 from baselines.reports.page import Section, Table, save_picture, write_page
+from baselines.reports.world_panels import worker_panels
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.ladder import BOUND, OPTIMUM
 
@@ -45,17 +46,19 @@ def _section(groups: Sequence[Group], suffix: str) -> Section:
     finished = all(run.summary["final"] for group in groups for run in group.runs)
     seeds = "final" if finished else "selection"
     standing = _merged(groups, seeds)
-    cutoffs, several = standing["bracket_cutoffs"], len(groups) > 1
+    numbers = [f"-{i + 1}" if len(groups) > 1 else "" for i in range(len(groups))]
     panels = [
         run_panels.learning(groups, _merged(groups, "selection")),
         run_panels.rates(standing),
         *(
-            run_panels.rate_history(group, cutoffs, f"-{i}" if several else "")
-            for i, group in enumerate(groups, start=1)
+            run_panels.rate_history(group, standing["bracket_cutoffs"], tag)
+            for group, tag in zip(groups, numbers, strict=True)
         ),
         run_panels.frontier(standing),
         run_panels.gains(standing),
     ]
+    for planner, tag in zip(standing["planners"], numbers, strict=True):
+        panels += worker_panels(standing, planner, tag)
     title = f"{groups[0].runs[0].summary['env_id']}, {objective_name(standing['welfare'])}"
     return Section(
         title if suffix else "",

@@ -24,8 +24,8 @@ class SmoothLogits(nn.Module):
     def __init__(self, n_inputs: int, n_brackets: int, n_levels: int) -> None:
         super().__init__()
         x = torch.linspace(-1, 1, n_levels)
-        bumps = torch.exp(-(((x[:, None] - x) * (n_levels - 1) / 2) ** 2) / BUMP)
-        self.register_buffer("basis", torch.vstack([SLOPE * x, -CURVE * x**2, GAIN * bumps]))
+        bumps = torch.exp(-(((x[:, None] - x) * (n_levels - 1) / 2) ** 2) / 2)  # one level wide
+        self.register_buffer("basis", torch.vstack([3 * x, -3 * x**2, bumps / 2]))
         self.linear = nn.Linear(n_inputs, n_brackets * len(self.basis))
 
     def forward(self, latent: Tensor) -> Tensor:
@@ -36,9 +36,6 @@ class SmoothLogits(nn.Module):
         weight = self.linear.weight.unflatten(0, (-1, len(self.basis)))
         bias = self.linear.bias.view(-1, len(self.basis))
         return (self.basis.T @ weight).flatten(0, 1), (bias @ self.basis).flatten()
-
-
-BUMP, SLOPE, CURVE, GAIN = 2.0, 3.0, 3.0, 0.5
 
 
 class GridDistribution(MultiCategoricalDistribution):

@@ -134,5 +134,6 @@ class TaxVecEnv(VecEnv):
         return saved_state.save(self._batch.arrays() | {"returns": self._returns})
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        saved_state.load(state, self._batch.arrays() | {"returns": self._returns})
+        self._batch.load_state_dict(state)
+        saved_state.load(state, {"returns": self._returns})
         self._reset_seeds()

@@ -14,12 +14,11 @@ from econ_env.evaluation.score import Evaluation, assess, known_answers, score_o
 from econ_env.planners import BestFlat, FreeMarket, Planner, Random, Saez, USFederal
 
 Row = dict[str, Any]
-OPTIMUM, BOUND = "Optimum", "Mirrlees bound"
+FREE_MARKET, OPTIMUM, BOUND = "Free market", "Optimum", "Mirrlees bound"
 _MEASURES = (
     *("score", "score_interval", "mean_return", "return_interval"),
-    *("welfare", "equality", "productivity"),
+    *("welfare", "equality", "productivity", "product"),
 )
-_SEARCH_SEED_OFFSET = 2**40
 
 
 class Recorded(Planner):
@@ -27,6 +26,7 @@ class Recorded(Planner):
 
     def __init__(self, rates: Floats) -> None:
         self.rates = rates
+        self.start(0)
 
     def start(self, seed: int) -> None:
         self._episodes = slice(0, 0)
@@ -44,7 +44,7 @@ def rivals(episodes: Episodes) -> dict[str, Planner]:
     """The baseline planners that apply to these episodes, by name, and the optimum if known."""
     config = registry.find(episodes.env_id).configure(episodes.env_kwargs)
     truth = known_answers(episodes)
-    planners: dict[str, Planner] = {"Random": Random(), "Free market": FreeMarket()}
+    planners: dict[str, Planner] = {"Random": Random(), FREE_MARKET: FreeMarket()}
     if USFederal.applies(config):
         planners["US federal"] = USFederal()
     planners["Best flat"] = BestFlat(None if truth else _search_flat_rate(episodes))
@@ -89,6 +89,6 @@ def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:
 def _search_flat_rate(episodes: Episodes) -> float:
     """The grid rate that does best on other episodes than those it will be scored on."""
     config = registry.find(episodes.env_id).configure(episodes.env_kwargs)
-    practice = episodes._replace(seed=episodes.seed + _SEARCH_SEED_OFFSET)
+    practice = episodes.practice()
     rates = np.linspace(config.rate_min, config.rate_max, 21).tolist()
     return max(rates, key=lambda rate: assess(BestFlat(rate), practice).mean_return)

@@ -15,6 +15,7 @@ from econ_env.planners import Planner
 
 MAX_EVALUATED_PERIODS = 10_000_000
 _WORKERS_PER_BATCH = 1_000_000
+_PRACTICE_OFFSET = 2**39
 
 
 class Episodes(NamedTuple):
@@ -38,11 +39,18 @@ class Episodes(NamedTuple):
             batch.reset(batch.everyone)
             yield batch
 
+    def practice(self, round_number: int = 0) -> "Episodes":
+        """As many other episodes, on which a baseline may prepare for these."""
+        return self._replace(seed=self.seed + _PRACTICE_OFFSET + round_number * self.n_episodes)
+
     def play(self, planner: Any, tax_cap: float | None = None) -> tuple[NDArray[Any], Floats]:
         """Each period's outcome, (episodes, periods), and rates, (episodes, periods, brackets)."""
         planner = as_planner(planner)
         if isinstance(planner, Planner):
             planner.start(checks.integer("seed", self.seed))
+            config = registry.find(self.env_id).configure(self.env_kwargs)
+            for round_number in range(planner.n_practice_rounds(config)):
+                list(play_periods(planner, next(self.practice(round_number).batches())))
         outcomes, rates = [], []
         for batch in self.batches(tax_cap):
             periods = [

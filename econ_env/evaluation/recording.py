@@ -29,6 +29,7 @@ def record_episode(
     seed: int = 0,
     *,
     n_frames: int = 50,
+    tax_cap: float | None = None,
 ) -> "Recording":
     """Play the episode of this seed as `evaluate` does, and keep all that happened.
 
@@ -38,7 +39,7 @@ def record_episode(
     planner, seed = as_planner(planner), checks.integer("seed", seed)
     n_frames = checks.integer("n_frames", n_frames, 1, 10_000)
     recording = (_LaborRecording if is_labor else _WorldRecording)(env_id, env_kwargs, n_frames)
-    recording._play(planner, seed)
+    recording._play(planner, seed, tax_cap)
     return recording
 
 
@@ -74,9 +75,9 @@ class Recording(ABC):
     def _log(self) -> Columns:
         """Columns of shape (steps, workers)."""
 
-    def _play(self, planner: Any, seed: int) -> None:
+    def _play(self, planner: Any, seed: int, tax_cap: float | None) -> None:
         batch = self._batch
-        batch.government.set_tax_cap(batch.config.largest_rate)
+        batch.government.set_tax_cap(batch.config.largest_rate if tax_cap is None else tax_cap)
         batch.seed(seed)
         batch.reset(batch.everyone)
         if isinstance(planner, Planner):

@@ -20,8 +20,8 @@ class Evaluation:
     """How a planner did. Intervals are 95%, over episodes.
 
     `score` is the planner's total reward over the optimum's: 0 untaxed, 1 at the optimum, and
-    None where no optimum is known or taxing gains nothing. `welfare`, `equality` and
-    `productivity` are means over periods, or final values where coin carries over.
+    None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
+    and the `product` of those two are means over periods, or final values where coin carries over.
     """
 
     score: float | None
@@ -31,6 +31,7 @@ class Evaluation:
     welfare: float
     equality: float
     productivity: float
+    product: float
     returns: Floats = field(repr=False)  # (episodes,)
     rates: Floats = field(repr=False)  # (episodes, periods, brackets)
 
@@ -68,6 +69,7 @@ def assess(
         welfare=float(reported["welfare"].mean()),
         equality=float(reported["equality"].mean()),
         productivity=float(reported["productivity"].mean()),
+        product=float((reported["equality"] * reported["productivity"]).mean()),
         returns=returns,
         rates=rates,
     )

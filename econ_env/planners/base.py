@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from numpy.typing import ArrayLike
 
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy
+from econ_env.economy import Economy, EconomyConfig
 
 
 class Planner(ABC):
@@ -13,6 +13,10 @@ class Planner(ABC):
 
     def start(self, seed: int) -> None:  # noqa: B027
         """Forget everything: an evaluation begins."""
+
+    def n_practice_rounds(self, config: EconomyConfig) -> int:
+        """How many batches of other episodes it should play before it is scored."""
+        return 0
 
     def reset(self, economy: Economy) -> None:
         """New episodes begin. `economy.config` holds the env's keywords."""

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from curricula import checks
 from econ_env.economics.brackets import Floats
 from econ_env.economics.saez import inverse_income_weights, rank_weights, saez_rates
-from econ_env.economy import Economy
+from econ_env.economy import Economy, EconomyConfig
 from econ_env.planners.base import Planner
 
 _WEIGHTS = ("welfare", "inverse_income")
@@ -20,7 +20,8 @@ class Saez(Planner):
     `elasticity` is given, or else estimated from how workers' incomes move with their marginal
     rates. `weights` is "welfare", to weight people as the env's welfare function does, or
     "inverse_income", as in the AI Economist. With under 20 workers, one period says little about
-    the distribution, so recent incomes are pooled across periods and episodes.
+    the distribution, so recent incomes are pooled across periods and episodes, and its
+    rates carry over from one batch of episodes to the next.
     """
 
     def __init__(self, elasticity: float | None = None, weights: str = "welfare") -> None:
@@ -32,13 +33,19 @@ class Saez(Planner):
     def start(self, seed: int) -> None:
         self._responses = np.empty(0)
         self._pool = np.empty((2, 0))
+        self._n_updates = 0
+
+    def n_practice_rounds(self, config: EconomyConfig) -> int:
+        return 2 if config.n_workers < _FEW_WORKERS else 0
 
     def reset(self, economy: Economy) -> None:
         super().reset(economy)
         self._cutoffs = np.array(self.config.bracket_cutoffs)
-        self._rates = np.zeros((economy.n_envs, self.config.n_brackets))
+        if self.config.n_workers >= _FEW_WORKERS:
+            self._n_updates = 0
+        carried = self._rates[0] if self._n_updates else np.zeros(self.config.n_brackets)
+        self._rates: Floats = np.tile(carried, (economy.n_envs, 1))
         self._seen: list[tuple[Floats, Floats]] = []  # the first and the latest (incomes, rates)
-        self._n_updates = 0
 
     @property
     def estimated_elasticity(self) -> float:
@@ -49,9 +56,10 @@ class Saez(Planner):
 
     def act(self, incomes: Floats) -> ArrayLike:
         incomes = incomes.clip(0)
+        in_force = self._rates if self._seen else np.zeros_like(self._rates)
         if self._seen:
-            self._note_responses(*self._seen[-1], incomes, self._rates)
-        self._seen = [*self._seen[:1], (incomes, self._rates)]
+            self._note_responses(*self._seen[-1], incomes, in_force)
+        self._seen = [*self._seen[:1], (incomes, in_force)]
         sample = np.stack([incomes, self._seen[0][0]])
         if incomes.shape[1] < _FEW_WORKERS:
             sample = self._pooled(sample)
@@ -75,7 +83,8 @@ class Saez(Planner):
 
     def _pooled(self, sample: Floats) -> Floats:
         earning = sample[:, sample[0].any(axis=1)].reshape(len(sample), -1)
-        self._pool = np.hstack([self._pool, earning])[:, -max(_POOL_SIZE, sample[0].size) :]
+        size = max(_POOL_SIZE, self.config.n_periods * sample[0].size)  # at least whole episodes
+        self._pool = np.hstack([self._pool, earning])[:, -size:]
         return self._pool
 
     def _marginal(self, incomes: Floats, rates: Floats) -> Floats:

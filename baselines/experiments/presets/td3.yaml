@@ -1,4 +1,4 @@
-# TD3 on continuous rates. Rates do not affect later periods: no discount.
+# TD3 on continuous rates.
 env_id: TaxEconomyContinuous-v0
 algo: td3
 total_timesteps: 128_000
@@ -7,9 +7,7 @@ curriculum:
   clock: progress
   schedule: {kind: linear, warmup: 0.01, slope: 10}
 hyperparameters:
-  gamma: 0
-  net_arch: [64, 64]
+  gamma: 0  # rates do not affect later periods
   buffer_size: 30_000
-  batch_size: 256
   learning_rate: {kind: linear, warmup: 0.4, slope: 1.67, start: 0.003, end: 0.0003, clock: progress}
   action_noise: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.3, end: 0.05, clock: progress}

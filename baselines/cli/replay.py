@@ -1,0 +1,37 @@
+"""`econ-env replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from baselines.cli.terminal import say
+from baselines.experiments.loading import load_config
+from baselines.reports.animation import write_gif
+from baselines.runs.files import write_csv
+from baselines.runs.folder import RunFolder
+from baselines.runs.planner import load_planner
+from econ_env import record_episode
+
+
+def replay(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")],
+    out: Annotated[Path | None, typer.Option(help="The GIF; by default, DIR/replay.gif.")] = None,
+    log: Annotated[Path | None, typer.Option(help="The full log; by default, beside it.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The episode's.")] = 0,
+    n_frames: Annotated[int, typer.Option("--frames", min=1, max=1000, help="At most.")] = 50,
+) -> None:
+    """Play the best planner for one episode, and save it as a GIF and as a tidy table."""
+    gif = out or folder / "replay.gif"
+    table = log or gif.with_suffix(".csv")
+    if gif.suffix.lower() != ".gif" or table.suffix.lower() != ".csv":
+        raise ValueError(f"--out must end in .gif and --log in .csv, got {gif} and {table}")
+    cap, config = RunFolder(folder).read_summary()["tax_cap"], load_config(folder)
+    episode = record_episode(
+        load_planner(folder), config.env_id, config.env, seed, n_frames=n_frames, tax_cap=cap
+    )
+    columns = {name: values.tolist() for name, values in episode.table().items()}
+    rows = zip(*columns.values(), strict=True)
+    write_csv(table, [dict(zip(columns, row, strict=True)) for row in rows])
+    write_gif(gif, episode.frames())
+    say(f"Replay: {gif}\nLog: {table}")

@@ -1,0 +1,67 @@
+"""The labor economy's speed beside ai-economist 1.7.1. Each figure is the best of five tries."""
+
+import json
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+
+from benchmarks.timing import fastest, output, peak_megabytes
+
+ENV_ID = "econ_env:TaxEconomy-v0"
+_FIRST_STEP = "import gymnasium; e = gymnasium.make({!r}, n_workers={}); e.reset(); e.step([5] * 7)"
+
+
+def measure(peer_python: str) -> list[tuple[str, str, str]]:
+    """Rows of (case, measured, target)."""
+    script = Path(__file__).with_name("peer_labor.py")
+    peer = json.loads(output(peer_python, str(script)))["periods_per_second"]
+    batch = batch_speed(1024)
+    ours = step_seconds(gym.make(ENV_ID, tax_annealing_schedule=(0, 1e-4)), 10_000)
+    cartpole = step_seconds(gym.make("CartPole-v1"), 10_000)
+    start_up = fastest(lambda: output(sys.executable, "-c", _FIRST_STEP.format(ENV_ID, 100)))
+    return [
+        ("labor: ai-economist 1.7.1, hours handed to it", f"{peer:,.1f} periods/s", ""),
+        (
+            "labor: gym.make_vec, 1,024 replicas, hours solved",
+            f"{batch:,.0f} periods/s, {batch / peer:,.0f} times the peer",
+            "5,000 times; aim 20,000",
+        ),
+        (
+            "labor: one env through gym.make",
+            f"{1e6 * ours:.1f} us a step, {ours / cartpole:.2f} times CartPole-v1",
+            "at most 2 times",
+        ),
+        *(scaling(n_workers) for n_workers in (100, 10_000, 100_000, 1_000_000)),
+        ("labor: Python, import, make and first step", f"{start_up:.2f} s", "under 2 s"),
+    ]
+
+
+def batch_speed(n_envs: int, n_episodes: int = 20) -> float:
+    """Periods per second. The calls that reset take time, and count as no period."""
+    envs = gym.make_vec(ENV_ID, n_envs)
+    envs.reset(seed=0)
+    envs.action_space.seed(0)
+    actions = [envs.action_space.sample() for _ in range(11)] * n_episodes
+    return n_envs * 10 * n_episodes / fastest(lambda: [envs.step(each) and 0 for each in actions])
+
+
+def step_seconds(env: gym.Env, n_steps: int) -> float:
+    """The time of a step under random actions, with the resets between episodes."""
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(n_steps)]
+
+    def play() -> None:
+        for action in actions:
+            if any(env.step(action)[2:4]):
+                env.reset()
+
+    return fastest(play) / n_steps
+
+
+def scaling(n_workers: int) -> tuple[str, str, str]:
+    seconds = step_seconds(gym.make(ENV_ID, n_workers=n_workers), max(10, 10**6 // n_workers))
+    memory = peak_megabytes(_FIRST_STEP.format(ENV_ID, n_workers))
+    measured = f"{1e9 * seconds / n_workers:.0f} ns a worker-step, process {memory:.0f} MB"
+    return f"labor: {n_workers:,} workers", measured, "linear; under 1 GB"

@@ -1,0 +1,67 @@
+"""The presets' published scores: `python -m benchmarks.learning fixed|default PRESET ...`.
+
+"fixed" trains on each of ten fixed populations, with one seed each. "default" trains five seeds
+on the preset's own populations. The presets were tuned on seed 0 and on populations 1 to 15.
+"""
+
+import argparse
+import itertools
+from functools import partial
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from baselines import train
+from baselines.experiments.processes import n_cores, run_side_by_side
+from baselines.runs.folder import RunFolder
+from econ_env import optimal_tax
+
+FIRST_SEED = 100
+
+
+def populations(count: int = 10) -> dict[int, list[float]]:
+    """The first default draws in which the optimum gains at least 5% of mean income, by seed."""
+    env, found = gym.make("TaxEconomy-v0"), {}
+    for seed in itertools.count(FIRST_SEED):
+        env.reset(seed=seed)
+        skills = env.unwrapped.snapshot()["skill"]
+        if optimal_tax(skills).gain >= 0.05:
+            found[seed] = skills.tolist()
+        if len(found) == count:
+            break
+    return found
+
+
+def describe(name: str, values: list[float]) -> str:
+    each = " ".join(f"{value:.4f}" for value in values)
+    return (
+        f"  {name}: mean {np.mean(values):.4f}, sd {np.std(values, ddof=1):.4f}, "
+        f"median {np.median(values):.4f}, worst {min(values):.4f}   [{each}]"
+    )
+
+
+def run(kind: str, preset: str, out: Path, n_processes: int) -> None:
+    changes = [{"seed": seed} for seed in range(FIRST_SEED, FIRST_SEED + 5)]
+    if kind == "fixed":
+        changes = [{"seed": seed, "env.skills": skills} for seed, skills in populations().items()]
+    folders = [out / f"{kind}-{preset}" / f"seed-{each['seed']}" for each in changes]
+    jobs = [partial(train, preset, *pair) for pair in zip(folders, changes, strict=True)]
+    if failures := [why for why in run_side_by_side(jobs, n_processes, lambda: None) if why]:
+        raise SystemExit(failures[0])
+    finals = [RunFolder(folder).read_summary()["final"] for folder in folders]
+    print(f"{preset}, {kind} populations, seeds {[each['seed'] for each in changes]}")
+    for rows in zip(*(final["planners"] + final["ladder"] for final in finals), strict=True):
+        measure = "mean_return" if rows[0]["score"] is None else "score"
+        print(describe(f"{rows[0]['name']}, {measure}", [row[measure] for row in rows]), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["fixed", "default"])
+    parser.add_argument("presets", nargs="+")
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))
+    parser.add_argument("--processes", type=int, default=n_cores())
+    arguments = parser.parse_args()
+    for name in arguments.presets:
+        run(arguments.kind, name, arguments.out, arguments.processes)

@@ -1,0 +1,31 @@
+"""How the benchmarks measure."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+
+def fastest(work: Callable[[], object], n_tries: int = 5) -> float:
+    """The shortest of several runs, in seconds."""
+    times = []
+    for _ in range(n_tries):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def peak_megabytes(code: str) -> float:
+    """The peak resident memory of a new process that runs `code`."""
+    # The launcher is small, because a child inherits the peak of the process that forked it.
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(output(sys.executable, "-c", launcher, sys.executable, "-c", code))
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6

@@ -1,0 +1,49 @@
+"""Rewrites the manual's keyword tables from the code: `python -m docs.tables`."""
+
+import json
+import re
+from pathlib import Path
+
+from baselines.experiments.config import Curriculum, EvaluationSettings, RunConfig
+from baselines.sb3 import settings
+from baselines.tuning.settings import Range, TuningSettings
+from econ_env.adapters.registry import ENV_IDS
+
+MODELS = {
+    **{name: env_id.family.config for name, env_id in ENV_IDS.items()},
+    "config": RunConfig,
+    "curriculum": Curriculum,
+    "evaluation": EvaluationSettings,
+    "ppo": settings.PPOSettings,
+    "sac": settings.SACSettings,
+    "td3": settings.TD3Settings,
+    "tuning": TuningSettings,
+    "range": Range,
+}
+_TABLE = re.compile(r"(<!-- keywords: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(name: str) -> str:
+    rows = ["| key | default | meaning |", "|---|---|---|"]
+    for key, field in MODELS[name].model_fields.items():
+        if field.description:
+            default = "required" if field.is_required() else _show(field, name in ENV_IDS)
+            rows.append(f"| `{key}` | {default} | {' '.join(field.description.split())} |")
+    return "\n".join(rows) + "\n"
+
+
+def _show(field, as_python: bool) -> str:
+    value = field.get_default(call_default_factory=True)
+    if isinstance(value, settings.Scheduled):
+        value = value.to_plain()
+    text = repr(value).replace("'", '"') if as_python else json.dumps(value).strip('"')
+    return f"`{text}`"
+
+
+def refreshed(page: str) -> str:
+    return _TABLE.sub(lambda found: found[1] + table(found[2]) + found[3], page)
+
+
+if __name__ == "__main__":
+    for file in Path(__file__).parent.glob("*.md"):
+        file.write_text(refreshed(file.read_text(encoding="utf-8")), encoding="utf-8")

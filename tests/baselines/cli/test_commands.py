@@ -1,0 +1,140 @@
+import json
+import re
+
+import pytest
+from PIL import Image
+
+from baselines.experiments.loading import load_config
+from tests.baselines.tiny import assert_same_run, rows, summary, tiny
+
+SMALL = ["--episodes", 3, "--set", "env.n_workers=10"]
+
+
+@pytest.mark.usefixtures("no_report")
+def test_train_announces_the_mask_warns_and_shows_the_ladder(command, config_file):
+    code, text = command(
+        "train", config_file(tiny()), "--out", "run", "--set", "curriculum.schedule=[0.5,1]"
+    )
+    assert code == 0
+    assert "fully open at step 2,400" in text
+    assert "warning: the budget ends at step 1,600" in text
+    assert re.search(r"Learned planner.*Saez.*Optimum", text, re.DOTALL)
+
+
+def test_several_seeds_equal_separate_runs(command, config_file, finished_run, tmp_path):
+    code, text = command("train", config_file(tiny()), "--out", "both", "--seeds", 2)
+    assert (code, "both (2 seeds)" in text) == (0, True)
+    assert_same_run(tmp_path / "both/seed-0", finished_run)
+    assert summary(tmp_path / "both/seed-1")["seed"] == 1
+
+
+def test_evaluate_repeats_the_published_table(command, finished_run):
+    assert (
+        json.loads(command("evaluate", finished_run, "--json")[1]) == summary(finished_run)["final"]
+    )
+
+
+@pytest.mark.parametrize(
+    "typed", ["0.1,0.12,0.22,0.24,0.32,0.35,0.37", "[10%; 12 %; 22% 24% 32% .35, 37%]"]
+)
+def test_typed_rates_join_the_ladder(command, typed):
+    standing = json.loads(command("evaluate", "ppo", "--rates", typed, "--json", *SMALL)[1])
+    federal = next(row for row in standing["ladder"] if row["name"] == "US federal")
+    assert standing["planners"][0]["score"] == pytest.approx(federal["score"])
+
+
+def test_a_config_with_nothing_trained_shows_the_ladder_and_the_bound(command):
+    code, text = command("evaluate", "fixed-weight", *SMALL)
+    assert (code, "Mirrlees bound" in text, "Learned" in text) == (0, True, False)
+
+
+def test_schedule_goes_forwards(command, tmp_path):
+    code, text = command(
+        "schedule", "--warmup", 100, "--slope", 0.01, "--n-envs", 2, "--out", "cap.png"
+    )
+    assert code == 0
+    assert re.search(r"0\.15 +115 +2,300 +2\.3%", text)
+    assert (tmp_path / "cap.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_schedule_goes_backwards(command):
+    text = command(
+        "schedule", "ppo", "--total-timesteps", 256_000, "--start", "10%", "--end", "60 episodes"
+    )[1]
+    assert "{kind: linear, warmup: 0.1, slope: 2.0}" in text
+    assert "tax_annealing_schedule=(10, 0.02)" in text
+
+
+@pytest.mark.usefixtures("no_report")
+def test_tune_writes_a_config_that_trains(command, config_file, tmp_path):
+    tuning = {
+        "n_seeds": 1,
+        "n_verdict_seeds": 2,
+        "space": {"hyperparameters": {"net_arch": [[4], [4, 4]]}},
+    }
+    code, text = command(
+        "tune",
+        config_file(tiny(), tuning=tuning),
+        "--out",
+        "study",
+        "--trials",
+        3,
+        "--processes",
+        1,
+    )
+    assert (code, "fresh seeds" in text) == (0, True)
+    best = max(rows(tmp_path / "study/trials.csv"), key=lambda row: float(row["value"]))
+    assert command("train", "study/best.yaml", "--out", "run")[0] == 0
+    assert rows(tmp_path / "run/metrics.csv")[-1]["mean_return"] == best["value"]
+    assert (load_config("study/best.yaml").schedule is not None) == (best["annealing"] == "True")
+
+
+TUNE = ["tune", "ppo", "--out", "new", "--trials", 3, "--set"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "pop", "--out", "new"], "did you mean 'ppo'"),
+        (["train", "missing.yaml", "--out", "new"], "does not exist"),
+        (["train", "ppo", "--out", "new", "--from-best"], "earlier run"),
+        (["evaluate", "ppo", "--rates", "0.1,0.2"], "7 numbers"),
+        (["evaluate", "ppo", "--rates", "30"], "30% is 0.3"),
+        (["report", "nowhere"], "summary.json"),
+        (["schedule", "--warmup", 5], "--slope"),
+        (["schedule", "--start", "50%", "--end", "10%"], "end after it starts"),
+        ([*TUNE, "tuning.space.warmup={low: 0.2, high: 0.1}"], "reversed"),
+        ([*TUNE, "tuning.space.slope={low: 3, high: 3}"], "empty"),
+        ([*TUNE, "tuning.space.kind=[]"], "list of choices"),
+        ([*TUNE, "tuning.space.slope=[0.5]"], "after the budget"),
+        ([*TUNE, "tuning.space.warmpu=[0]"], "did you mean 'warmup'"),
+        ([*TUNE, "tuning.space.hyperparameters.gama=[0]"], "did you mean 'gamma'"),
+        ([*TUNE, "tuning.space.hyperparameters.n_epochs={low: 1, high: 5}"], "integer: true"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, arguments, message):
+    code, text = command(*arguments)
+    assert (code, text.count("\n")) == (1, 1)
+    assert message in text
+    assert not list(tmp_path.iterdir())
+
+
+def test_replay_makes_a_gif_and_a_log(command, finished_run, tmp_path):
+    assert command("replay", finished_run, "--out", "episode.gif")[0] == 0
+    assert Image.open(tmp_path / "episode.gif").n_frames == 4
+    assert len(rows(tmp_path / "episode.csv")) == 4 * 10
+
+
+def test_a_planner_trains_in_the_world_and_its_report_shows_the_workers(
+    command, config_file, tmp_path
+):
+    env = {"n_periods": 4, "period_length": 25, "welfare": "inverse_income_utility"}
+    code, text = command("train", config_file(tiny("world-scripted", env=env)), "--out", "run")
+    assert (code, "product" in text, summary(tmp_path / "run")["score"]) == (0, True, None)
+    coin = {"tax": 0.0, "transfer": 0.0}
+    for row in rows(tmp_path / "run/figures/transfers.csv"):
+        coin[row["series"]] += float(row["value"])
+    assert coin["tax"] == pytest.approx(coin["transfer"])
+    assert any(float(row["value"]) for row in rows(tmp_path / "run/figures/activity.csv"))
+    assert command("replay", "run", "--frames", 2)[0] == 0
+    assert len(rows(tmp_path / "run/replay.csv")) == 100 * 4

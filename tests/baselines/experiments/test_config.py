@@ -1,0 +1,85 @@
+import pytest
+
+from baselines.experiments.loading import PRESETS, load_config, parse_overrides, to_yaml
+from baselines.experiments.opening import announcement, opens_at
+from baselines.experiments.training import new_run
+from tests.baselines.tiny import tiny
+
+CLEAN = "algo: sac\nenv_id: TaxEconomyContinuous-v0\nhyperparameters:\n  learning_rate: 0.001\n"
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_anneals_within_its_budget_and_round_trips(preset, tmp_path):
+    config = load_config(preset)
+    assert 0 < opens_at(config).progress < 0.8
+    (tmp_path / "config.yaml").write_text(to_yaml(config.to_dict()))
+    assert load_config(tmp_path / "config.yaml") == config
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("0.001", "1e-3  # fast").encode(),
+        (CLEAN + "env:\nstopper:\ncurriculum:\n\n").encode(),
+    ],
+)
+def test_a_config_as_people_save_it_reads_as_a_clean_one(saved, tmp_path):
+    (tmp_path / "clean.yaml").write_text(CLEAN)
+    (tmp_path / "saved.yaml").write_bytes(saved)
+    assert load_config(tmp_path / "saved.yaml") == load_config(tmp_path / "clean.yaml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"algo: ppo\nalgo: sac", "line 2.*twice"),
+        (b"env:\n\tn_workers: 4", "line 2.*tabs"),
+        (b"algo: caf\xe9", "UTF-8"),
+        (b"- ppo", "keys and values"),
+        (b"algo: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        (b"format_version: 2", "upgrade"),
+    ],
+)
+def test_a_bad_file_names_the_cause(text, message, tmp_path):
+    (tmp_path / "bad.yaml").write_bytes(text)
+    with pytest.raises(ValueError, match=message):
+        load_config(tmp_path / "bad.yaml")
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("total_timestep=5", "did you mean 'total_timesteps'"),
+        ("env.skils=[1,2]", "env: .*did you mean 'skills'"),
+        ("hyperparameters.gama=0", "did you mean 'gamma'"),
+        ("hyperparameters.gamma=2", "gamma: must be less than or equal to 1"),
+        ("env_id=TaxEconomy", "did you mean 'TaxEconomy-v0'"),
+        ("algo=sac", "TaxEconomyContinuous-v0"),
+        ("curriculum.schedule.slope=-1", r"curriculum\.schedule: slope"),
+        ("env.tax_annealing_schedule=[1,1]", "two schedules"),
+        ("hyperparameters.batch_size=2559", "minibatch of one"),
+        ("stopper=plato", "did you mean 'plateau'"),
+        ("seed", "dotted.key=value"),
+    ],
+)
+def test_a_bad_setting_names_the_fix(assignment, message):
+    with pytest.raises(ValueError, match=message):
+        load_config("ppo", parse_overrides([assignment]))
+
+
+def test_a_config_can_start_from_a_preset():
+    config = load_config({"preset": "sac", "hyperparameters": {"tau": 0.5}})
+    assert config == load_config("sac", {"hyperparameters.tau": 0.5})
+
+
+@pytest.mark.parametrize(("clock", "schedule"), [("episodes", [3, 0.07]), ("steps", [10, 0.003])])
+def test_the_announced_step_is_when_the_mask_really_opens(clock, schedule):
+    config = tiny(curriculum={"clock": clock, "schedule": schedule}, hyperparameters__n_steps=1)
+    trainer = new_run(config).trainer
+    while trainer.tax_cap < 1:
+        trainer.advance(1)
+    assert f"step {trainer.timesteps:,} " in announcement(config)[0]
+    assert announcement(config)[1] is None
+    assert "before the mask" in announcement(load_config(config, {"total_timesteps": 100}))[1]

@@ -1,0 +1,149 @@
+"""The tuner on toy objectives whose answers are known."""
+
+import json
+import math
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from baselines import tune_schedule
+from baselines.tuning import outputs
+from curricula import Constant
+from tests.baselines.tiny import contents, rows
+
+FEW = {"n_seeds": 1, "n_verdict_seeds": 2}
+
+
+@pytest.fixture
+def no_page(monkeypatch):
+    monkeypatch.setattr(outputs, "write_study_report", lambda *_: None)
+
+
+def toy(schedule, seed, bonus=0):
+    """Best at warmup 100 and slope 0.01, in a budget of 1,000."""
+    if schedule == Constant(1):
+        return [(0, 0), (1000, bonus + seed)]
+    miss = ((schedule.warmup - 100) / 300) ** 2 + (math.log(schedule.slope / 0.01) / 3) ** 2
+    return [(0, 0), (1000, 1 - miss + bonus + seed + 0.01 * math.sin(seed))]
+
+
+def test_the_tuner_finds_a_known_best_schedule(tmp_path):
+    tuned = tune_schedule(toy, tmp_path, 30, budget=1000, n_seeds=2)
+    assert tuned.schedule.warmup == pytest.approx(100, abs=30)
+    assert tuned.schedule.slope == pytest.approx(0.01, rel=0.3)
+    assert tuned.verdict["conclusion"] == "helps"
+    assert tuned.verdict["interval"][0] < tuned.verdict["difference"] == pytest.approx(1, abs=0.03)
+    assert json.loads((tmp_path / "verdict.json").read_text()) == tuned.verdict
+    trials, curves = rows(tmp_path / "trials.csv"), rows(tmp_path / "curves.csv")
+    assert [trial["annealing"] for trial in trials] == ["False"] + ["True"] * 29
+    assert all(float(t["warmup"]) + 1 / float(t["slope"]) <= 1000 for t in trials[1:])
+    seeds = [
+        {row["seed"] for row in curves if row["phase"] == phase} for phase in ("search", "verdict")
+    ]
+    assert (seeds[0], len(seeds[1]), seeds[0] & seeds[1]) == ({"0", "1"}, 5, set())
+    assert {file.stem for file in (tmp_path / "figures").glob("*.pdf")} == {
+        "map",
+        "best-curves",
+        "verdict",
+    }
+
+
+@pytest.mark.usefixtures("no_page")
+def test_luck_is_not_taken_for_evidence(tmp_path):
+    def noise(schedule, seed):
+        return np.random.default_rng(
+            [seed, int(1e6 * schedule(0.2)), int(1e6 * schedule.settles_at)]
+        ).normal()
+
+    tuned = tune_schedule(noise, tmp_path, 15, search="random", n_seeds=1)
+    assert tuned.value > 1
+    assert tuned.verdict["text"].startswith("No evidence that annealing helps here")
+
+
+@pytest.mark.usefixtures("no_page")
+def test_another_key_cannot_take_the_credit_for_annealing(tmp_path):
+    space = {"warmup": [100], "slope": [0.01, 0.1], "kind": ["cosine"], "bonus": [0, 50]}
+    with pytest.warns(UserWarning, match="grid has 4 points"):
+        tuned = tune_schedule(toy, tmp_path, 9, budget=1000, search="grid", space=space, **FEW)
+    assert len({(row["slope"], row["bonus"]) for row in rows(tmp_path / "trials.csv")}) == 5
+    assert (tuned.schedule.kind, tuned.schedule.slope, tuned.params) == (
+        "cosine",
+        0.01,
+        {"bonus": 50},
+    )
+    assert tuned.verdict["difference"] == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.usefixtures("no_page")
+def test_the_area_counts_a_closed_mask_as_a_cost(tmp_path):
+    def follows_the_cap(schedule, seed):
+        return [(step, schedule(step / 10)) for step in range(11)]
+
+    tuned = tune_schedule(follows_the_cap, tmp_path, 3, objective="area", **FEW)
+    assert (tuned.schedule, tuned.value, tuned.verdict["conclusion"]) == (Constant(1), 1, "hurts")
+
+
+@pytest.mark.usefixtures("no_page")
+def test_trials_is_a_total_and_resuming_repeats_nothing(tmp_path):
+    calls = []
+
+    def interrupted_once(schedule, seed):
+        calls.append(schedule)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return toy(schedule, seed)
+
+    with pytest.raises(KeyboardInterrupt):
+        tune_schedule(interrupted_once, tmp_path, 4, budget=1000, **FEW)
+    assert [row["state"] for row in rows(tmp_path / "trials.csv")] == ["COMPLETE"] * 2 + ["RUNNING"]
+    for n_trials, n_calls in ((4, 5 + 4), (4, 5 + 4)):
+        tune_schedule(interrupted_once, tmp_path, n_trials, budget=1000, **FEW)
+        assert len(calls) == n_calls
+    assert calls[2] == calls[3]
+    tune_schedule(toy, tmp_path, 8, budget=1000, **FEW)
+    assert len({row["warmup"] for row in rows(tmp_path / "trials.csv")}) == 8
+
+
+@pytest.mark.usefixtures("no_page")
+def test_another_space_is_refused(tmp_path):
+    tune_schedule(toy, tmp_path, 2, **FEW)
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match=r"space\.warmup"):
+        tune_schedule(toy, tmp_path, 4, space={"warmup": {"low": 0, "high": 0.1}}, **FEW)
+    assert contents(tmp_path) == before
+
+
+def test_failures_are_recorded_and_the_study_goes_on(tmp_path):
+    def fragile(schedule, seed, fate="fine"):
+        if fate == "dies":
+            os._exit(1)
+        return {"fine": 1, "nan": math.nan}[fate]
+
+    space = {"warmup": [0], "slope": [2], "fate": ["fine", "nan", "dies", "=<b>"]}
+    tune_schedule(fragile, tmp_path, 5, search="grid", space=space, n_processes=1, **FEW)
+    trials = {row["fate"]: (row["state"], row["error"]) for row in rows(tmp_path / "trials.csv")}
+    assert trials["fine"] == ("COMPLETE", "")
+    for fate, cause in (("nan", "NaN"), ("dies", "process died"), ("'=<b>", "KeyError")):
+        assert (trials[fate][0], cause in trials[fate][1]) == ("FAIL", True)
+    assert "<b>" not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.usefixtures("no_page")
+def test_a_study_whose_first_trials_all_fail_stops_until_it_is_fixed(tmp_path):
+    with pytest.raises(ValueError, match="ZeroDivisionError"):
+        tune_schedule(lambda schedule, seed: 1 / 0, tmp_path, 50, **FEW)
+    assert len(rows(tmp_path / "trials.csv")) == 3
+    tune_schedule(toy, tmp_path, 2, **FEW)
+    assert [row["state"] for row in rows(tmp_path / "trials.csv")] == ["COMPLETE"] * 2
+
+
+@pytest.mark.usefixtures("no_page")
+def test_a_study_stored_in_format_1_still_opens(tmp_path):
+    """The fixture is never regenerated: a new format adds a folder beside it."""
+    old = shutil.copytree(Path(__file__).parents[2] / "fixtures/study-format-1", tmp_path / "old")
+    before = rows(old / "trials.csv")
+    tune_schedule(toy, old, 4, budget=1000, **FEW)
+    assert rows(old / "trials.csv")[:-1] == before

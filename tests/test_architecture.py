@@ -1,0 +1,80 @@
+"""The import rules of docs/architecture.md."""
+
+import ast
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = {  # from the top; each may import only those after it
+    "econ_env": [
+        "evaluation",
+        "adapters",
+        "planners",
+        "labor",
+        "world",
+        "game",
+        "drawing",
+        "economy",
+        "economics",
+        "core",
+    ],
+    "baselines": ["cli", "tuning", "experiments", "sb3", "reports", "runs"],
+}
+TORCH = {"torch", "stable_baselines3", "sb3_contrib"}
+
+
+def imports(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def libraries(files):
+    return {name[0] for file in files for name in imports(file)} - sys.stdlib_module_names
+
+
+def test_curricula_needs_only_numpy_and_gymnasium():
+    assert libraries((ROOT / "curricula").rglob("*.py")) == {"curricula", "numpy", "gymnasium"}
+
+
+def test_the_envs_know_nothing_of_training():
+    assert not libraries((ROOT / "econ_env").rglob("*.py")) & {*TORCH, "baselines", "optuna"}
+
+
+def test_all_torch_code_is_in_the_trainers():
+    others = [file for file in (ROOT / "baselines").rglob("*.py") if file.parent.name != "sb3"]
+    assert not libraries(others) & TORCH
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_layer_imports_only_those_below(package):
+    order = LAYERS[package]
+    for file in set((ROOT / package).rglob("*.py")) - {ROOT / package / "__init__.py"}:
+        own = order.index(file.relative_to(ROOT / package).parts[0].removesuffix(".py"))
+        for name in imports(file):
+            if name[0] == package:
+                assert order.index(name[1]) >= own, f"{file} imports {'.'.join(name)}"
+
+
+def test_only_training_loads_torch_and_only_drawing_loads_matplotlib():
+    code = (
+        "import sys, gymnasium, baselines.cli; from baselines import load_planner\n"
+        "env = gymnasium.make('econ_env:TaxEconomy-v0'); env.reset(); env.step([0] * 7)\n"
+        "print(sorted({'torch', 'matplotlib', 'optuna'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("package", ["curricula", "econ_env", "econ_env.planners", "baselines"])
+def test_every_public_name_is_in_the_api_page(package):
+    module, page = importlib.import_module(package), (ROOT / "docs/api.md").read_text("utf-8")
+    for name in module.__all__:
+        assert getattr(module, name).__doc__
+        assert f"`{name}" in page or f"`econ_env.{name}" in page

@@ -1,0 +1,44 @@
+"""Every example runs, on a small budget."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+BUDGETS = {"ppo.py": 4096, "sac.py": 600, "subprocess_envs.py": 2048, "tune_own_env.py": 256}
+EXPECTED = {
+    "ppo.py": r"cap 10%, score 0\.\d+",
+    "maskable_ppo.py": r"score 0\.\d+",
+    "sac.py": r"cap 20%, score 0\.\d+",
+    "subprocess_envs.py": r"cap 18%, reward 0\.\d+",
+    "eval_callback.py": r"resumed at cap 100%, best return (?!0\.000)\d\.\d+",
+    "tune_own_env.py": r"fresh seeds",
+}
+
+
+def run(*arguments, cwd):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=cwd, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.py")))
+def test_an_example_runs(name, tmp_path):
+    output = run(EXAMPLES / name, "--steps", BUDGETS.get(name, 6400), cwd=tmp_path)
+    assert re.search(EXPECTED.get(name, r"\d"), output), output
+
+
+def test_rl_zoo_trains_with_our_file(tmp_path):
+    run(
+        *("-m", "rl_zoo3.train", "--algo", "ppo", "--env", "TaxEconomy-v0", "--seed", 0),
+        *("--gym-packages", "econ_env", "--conf-file", EXAMPLES / "rl_zoo.yml"),
+        *("--n-timesteps", 6400, "--eval-freq", 3200),
+        cwd=tmp_path,
+    )
+    assert np.load(next(tmp_path.rglob("evaluations.npz")))["results"][-1].mean() > 0
