@@ -15,8 +15,13 @@ from benchmarks.learning import FIRST_SEED, describe
 from econ_env import evaluate
 
 CASES = {
-    "ppo": (PPO, "TaxEconomy-v0", 81_920, [{}, {"gamma": 0}]),
-    "sac": (SAC, "TaxEconomyContinuous-v0", 12_000, [{}, {"gamma": 0, "ent_coef": 0.002}]),
+    "ppo": (PPO, "TaxEconomy-v0", 65_536, [{}, {"gamma": 0}]),
+    "sac": (
+        SAC,
+        "TaxEconomyContinuous-v0",
+        16_000,
+        [{}, {"gamma": 0}, {"gamma": 0, "ent_coef": 0.002}],
+    ),
 }
 
 

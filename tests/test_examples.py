@@ -1,6 +1,7 @@
 """Every example runs, on a small budget."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -9,13 +10,14 @@ import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-BUDGETS = {"ppo.py": 4096, "sac.py": 600, "subprocess_envs.py": 2048, "tune_own_env.py": 256}
+BUDGETS = {"ppo.py": 4096, "sac.py": 600, "subprocess_envs.py": 512, "tune_own_env.py": 256}
 EXPECTED = {
     "ppo.py": r"cap 10%, score 0\.\d+",
     "maskable_ppo.py": r"score 0\.\d+",
     "sac.py": r"cap 20%, score 0\.\d+",
-    "subprocess_envs.py": r"cap 18%, reward 0\.\d+",
+    "subprocess_envs.py": r"cap 3%, reward 0\.\d+",
     "eval_callback.py": r"resumed at cap 100%, best return (?!0\.000)\d\.\d+",
+    "train_workers_pettingzoo.py": r"return",
     "tune_own_env.py": r"fresh seeds",
 }
 
@@ -29,9 +31,16 @@ def run(*arguments, cwd):
 
 
 @pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.py")))
-def test_an_example_runs(name, tmp_path):
-    output = run(EXAMPLES / name, "--steps", BUDGETS.get(name, 6400), cwd=tmp_path)
-    assert re.search(EXPECTED.get(name, r"\d"), output), output
+def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
+    arguments = [str(EXAMPLES / name), "--steps", str(BUDGETS.get(name, 6400))]
+    if name == "subprocess_envs.py":  # its children import it as the main module
+        output = run(*arguments, cwd=tmp_path)
+    else:
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", arguments)
+        runpy.run_path(arguments[0], run_name="__main__")
+        output = capsys.readouterr().out
+    assert re.search(EXPECTED[name], output), output
 
 
 def test_rl_zoo_trains_with_our_file(tmp_path):

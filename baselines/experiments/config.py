@@ -13,6 +13,7 @@ from curricula.clocks import UNITS
 from econ_env.adapters import registry
 from econ_env.core.validation import Int, Keywords, ShareSchedule
 from econ_env.economy import EconomyConfig
+from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
 FORMAT_VERSION = 1
 MAX_ROLLOUT = 4_000_000
@@ -78,7 +79,9 @@ class RunConfig(Keywords):
     @classmethod
     def _check_env(cls, env: Any, info: ValidationInfo) -> Any:
         if "env_id" in info.data and isinstance(env, dict):
-            registry.find(info.data["env_id"]).configure(env)
+            economy: Any = registry.find(info.data["env_id"]).configure(env)
+            if "layout" in env and str(env["layout"]) not in BUILT_IN_MAPS:
+                env = env | {"layout": economy.layout}  # the rows, so that a run outlives its file
         return json.loads(json.dumps({} if env is None else env, default=_plain))
 
     @field_validator("algo")

@@ -90,7 +90,7 @@ class Study:
         with self._database.exclusively(self._lock):
             if stored := self._trials.user_attrs.get("econ-env"):
                 check_version("the stored study", stored["format_version"], FORMAT_VERSION)
-                if not self._nothing_to_lose():
+                if not self.hopeless():  # one that gave up starts over, so that a fix can work
                     return refuse_other_study(stored["identity"], self.spec.identity())
                 optuna.delete_study(study_name=self.spec.name, storage=self._storage)
                 self._open()
@@ -137,10 +137,6 @@ class Study:
         options = {"storage": self._storage, "direction": "maximize", "load_if_exists": True}
         self._trials = optuna.create_study(study_name=self.spec.name, **options)
         self._arms = optuna.create_study(study_name=f"{self.spec.name}/verdict", **options)
-
-    def _nothing_to_lose(self) -> bool:
-        """A study that stopped because everything failed starts over, so that a fix can work."""
-        return self.hopeless() and not any(trial.curves for trial in self.trials())
 
     def _arm_params(self) -> list[Params]:
         trials = self.trials()

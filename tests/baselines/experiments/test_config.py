@@ -83,3 +83,9 @@ def test_the_announced_step_is_when_the_mask_really_opens(clock, schedule):
     assert f"step {trainer.timesteps:,} " in announcement(config)[0]
     assert announcement(config)[1] is None
     assert "before the mask" in announcement(load_config(config, {"total_timesteps": 100}))[1]
+
+
+def test_a_config_keeps_the_rows_of_a_map_file(tmp_path):
+    (tmp_path / "map.txt").write_text("w..\r\n..s\r\n...\r\n")
+    config = load_config("world-scripted", {"env.layout": str(tmp_path / "map.txt")})
+    assert config.env["layout"] == ["W..", "..S", "..."]

@@ -173,4 +173,4 @@ def test_a_run_stored_in_format_1_still_opens(tmp_path):
     again = evaluate(load_planner(old), config.env_id, config.env, 5, stored["final"]["seed"])
     assert again.score == pytest.approx(stored["score"])
     assert write_report([old], old, figures=False)[0].verdicts
-    assert train(old / "config.yaml", old, {"total_timesteps": 1760})["timesteps"] == 1760
+    assert train(old / "config.yaml", old, {"total_timesteps": 1776})["timesteps"] == 1776
