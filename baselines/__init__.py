@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from baselines.sb3.curriculum import CurriculumCallback
     from baselines.sb3.stopping import StopperCallback
     from baselines.sb3.vec_env import make_vec_env
-    from baselines.tuning.subjects import Tuned, tune_schedule
+    from baselines.tuning.functions import Tuned, tune_schedule
 
 __all__ = [
     "CurriculumCallback",
@@ -27,8 +27,8 @@ _HOMES = {
     "load_planner": "runs.planner",
     "make_vec_env": "sb3.vec_env",
     "train": "experiments.training",
-    "Tuned": "tuning.subjects",
-    "tune_schedule": "tuning.subjects",
+    "Tuned": "tuning.functions",
+    "tune_schedule": "tuning.functions",
 }
 
 

@@ -18,9 +18,8 @@ N_POPULATIONS, FIRST_SEED = 30, 100
 def gains(trial: Trial) -> list[float]:
     grid, thorough = trial.config.rate_grid, best_on_grid(trial)
     starts = np.random.default_rng(1).integers(len(grid), size=(300, trial.config.n_brackets))
-    climbed = trial.welfare(
-        grid[polish(lambda at: trial.welfare(grid[at]), starts, len(grid))][None]
-    )
+    summit = polish(lambda at: trial.welfare(grid[at]), starts, len(grid))
+    climbed = trial.welfare(grid[summit[None]])
     climbed_gain = (climbed[0] - thorough.untaxed_welfare) / thorough.mean_untaxed_income
     return [thorough.gain, best_on_grid(trial, QUICK).gain, climbed_gain]
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from baselines.experiments.loading import load_config
-from baselines.tuning.subjects import plan_study
+from baselines.tuning.configs import plan_study
 from docs.tables import refreshed
 
 ROOT = Path(__file__).parents[1]

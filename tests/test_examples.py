@@ -17,7 +17,7 @@ EXPECTED = {
     "sac.py": r"cap 20%, score 0\.\d+",
     "subprocess_envs.py": r"cap 3%, reward 0\.\d+",
     "eval_callback.py": r"resumed at cap 100%, best return (?!0\.000)\d\.\d+",
-    "train_workers_pettingzoo.py": r"return",
+    "train_workers_pettingzoo.py": r"and after: -?\d",
     "tune_own_env.py": r"fresh seeds",
 }
 

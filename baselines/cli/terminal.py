@@ -38,15 +38,15 @@ def complain(level: str, message: object) -> None:
 
 
 def show(table: Table) -> None:
-    grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for i, name in enumerate(table.header):
         widest = max(map(len, [*name.split(), *(row[i] for row in table.rows)]))
-        grid.add_column(name, justify="right" if i else "left", width=widest + 1, no_wrap=False)
+        grid.add_column(name, justify="right" if i else "left", width=widest + bool(i))
     for i, row in enumerate(table.rows):
         grid.add_row(*map(Text, row), style="bold" if i < table.n_highlighted else None)
     # Wider than the window if need be: a figure that is cut short is worse than a long line.
-    width = sum(column.width or 0 for column in grid.columns) + 3 * len(grid.columns)
-    Console(width=width, **_PLAIN).print(grid)  # type: ignore[arg-type]
+    width = sum(column.width or 0 for column in grid.columns) + len(grid.columns)
+    Console(width=width).print("", grid, "")
     if table.caption:
         say(table.caption)
 

@@ -84,7 +84,11 @@ def _train_several(
     say(announcement(config)[0])
     with terminal.progress_bar() as bar:
         task = bar.add_task(f"{n_seeds} seeds", total=n_seeds * config.total_timesteps)
-        sections = train_seeds(
-            config, out, n_seeds, processes, from_best, lambda n: bar.update(task, completed=n)
-        )
+        try:
+            sections = train_seeds(
+                config, out, n_seeds, processes, from_best, lambda n: bar.update(task, completed=n)
+            )
+        except KeyboardInterrupt:
+            say("Every seed is saved. Run the same command to continue.")
+            raise typer.Exit(130) from None
     terminal.show(sections[0].tables[0])

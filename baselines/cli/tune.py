@@ -23,7 +23,7 @@ def tune(
     processes: Processes = None,
 ) -> None:
     """Search for the best warmup and slope, and test it against no annealing."""
-    from baselines.tuning.subjects import plan_study, tune_config  # Optuna is slow to load
+    from baselines.tuning.configs import plan_study, tune_config  # Optuna is slow to load
 
     data = read_source(source, parse_overrides(overrides or []))
     spec = plan_study(data, out, trials, storage, study)

@@ -119,9 +119,11 @@ def _parse(text: str | bytes, where: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = f"line {line}: {error.problem}"
-        hint = " (indent with spaces, not tabs)" if "cannot start any token" in problem else ""
-        raise ValueError(f"{where} is not valid YAML, {problem}{hint}") from None
+        found = ascii(text.splitlines()[:line][-1]).removeprefix("b")
+        hint = " (indent with spaces, not tabs)" if r"\t" in found else ""
+        raise ValueError(
+            f"{where} is not valid YAML, line {line}: {error.problem}, in {found:.80}{hint}"
+        ) from None
     except yaml.YAMLError:
         raise ValueError(f"{where} is not UTF-8 text: save it as UTF-8") from None
     except ValueError as error:

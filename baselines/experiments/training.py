@@ -17,8 +17,8 @@ from baselines.runs.files import write_text
 from baselines.runs.folder import RunFolder
 from baselines.runs.loop import drive
 from baselines.runs.run import Plan, Run
+from baselines.runs.tensorboard import TensorBoardLog
 from baselines.runs.trainer import DivergedError
-from baselines.sb3.tensorboard import TensorBoardLog
 from curricula import as_stopper
 
 
@@ -131,15 +131,14 @@ def _continue(run: Run, watcher: Watcher, from_best: bool) -> None:
 
 
 def _train(run: Run, folder: RunFolder, publisher: Publisher, watcher: Watcher) -> dict[str, Any]:
-    log = TensorBoardLog(folder.path / "tensorboard", len(run.history), run.trainer.timesteps)
+    log = TensorBoardLog(folder.path / "tensorboard", run)
 
     def on_step() -> None:
-        log.update(run.history)
+        log.update()
         watcher.progress(run)
 
     try:
-        with contextlib.closing(log):
-            received = drive(run, folder, on_step, publisher.refresh)
+        received = drive(run, folder, on_step, publisher.refresh)
     except DivergedError as error:
         publisher.mark("diverged", str(error))
         raise DivergedError(

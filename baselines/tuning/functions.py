@@ -1,0 +1,68 @@
+"""Tunes the schedule of a user's own training function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from baselines.experiments.loading import to_yaml
+from baselines.runs.files import write_text
+from baselines.tuning.planning import DEFAULT_STUDY, make_spec
+from baselines.tuning.settings import (
+    Params,
+    TuningSettings,
+    schedule_of,
+    without_annealing,
+)
+from baselines.tuning.tuner import run_study
+from curricula import Constant, Schedule, checks
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A study's outcome: the best trial's schedule and other parameters, and the verdict."""
+
+    schedule: Schedule
+    params: Params
+    value: float
+    verdict: dict[str, Any]
+
+
+def tune_schedule(
+    train: Callable[..., Any],
+    out: str | Path,
+    n_trials: int,
+    *,
+    budget: float = 1.0,
+    seed: int = 0,
+    n_processes: int | None = None,
+    storage: str | None = None,
+    study: str = DEFAULT_STUDY,
+    **settings: Any,
+) -> Tuned:
+    """Find the best schedule for `train(schedule, seed)`, and test it against no annealing.
+
+    `train` returns its learning curve, as (step, evaluation return) pairs, or just the final
+    return. No annealing reaches it as `Constant(1)`. `budget` is what the schedule's clock reads
+    when training ends. `settings` are those of a config's `tuning` section: `space`, `search`,
+    `objective`, `n_seeds` and `n_verdict_seeds`. Further keys of `space` reach `train` as
+    keywords, which need defaults. Training runs in this process unless `n_processes` is given.
+    """
+    if not callable(train):
+        raise TypeError(f"train must be a function of a schedule and a seed, got {train!r:.80}")
+    budget = checks.number("budget", budget, low=1e-9)
+    tuning = TuningSettings.parse(settings).scaled_to(budget)
+    if n_processes is not None:
+        n_processes = checks.integer("n_processes", n_processes, 1, 1024)
+    spec = make_spec(tuning, {"budget": budget}, seed, n_trials, Path(out), storage, study)
+    verdict = run_study(partial(_call_user, train), spec, Path(out), n_processes)
+    params = verdict["winner"]["params"]
+    schedule, others = schedule_of(params) or Constant(1), without_annealing(params)
+    best = {"format_version": 1, "schedule": schedule.to_dict(), "params": others}
+    write_text(Path(out) / "best.yaml", to_yaml(best))
+    return Tuned(schedule, others, verdict["winner"]["value"], verdict)
+
+
+def _call_user(train: Callable[..., Any], params: Params, seed: int) -> Any:
+    return train(schedule_of(params) or Constant(1), seed, **without_annealing(params))

@@ -1,0 +1,43 @@
+"""Settles a study's size, database and folder before anything trains."""
+
+import uuid
+import warnings
+from pathlib import Path
+from typing import Any
+
+from baselines.tuning import outputs
+from baselines.tuning.database import sqlite_url
+from baselines.tuning.sampling import grid_size
+from baselines.tuning.settings import (
+    TuningSettings,
+)
+from baselines.tuning.study import Spec
+from curricula import checks
+
+MAX_TRIALS = 100_000
+DEFAULT_STUDY = "econ-env"
+
+
+def make_spec(
+    settings: TuningSettings,
+    subject: dict[str, Any],
+    seed: int,
+    n_trials: int,
+    out: Path,
+    storage: str | None,
+    study: str,
+) -> Spec:
+    n_trials = checks.integer("the number of trials", n_trials, 1, MAX_TRIALS)
+    if settings.search == "grid" and n_trials != (n_points := grid_size(settings)) + 1:
+        n_trials = min(n_trials, n_points + 1)
+        warnings.warn(
+            f"the grid has {n_points} points, and no annealing makes {n_points + 1} trials: "
+            f"running {n_trials}",
+            stacklevel=3,
+        )
+    url, seed = storage or sqlite_url(out / outputs.DATABASE), checks.integer("seed", seed)
+    spec = Spec(url, study, settings, subject, seed, n_trials, command=uuid.uuid4().hex)
+    outputs.check_folder(out, spec)
+    if storage is None:
+        out.mkdir(parents=True, exist_ok=True)
+    return spec
