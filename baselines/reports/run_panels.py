@@ -59,6 +59,7 @@ def rates(standing: Standing) -> Panel:
     rows = [
         {"kind": kind, "series": row["name"], "bracket": label, "value": rate}
         for kind, row in _compared(standing)
+        if (kind, row["name"]) != ("ladder", "Best flat")  # means over other episodes would bend it
         for label, rate in zip(labels, row["rates"], strict=True)
     ]
     caption = (
