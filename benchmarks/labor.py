@@ -15,7 +15,7 @@ _FIRST_STEP = "import gymnasium; e = gymnasium.make({!r}, n_workers={}); e.reset
 def measure(peer_python: str) -> list[tuple[str, str, str]]:
     """Rows of (case, measured, target)."""
     script = Path(__file__).with_name("peer_labor.py")
-    peer = json.loads(output(peer_python, str(script)))["periods_per_second"]
+    peer, peer_steps = json.loads(output(peer_python, str(script))).values()
     batch = batch_speed(1024)
     ours = step_seconds(gym.make(ENV_ID, tax_annealing_schedule=(0, 1e-4)), 10_000)
     cartpole = step_seconds(gym.make("CartPole-v1"), 10_000)
@@ -27,6 +27,7 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
             f"{batch:,.0f} periods/s, {batch / peer:,.0f} times the peer",
             "5,000 times; aim 20,000",
         ),
+        ("labor: the same, if only our resets count", f"{batch / peer_steps:,.0f} times", ""),
         (
             "labor: one env through gym.make",
             f"{1e6 * ours:.1f} us a step, {ours / cartpole:.2f} times CartPole-v1",

@@ -11,7 +11,7 @@ import time
 
 import numpy as np
 
-N_WORKERS, N_PERIODS, N_REPEATS = 100, 15, 3
+N_WORKERS, N_PERIODS, N_REPEATS = 100, 15, 5
 
 
 def make_env():
@@ -38,20 +38,21 @@ def make_env():
 
 
 def seconds_per_period(env, rng):
-    """The time inside the two steps alone, which favours the peer."""
-    seconds = 0.0
+    """The time of a whole period, and of its two steps without the reset."""
+    seconds = np.zeros(2)
     for _ in range(N_PERIODS):
-        env.reset()
         rates = {"p": rng.integers(1, 22, 7).tolist()}
         hours = {str(i): int(rng.integers(1, 101)) for i in range(N_WORKERS)}
         start = time.perf_counter()
+        env.reset()
+        after_reset = time.perf_counter()
         env.step(rates)
         env.step(hours)
-        seconds += time.perf_counter() - start
+        seconds += time.perf_counter() - np.array([start, after_reset])
     return seconds / N_PERIODS
 
 
 if __name__ == "__main__":
     env, rng = make_env(), np.random.default_rng(0)
-    fastest = min(seconds_per_period(env, rng) for _ in range(N_REPEATS))
-    print(json.dumps({"periods_per_second": 1 / fastest}))
+    whole, steps = 1 / np.min([seconds_per_period(env, rng) for _ in range(N_REPEATS)], axis=0)
+    print(json.dumps({"periods_per_second": whole, "without_resets": steps}))

@@ -130,10 +130,11 @@ class Government:
         """Read the schedule, or the override, for these replicas."""
         clock = self.clock
         n_played, overrides = clock["n_played"][which].tolist(), clock["override"][which].tolist()
-        readings = list(zip(n_played, overrides, strict=True))
-        caps = {reading: self._cap_at(*reading) for reading in set(readings)}  # usually just one
-        clock["cap"][which] = [caps[reading][0] for reading in readings]
-        clock["limit"][which] = [caps[reading][1] for reading in readings]
+        if len(set(n_played)) == len(set(overrides)) == 1:  # the usual case: one answer for all
+            del n_played[1:], overrides[1:]
+        caps = list(map(self._cap_at, n_played, overrides))
+        clock["cap"][which] = [cap for cap, _ in caps]
+        clock["limit"][which] = [limit for _, limit in caps]
 
     def _refresh_unplayed(self, replicas: Any) -> None:
         which = np.zeros(len(self.clock), bool)

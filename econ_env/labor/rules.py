@@ -9,8 +9,9 @@ effort. So a period takes no power per worker: only two per bracket.
 """
 
 import math
+from typing import NamedTuple
 
-from econ_env.core.jit import kernel
+from econ_env.core.jit import inlined, kernel
 from econ_env.core.streams import Streams, fill_normal, uniform
 from econ_env.economics.brackets import Floats, bracket_top, fill_taxes
 from econ_env.economics.welfare import (
@@ -24,6 +25,17 @@ from econ_env.labor.state import Params, SkillLaw, Workers
 
 _HUGE = 1e300  # stands in for infinity wherever it could meet a zero
 _TAIL_SHARE, _TAIL_START = 0.1, 1.2815515655446004  # the top tenth of a standard normal
+_SKIP = 4  # workers skipped at a time: one SIMD register
+
+
+class _Bracket(NamedTuple):
+    bottom: float
+    top: float
+    bottom_power: float  # bottom ** x
+    top_power: float
+    keep: float  # 1 - its rate
+    response: float  # keep ** e
+    kept_below: float  # what is left of an income at its bottom
 
 
 @kernel
@@ -56,32 +68,43 @@ def prepare(params: Params, workers: Workers) -> float:
 @kernel
 def choose_hours(params: Params, workers: Workers, cutoffs: Floats, rates: Floats) -> None:
     """Each worker's exact best response: the best of the best points of all brackets."""
-    skill, potential, cost_scale = workers.skill, workers.potential, workers.cost_scale
-    income, effort, best = workers.income, workers.effort, workers.scratch
-    x, max_hours = params.exponent, params.max_hours
-    max_effort = min(params.labor_cost * max_hours**x, _HUGE)
-    for i in range(len(skill)):
-        income[i] = effort[i] = best[i] = 0.0
+    n, x = len(workers.skill), params.exponent
+    for i in range(n):
+        workers.income[i] = workers.effort[i] = workers.scratch[i] = 0.0
     kept_below = bottom_power = 0.0
     for k in range(len(cutoffs)):
         bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
-        response, top_power, cost_per_coin = keep ** (1 / (x - 1)), top**x, keep / x
-        for i in range(len(skill)):
-            wanted, most = potential[i] * response, skill[i] * max_hours
-            z = min(min(max(wanted, bottom), top), most)
-            # Effort rises with income, so clipping the one is clipping the other.
-            cost = max(wanted * cost_per_coin, cost_scale[i] * bottom_power)
-            cost = min(min(cost, cost_scale[i] * top_power), max_effort)
-            value = kept_below + keep * (z - bottom) - cost
-            better = (value > best[i] * (1 + 1e-14)) & (most >= bottom)  # a tie stays lower
-            new = 1.0 if better else 0.0  # blending is three times as fast as a masked store
-            income[i] = new * z + (1 - new) * income[i]
-            effort[i] = new * cost + (1 - new) * effort[i]
-            best[i] = new * value + (1 - new) * best[i]
+        response, top_power, first = keep ** (1 / (x - 1)), top**x, 0
+        # Those who want less than the bottom gain nothing here. Skills ascend, so they come first.
+        while first + _SKIP <= n and workers.potential[first + _SKIP - 1] * response <= bottom:
+            first += _SKIP
+        bracket = _Bracket(bottom, top, bottom_power, top_power, keep, response, kept_below)
+        _consider(params, workers, bracket, first)
         kept_below, bottom_power = kept_below + keep * (top - bottom), top_power
-    hours = workers.hours
+    for i in range(n):
+        hours = workers.income[i] / max(workers.skill[i], 1 / _HUGE)
+        workers.hours[i] = min(hours, params.max_hours)
+
+
+@inlined
+def _consider(params: Params, workers: Workers, bracket: _Bracket, first: int) -> None:
+    """Move each worker from `first` on to the bracket's best point, if it beats the best so far."""
+    skill, potential = workers.skill[first:], workers.potential[first:]
+    cost_scale, best = workers.cost_scale[first:], workers.scratch[first:]
+    income, effort = workers.income[first:], workers.effort[first:]
+    cost_per_coin = bracket.keep / params.exponent
     for i in range(len(skill)):
-        hours[i] = min(income[i] / max(skill[i], 1 / _HUGE), max_hours)
+        wanted, most = potential[i] * bracket.response, skill[i] * params.max_hours
+        z = min(min(max(wanted, bracket.bottom), bracket.top), most)
+        # Effort rises with income, so clipping the one is clipping the other.
+        cost = max(wanted * cost_per_coin, cost_scale[i] * bracket.bottom_power)
+        cost = min(min(cost, cost_scale[i] * bracket.top_power), params.max_effort)
+        value = bracket.kept_below + bracket.keep * (z - bracket.bottom) - cost
+        better = (value > best[i] * (1 + 1e-14)) & (most >= bracket.bottom)  # a tie stays lower
+        new = 1.0 if better else 0.0  # blending is three times as fast as a masked store
+        income[i] = new * z + (1 - new) * income[i]
+        effort[i] = new * cost + (1 - new) * effort[i]
+        best[i] = new * value + (1 - new) * best[i]
 
 
 @kernel

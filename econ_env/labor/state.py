@@ -21,12 +21,13 @@ class Params(NamedTuple):
     max_hours: float
     labor_cost: float
     exponent: float
+    max_effort: float  # the cost of max_hours
     welfare: int
 
     @classmethod
     def of(cls, config: LaborConfig) -> "Params":
-        code = welfare_code(config.welfare)
-        return cls(config.max_hours, config.labor_cost, config.labor_exponent, code)
+        hours, cost, exponent = config.max_hours, config.labor_cost, config.labor_exponent
+        return cls(hours, cost, exponent, cost * hours**exponent, welfare_code(config.welfare))
 
 
 class SkillLaw(NamedTuple):
