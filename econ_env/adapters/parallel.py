@@ -37,6 +37,9 @@ class TaxParallelEnv(ReplicaControls, ParallelEnv):
         self.action_spaces, self.observation_spaces = {}, {}
         for agent in self.possible_agents:  # each gets spaces of its own, to seed
             self.action_spaces[agent], self.observation_spaces[agent] = self._spaces(agent)
+        parts = [game.planner_observation_space]
+        parts += [game.worker_observation_space] * self.config.n_workers
+        self.state_space = spaces.flatten_space(spaces.Tuple(parts))
         self._planner_mask = self._mask_now()
 
     def action_space(self, agent: str) -> spaces.Space:
@@ -79,6 +82,13 @@ class TaxParallelEnv(ReplicaControls, ParallelEnv):
             dict.fromkeys(agents, step.done and not terminated),
             self._infos(period_ended=self._game.planner_acts),
         )
+
+    def state(self) -> NDArray[np.float32]:
+        """For a central critic: the planner's observation, then each worker's, in one vector."""
+        if not self._batch.started[0]:
+            raise EpisodeOverError("there is no state before the first episode: call reset()")
+        step = self._game.last_step()
+        return np.concatenate([step.planner_obs[0], step.worker_obs[0].ravel()])
 
     def set_completions(self, n: int) -> None:
         self._game.set_completions(n)

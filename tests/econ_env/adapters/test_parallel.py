@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from pettingzoo.test import parallel_api_test, parallel_seed_test
+from pettingzoo.utils import parallel_to_aec
 
 import econ_env
 from econ_env.adapters.registry import ENV_IDS
@@ -45,6 +46,28 @@ def test_observations_lie_in_their_spaces_and_are_never_overwritten(env_id):
         seen, *_ = env.step({agent: env.action_space(agent).sample() for agent in env.agents})
         assert all(seen[agent] in env.observation_space(agent) for agent in env.possible_agents)
     assert all((first[agent]["observation"] == kept[agent]).all() for agent in kept)
+
+
+@pytest.mark.parametrize("env_id", GAMES)
+def test_the_state_is_what_everyone_observes(env_id):
+    env = make(env_id)
+    with pytest.raises(ResetNeeded):
+        env.state()
+    history = [(env.reset(seed=0)[0], env.state())]
+    while env.agents:
+        seen, *_ = env.step({agent: env.action_space(agent).sample() for agent in env.agents})
+        history.append((seen, env.state()))
+    for seen, state in history:
+        assert state in env.state_space
+        assert state.tolist() == [x for agent in seen for x in seen[agent]["observation"]]
+
+
+@both_economies
+def test_the_state_is_the_same_under_a_fixed_planner_and_in_turns(env_id):
+    env, fixed = make(env_id), parallel_to_aec(make(env_id, planner=[0.2] * 7))
+    env.reset(seed=0)
+    fixed.reset(seed=0)
+    assert (fixed.state_space, fixed.state().tolist()) == (env.state_space, env.state().tolist())
 
 
 def test_the_dynamic_economy_has_no_game():
