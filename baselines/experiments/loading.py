@@ -1,8 +1,9 @@
 """Reads configs from presets, YAML files and `key=value` overrides."""
 
 import copy
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import yaml
 
 from baselines.experiments.config import RunConfig
 from curricula import checks
+from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 MAX_CONFIG_BYTES = 50_000_000
@@ -50,22 +52,11 @@ def read_source(source: ConfigSource, overrides: Mapping[str, Any] | None = None
     if isinstance(source, RunConfig):
         data = source.to_dict()
     elif isinstance(source, Mapping):
-        data = copy.deepcopy(dict(source))
+        data = _over_preset(copy.deepcopy(dict(source)))
     else:
-        data = read_yaml(_locate(source))
-    if (base := data.pop("preset", None)) is not None:
-        data = _merged(read_source(checks.one_of("preset", base, PRESETS)), data)
+        data = _read_file(_locate(source))
     for key, value in (overrides or {}).items():
         _assign(data, key, copy.deepcopy(value))
-    return data
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config")
-    data = _parse(path.read_bytes(), str(path))
-    if not isinstance(data, dict):
-        raise ValueError(f"{path} must hold keys and values, such as 'algo: ppo'")
     return data
 
 
@@ -110,13 +101,41 @@ def _locate(source: str | Path) -> Path:
         return PRESETS[source]
     if (path / "config.yaml").is_file():
         return path / "config.yaml"
+    if path.exists() and not path.is_dir():
+        _refuse_sb3_model(path)
+        return path
+    for model in sorted(path.glob("*.zip")) if path.is_dir() else [Path(f"{path}.zip")]:
+        _refuse_sb3_model(model)
     if path.is_dir():
         raise ValueError(f"{path} is a folder with no config.yaml")
-    if path.exists():
-        return path
     if path.suffix or len(path.parts) > 1:
         raise ValueError(f"{path} does not exist")
     raise ValueError(checks.unknown("preset", str(source), PRESETS))
+
+
+def _refuse_sb3_model(path: Path) -> None:
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        start = file.read(MAX_CONFIG_BYTES)
+    if start.startswith(b"PK") and b"policy.pth" in start:  # a zip holds its names as plain text
+        raise ValueError(
+            f"{path} is an SB3 model, not a config or a run folder. Score it from Python, with its "
+            f"own algorithm and env id: econ_env.evaluate(PPO.load({str(path)!r}), 'TaxEconomy-v0')"
+        )
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise ValueError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config")
+    data = _parse(text := path.read_bytes(), str(path))
+    if not isinstance(data, dict):
+        raise ValueError(f"{path} must hold keys and values, such as 'algo: ppo'")
+    if isinstance(env := data.get("env"), dict) and isinstance(layout := env.get("layout"), str):
+        # Unlike Path's, this isfile does not raise on the text of a map, too long for a name.
+        is_beside = layout not in BUILT_IN_MAPS and os.path.isfile(path.parent / layout)  # noqa: PTH113
+        env["layout"] = str((path.parent / layout).absolute()) if is_beside else layout
+    return _over_preset(data, _blank_keys(yaml.compose(text, _Loader)) if "preset" in data else ())
 
 
 def _parse(text: str | bytes, where: str) -> Any:
@@ -135,12 +154,37 @@ def _parse(text: str | bytes, where: str) -> Any:
         raise ValueError(f"{where}, {error}") from None
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Sections merge key by key. Anything within them, such as a schedule, is replaced whole."""
+def _blank_keys(section: Any, prefix: str = "") -> set[str]:
+    """The dotted keys with nothing after their colon, which YAML reads as it does a `null`."""
+    blank = set()
+    for key, value in section.value:
+        if value.value == "" and not value.style:
+            blank.add(f"{prefix}{key.value}")
+        elif key.value in _SECTIONS and isinstance(value, yaml.MappingNode):
+            blank |= _blank_keys(value, f"{prefix}{key.value}.")
+    return blank
+
+
+def _over_preset(data: dict[str, Any], blank: Container[str] = ()) -> dict[str, Any]:
+    if (preset := data.pop("preset", None)) is None:
+        return data
+    return _merged(read_source(checks.one_of("preset", preset, PRESETS)), data, blank)
+
+
+def _merged(
+    base: dict[str, Any], changes: dict[str, Any], blank: Container[str], prefix: str = ""
+) -> dict[str, Any]:
+    """Sections merge key by key. Anything within them, such as a schedule, is replaced whole.
+
+    A blank key, such as one whose children are all commented out, changes nothing.
+    """
     merged = base | changes
-    for key in changes.keys() & base.keys() & {*_SECTIONS}:
-        if isinstance(base[key], dict) and isinstance(changes[key], dict):
-            merged[key] = _merged(base[key], changes[key])
+    for key in changes.keys() & base.keys():
+        is_section = key in _SECTIONS and isinstance(base[key], dict)
+        if f"{prefix}{key}" in blank:
+            merged[key] = base[key]
+        elif is_section and isinstance(changes[key], dict | None):
+            merged[key] = _merged(base[key], changes[key] or {}, blank, f"{prefix}{key}.")
     return merged
 
 

@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 
 from baselines.experiments.loading import PRESETS, load_config, parse_overrides, to_yaml
@@ -90,3 +92,61 @@ def test_a_config_keeps_the_rows_of_a_map_file(tmp_path):
     (tmp_path / "map.txt").write_text("w..\r\n..s\r\n...\r\n")
     config = load_config("world-scripted", {"env.layout": str(tmp_path / "map.txt")})
     assert config.env["layout"] == ["W..", "..S", "..."]
+
+
+@pytest.mark.parametrize(
+    ("preset", "text"),
+    [
+        ("ppo", "hyperparameters:\n  # gamma: 0.5\ncurriculum:\n  # clock: steps\nenv:\n"),
+        ("ppo", "curriculum:\n  schedule:\n    # warmup: 0.5\n"),
+        ("ppo", "hyperparameters:\n  ent_coef:\n    # kind: cosine\n"),
+        ("dqn", "env:\n  skills:\n    # - 1\n"),
+        ("world-two-level-equality", "env:\n  # eta: 0.1\nevaluation:\nstopper:\n"),
+        ("labor-two-level", "hyperparameters:\n  workers:\n  planner:\n  first_phase:\n"),
+        ("labor-two-level", "hyperparameters:\n  planner:\n    learning_rate:\n"),
+    ],
+)
+def test_a_key_whose_children_are_commented_out_keeps_the_presets(preset, text, tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"preset: {preset}\n{text}")
+    assert load_config(tmp_path / "mine.yaml") == load_config(preset)
+
+
+def test_an_empty_section_of_a_dict_keeps_the_presets():
+    empty = dict.fromkeys(["env", "curriculum", "hyperparameters"])
+    assert load_config({"preset": "dqn"} | empty) == load_config("dqn")
+
+
+@pytest.mark.parametrize("null", ["null", "~"])
+def test_a_null_schedule_turns_annealing_off(null, tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"preset: ppo\ncurriculum:\n  schedule: {null}\n")
+    assert load_config(tmp_path / "mine.yaml").schedule is None
+    assert load_config({"preset": "ppo", "curriculum": {"schedule": None}}).schedule is None
+
+
+def test_a_misspelt_empty_section_is_named(tmp_path):
+    (tmp_path / "mine.yaml").write_text("preset: ppo\ncuriculum:\n")
+    with pytest.raises(ValueError, match="did you mean 'curriculum'"):
+        load_config(tmp_path / "mine.yaml")
+
+
+@pytest.mark.parametrize("given", ["logs/best_model.zip", "logs/best_model", "logs"])
+def test_an_sb3_model_is_named_with_the_way_to_score_it(given, command, tmp_path):
+    (tmp_path / "logs").mkdir()
+    with zipfile.ZipFile(tmp_path / "logs/best_model.zip", "w") as model:
+        for name in ("data", "policy.pth", "_stable_baselines3_version"):
+            model.writestr(name, b"\x80")
+    code, text = command("evaluate", given)
+    assert code == 1
+    assert "SB3 model" in text
+    assert "econ_env.evaluate(PPO.load('logs/best_model.zip')" in text
+
+
+def test_a_map_is_found_beside_its_config_and_then_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "study").mkdir()
+    (folder / "config.yaml").write_text("preset: world-scripted\nenv: {layout: map.txt}")
+    (tmp_path / "map.txt").write_text("S..\n..W")
+    assert load_config("study").env["layout"] == ["S..", "..W"]
+    (folder / "map.txt").write_text("W..\n..S")
+    assert load_config("study/config.yaml").env["layout"] == ["W..", "..S"]
+    assert load_config("study", {"env.layout": "map.txt"}).env["layout"] == ["S..", "..W"]
