@@ -5,6 +5,7 @@ A layout is a tuple of rows: `W` a wood source, `S` a stone source, `@` water, `
 
 import os
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ Layout = tuple[str, ...]
 LAND, WATER, WOOD, STONE = ".@WS"
 MAX_SIDE = 200
 _MAX_FILE_BYTES = 1 << 20
+_SEPARATORS = {";": "semicolons", ",": "commas", "\t": "tabs", " ": "spaces"}
 
 _OPEN_QUADRANT = (
     "..WW.W..SS..@....WW.W....",
@@ -84,7 +86,8 @@ def read_layout(source: Any) -> Layout:
     if isinstance(source, str) and source in BUILT_IN:
         return BUILT_IN[source]
     if isinstance(source, str) and re.search("[\n;]", source) and not os.path.isfile(source):  # noqa: PTH113
-        return _parse(_split(source))
+        is_indented = source.startswith("\n ") and LAND in source  # as in triple quotes
+        return _parse(_split(textwrap.dedent(source) if is_indented else source))
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source))
     if isinstance(source, Sequence | np.ndarray) and all(isinstance(row, str) for row in source):
@@ -106,7 +109,37 @@ def _read_file(path: Path) -> Layout:
 
 
 def _split(text: str) -> list[str]:
+    lines = [line.removesuffix(";") for line in text.splitlines() if line]
+    if (
+        sum(bool(line.strip()) for line in lines) > 1
+    ):  # in a single line, semicolons can only end rows
+        _refuse_separators(lines)
     return re.split(r";?\r?\n|;", text)
+
+
+def _refuse_separators(rows: list[str]) -> None:
+    for separator, name in _SEPARATORS.items():
+        if _is_spaced(rows) if separator == " " else _is_delimited(rows, separator):
+            raise ValueError(
+                f"the map has {name} between its cells: remove them, so that each character is "
+                f"one cell, and write land as {LAND!r}, as in 'W..@S'"
+            )
+
+
+def _is_delimited(rows: list[str], separator: str) -> bool:
+    """Whether some row has several fields, and most rows' fields are single symbols."""
+    table = [row.strip().removesuffix(separator).split(separator) for row in rows]
+    n_plain = sum(all(len(field.strip(" \"'")) <= 1 for field in fields) for fields in table)
+    return 2 * n_plain > len(table) and any(len(fields) > 1 for fields in table)
+
+
+def _is_spaced(rows: list[str]) -> bool:
+    """Whether land is written as dots, and yet columns of spaces keep all symbols apart."""
+    width = max(map(len, rows), default=0)
+    shapes = {re.sub(r"\S", "x", row.rstrip()) for row in rows if row.strip() or len(row) == width}
+    if len(shapes) != 1 or not any(LAND in row for row in rows):
+        return False
+    return re.fullmatch(" *x( +x)+", shapes.pop()) is not None
 
 
 def _is_ragged(rows: list[str]) -> bool:
@@ -115,14 +148,15 @@ def _is_ragged(rows: list[str]) -> bool:
 
 def _parse(rows: list[str]) -> Layout:
     rows = [row.removeprefix("\ufeff") for row in rows]
+    _refuse_separators(rows)
     if _is_ragged(rows) and not _is_ragged([row.rstrip() for row in rows]):
         rows = [row.rstrip() for row in rows]  # stray spaces, not land
     widths = Counter(len(row) for row in rows if row.strip()) or Counter(map(len, rows))
     width = max(widths, key=widths.__getitem__, default=0)
     if not width:
         raise ValueError("the map is empty")
-    while not rows[-1].strip() and len(rows[-1]) != width:  # a full row of spaces is land
-        rows.pop()
+    filled = [r for r, row in enumerate(rows) if row.strip() or len(row) == width]
+    rows = rows[filled[0] : filled[-1] + 1]  # a full row of spaces is land
     if max(len(rows), width) > MAX_SIDE:
         raise ValueError(f"the map is {len(rows)} x {width}; the limit is {MAX_SIDE} x {MAX_SIDE}")
     for r, row in enumerate(rows):

@@ -57,6 +57,8 @@ def test_generated_maps_are_seeded_and_hold_their_sources(size):
         b"W.@S \n....\n.SW.\t\n",
         b"W @S;    ; SW ;",
         b"W.@S;\r\n....;\r\n.SW.;\r\n",
+        b"\nW.@S\n....\n.SW.",
+        b"\xef\xbb\xbf\r\n \r\nW.@S\r\n....\r\n.SW.",
     ],
 )
 def test_files_read_as_the_clean_one_does(tmp_path, data):
@@ -67,6 +69,41 @@ def test_files_read_as_the_clean_one_does(tmp_path, data):
 def test_rows_may_be_a_list_or_one_string_and_all_spaces():
     assert read_layout(list(CLEAN)) == read_layout(";".join(CLEAN)) == CLEAN
     assert read_layout("WS\n  \n\n") == ("WS", "..")
+    assert read_layout("\n  \nWS") == ("..", "WS")
+    assert read_layout("\n    W.@S\n    ....\n    .SW.\n    ") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("between", "name"),
+    [
+        *((each, "semicolons") for each in (";", "; ", " ; ")),
+        *((each, "commas") for each in (",", ", ")),
+        *((each, "spaces") for each in (" ", "  ")),
+        ("\t", "tabs"),
+    ],
+)
+@pytest.mark.parametrize("ends_rows", [False, True])
+def test_separators_between_cells_are_named(between, name, ends_rows, tmp_path):
+    rows = [between.join(row) + between * ends_rows for row in CLEAN]
+    (file := tmp_path / "map.csv").write_text("\n".join(rows) + "\n")
+    for source in (file, file.read_text(), rows):
+        with pytest.raises(ValueError, match=f"{name} between its cells"):
+            read_layout(source)
+
+
+@pytest.mark.parametrize("text", ["W;;@;S\n;;;\n;S;W;", "W; ;S\n ; ; ", '"W";"."\n".";"S"'])
+def test_a_spreadsheets_empty_or_quoted_cells_are_named_too(text):
+    with pytest.raises(ValueError, match="semicolons between its cells"):
+        read_layout(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["W S;   ;S W", "W . ; S .", "W .;   ", ". ;\nS ;", "W;.;S;.", "W;\n.;\nS;\n", "W. S;.. ."],
+)
+def test_sparse_and_narrow_maps_are_not_taken_for_separated_ones(text):
+    rows = text.replace("\n", "").removesuffix(";").replace(" ", ".").split(";")
+    assert read_layout(text) == tuple(rows)
 
 
 @pytest.mark.parametrize(
