@@ -4,10 +4,12 @@ Such locks tell a dead worker from a slow one at once, where a heartbeat would n
 """
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.request import url2pathname
 
 import optuna
 import sqlalchemy
@@ -15,6 +17,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 _URL_HELP = "--storage must look like postgresql://user:password@host:5432/database"
+_FILE = "file://"
 # The server then drops the locks of a host that has vanished within about a minute.
 _KEEPALIVES = "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
 
@@ -30,13 +33,15 @@ class Database:
         """Within this block, any database error becomes one line that holds no password."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
-            if self._url.get_backend_name() == "sqlite":
-                options: dict[str, Any] = {"connect_args": {"timeout": 60}}
-            else:
-                options = {"connect_args": {"connect_timeout": 10, "options": _KEEPALIVES}}
-                self._connection = self._connect(options)
+            engine = self._engine()
+            if engine.name != "sqlite":
+                self._connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+                self._connection.detach()  # so that closing it ends the session and its locks
             with self.exclusively("schema"):  # processes that start together would both create it
-                storage = optuna.storages.RDBStorage(self._url.render_as_string(False), options)
+                # Optuna gets our connections and not our URL, whose braces and "?" it misreads.
+                storage = optuna.storages.RDBStorage(
+                    f"{self._url.drivername}://", {"pool": engine.pool}
+                )
             try:
                 yield storage
             finally:
@@ -79,16 +84,20 @@ class Database:
         finally:
             self.release(name)
 
-    def _connect(self, options: dict[str, Any]) -> Any:
+    def _engine(self) -> sqlalchemy.Engine:
+        if self._url.get_backend_name() == "sqlite":
+            return sqlalchemy.create_engine(self._url, connect_args={"timeout": 60})
+        # These arguments replace the URL's and the environment's, so they must carry those on.
+        given = {key: values[-1] for key, values in self._url.normalized_query.items()}
+        options = given.get("options", os.environ.get("PGOPTIONS", ""))
+        timeout = given.get("connect_timeout", os.environ.get("PGCONNECT_TIMEOUT", 10))
+        arguments = {"options": f"{_KEEPALIVES} {options}", "connect_timeout": timeout}
         try:
-            engine = sqlalchemy.create_engine(
-                self._url, poolclass=sqlalchemy.NullPool, isolation_level="AUTOCOMMIT", **options
-            )
+            return sqlalchemy.create_engine(self._url, connect_args=arguments)
         except ImportError:
             raise ValueError(
                 "PostgreSQL needs its driver: install econ-env's `postgres` extra"
             ) from None
-        return engine.connect()
 
     def _call(self, function: str, name: str) -> Any:
         key = sqlalchemy.literal(_key(name), sqlalchemy.BigInteger)
@@ -105,6 +114,8 @@ class Database:
 
 def parse_url(text: str) -> sqlalchemy.URL:
     """No error here repeats the text, which may hold a password."""
+    if text.startswith(_FILE):
+        return sqlalchemy.URL.create("sqlite", database=url2pathname(text.removeprefix(_FILE)))
     try:
         url = sqlalchemy.make_url(text)
     except (ArgumentError, ValueError):
@@ -119,7 +130,8 @@ def parse_url(text: str) -> sqlalchemy.URL:
 
 
 def sqlite_url(file: Path) -> str:
-    return sqlalchemy.URL.create("sqlite", database=str(file.resolve())).render_as_string()
+    """A file URL, because SQLAlchemy 2.0 cannot write a path with a "?" as one of its own."""
+    return file.resolve().as_uri()
 
 
 def _key(name: str) -> int:

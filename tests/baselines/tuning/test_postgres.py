@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+import sqlalchemy
 
+from baselines.tuning.database import Database, parse_url
 from tests.baselines.tiny import contents, rows
 
 PASSWORD = "hunter2-secret"
@@ -100,6 +102,26 @@ def test_two_hosts_share_a_study_and_one_is_killed(postgres, tmp_path):
     assert [row["state"] for row in rows(tmp_path / "b/trials.csv")] == ["COMPLETE"] * 6
     assert len(rows(tmp_path / "b/curves.csv")) == 12 + 4
     assert not any(PASSWORD.encode() in data for data in contents(tmp_path).values())
+
+
+def test_a_users_options_hold_beside_our_keepalives(postgres, monkeypatch):
+    admin = sqlalchemy.create_engine(parse_url(postgres), poolclass=sqlalchemy.NullPool)
+
+    def ask(engine, query):
+        with engine.begin() as connection:
+            return connection.scalars(sqlalchemy.text(query)).all()
+
+    def keepalive_and_schemas(url):
+        with Database(url).connected() as storage:
+            tables = "SELECT schemaname FROM pg_tables WHERE tablename = 'studies' ORDER BY 1"
+            return ask(storage.engine, "SHOW tcp_keepalives_idle") + ask(admin, tables)
+
+    with admin.begin() as connection:
+        connection.exec_driver_sql("CREATE SCHEMA mine; CREATE SCHEMA ours")
+    monkeypatch.setenv("PGOPTIONS", "-c search_path=ours")
+    assert keepalive_and_schemas(f"{postgres}?options=-csearch_path=mine") == ["30", "mine"]
+    monkeypatch.setenv("PGOPTIONS", "-c search_path=ours -c tcp_keepalives_idle=77")
+    assert keepalive_and_schemas(postgres) == ["77", "mine", "ours"]
 
 
 @pytest.mark.parametrize(
