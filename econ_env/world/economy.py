@@ -1,5 +1,6 @@
 """The world as a batch: allocates the arrays and runs the rules over replicas."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from econ_env.economy import Flags
 from econ_env.world import rules, scripted
 from econ_env.world.audit import audit
 from econ_env.world.config import WorldConfig
+from econ_env.world.idleness import why_idle
 from econ_env.world.routes import Search, new_search
 from econ_env.world.state import ASK, WORKER, Params, State, allocate, replica
 from econ_env.world.terrain import HOUSE, OCCUPIED, OWNER_SHIFT, RESOURCES, STOCKED, survey
@@ -38,6 +40,7 @@ class WorldEconomy:
         self._tick_cost = config.n_workers * MICROSECONDS_PER_WORKER
         self._custom_welfare = config.welfare if callable(config.welfare) else None
         self._newcomers = _newcomers(config, self.terrain.cell_at(config.starts))
+        self._has_played = False
         self._clear(np.ones(n_envs, bool))
 
     def reset(self, which: Flags) -> None:
@@ -47,6 +50,14 @@ class WorldEconomy:
         self.outcome["reward"][which] = 0
 
     def play_period(self, rates: Floats, which: Flags) -> None:
+        if not self._has_played:
+            self._has_played = True
+            if cause := why_idle(self.config, WorldEconomy):
+                warnings.warn(cause, stacklevel=1)
+        self.play_script(rates, which)
+
+    def play_script(self, rates: Floats, which: Flags) -> None:
+        """A period of scripted workers, without asking first whether they will work."""
         cost = self._tick_cost * self.config.period_length
         over_replicas(self._play_share, self.n_envs, cost, rates, which)
         self._apply_custom_welfare(which)
