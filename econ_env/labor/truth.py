@@ -48,7 +48,9 @@ def _solve_all(economy: LaborEconomy) -> list[tuple[Floats, float, float]]:
     remember = isinstance(config.welfare, str) and config.n_workers <= 10_000
     solve = _solve if remember else _solve.__wrapped__
     fixed = config.skills is not None
-    answers = [solve(rules, skills.tobytes(), fixed) for skills in _populations(economy)]
+    populations = _populations(economy)
+    # The quick search's rare misses average out over many populations, but not over one.
+    answers = [solve(rules, skills.tobytes(), len(populations) == 1) for skills in populations]
     return answers * economy.n_envs if fixed else answers
 
 

@@ -3,11 +3,14 @@
 import itertools
 from statistics import NormalDist
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 from econ_env import evaluate, optimal_tax
 from econ_env.economics.saez import saez_rates
+from econ_env.evaluation.play import Episodes
+from econ_env.evaluation.score import known_answers
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.optimum import best_flat_rate, best_on_grid, mirrlees_bound
 from econ_env.labor.search import QUICK, polish
@@ -157,3 +160,24 @@ def test_a_large_population_is_searched_by_quantiles():
         optimal_tax(lognormal(600, 3), rate_step=0.25),
     )
     assert large.gain == pytest.approx(small.gain, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "seed", "best_known"),
+    [({"bracket_cutoffs": [10 * k for k in range(50)]}, 0, 0.2683), ({}, 14, 0)],
+)
+def test_the_optimal_tax_of_a_drawn_population_scores_1(keywords, seed, best_known):
+    env = gym.make("TaxEconomy-v0", **keywords)
+    env.reset(seed=seed)
+    best = optimal_tax(env.unwrapped.snapshot()["skill"], **keywords)
+    score = evaluate(best.rates, "TaxEconomy-v0", keywords, n_episodes=1, seed=seed).score
+    assert score == pytest.approx(1, abs=1e-9)
+    assert best.gain > best_known
+
+
+def test_with_many_brackets_every_episode_is_measured_by_its_optimal_tax():
+    keywords = {"bracket_cutoffs": [0, *np.geomspace(2, 1000, 14)]}
+    episodes = Episodes("TaxEconomy-v0", keywords, 2)
+    populations = next(episodes.batches()).economy.skills()
+    gains = [optimal_tax(skills, **keywords).gain for skills in populations]
+    assert known_answers(episodes).returns == pytest.approx(10 * np.array(gains), rel=1e-9)
