@@ -70,7 +70,9 @@ class GridDistribution(MultiCategoricalDistribution):
 
     def sample(self) -> Tensor:
         below = self._log_chances.exp().cumsum(-1)
-        return (below < torch.rand_like(below[..., :1]) * below[..., -1:]).sum(-1)
+        draws = torch.rand_like(below[..., :1]) * below[..., -1:]
+        # A draw of exactly 0 would stop at the first action, even if that is closed.
+        return (below < draws.clamp_min(torch.finfo(draws.dtype).tiny)).sum(-1)
 
     def mode(self) -> Tensor:
         return self._logits.argmax(-1)
