@@ -9,7 +9,7 @@ from econ_env.core.jit import kernel, vector_kernel
 
 Floats = NDArray[np.float64]
 
-# The 2018 US single-filer brackets as the AI Economist uses them, in thousands of dollars.
+# The US single-filer brackets of tax year 2019, in thousands of dollars, as in the AI Economist.
 US_CUTOFFS = (0.0, 9.7, 39.475, 84.2, 160.725, 204.1, 510.3)
 US_RATES = (0.10, 0.12, 0.22, 0.24, 0.32, 0.35, 0.37)
 

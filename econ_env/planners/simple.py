@@ -33,7 +33,7 @@ class FreeMarket(Planner):
 
 
 class USFederal(Planner):
-    """The US federal single-filer rates, which belong to the default brackets."""
+    """The US federal single-filer rates of tax year 2019, which belong to the default brackets."""
 
     @staticmethod
     def applies(config: EconomyConfig) -> bool:
