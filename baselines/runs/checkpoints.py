@@ -24,14 +24,15 @@ def write(path: Path, state: Mapping[str, Any]) -> None:
     def set_aside(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        if not isinstance(value, np.ndarray):
+        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
             raise TypeError(f"a checkpoint holds arrays and plain data, got {value!r:.80}")
         arrays[str(len(arrays))] = value
         return {_ARRAY: str(len(arrays) - 1)}
 
     tree = json.dumps({"format_version": FORMAT_VERSION, "state": state}, default=set_aside)
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, tree=np.frombuffer(tree.encode(), np.uint8), **arrays)
+        # No allow_pickle=False: numpy before 2.2 would store it as one more array.
+        np.savez(file, tree=np.frombuffer(tree.encode(), np.uint8), **arrays)
 
 
 def read(path: Path) -> dict[str, Any]:
