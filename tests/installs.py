@@ -16,6 +16,8 @@ ROOT = Path(__file__).parents[1]
 PINS = ["--constraint", str(ROOT / "constraints.txt")]
 LOWEST_TESTS = (
     *("curricula", "baselines/cli", "baselines/sb3", "baselines/runs/test_run.py"),
+    *("baselines/runs/test_checkpoints.py", "baselines/tuning/test_database.py"),
+    "baselines/experiments/test_processes.py",
     *("econ_env/adapters/test_contract.py", "econ_env/adapters/test_annealing.py"),
 )
 PLAY = (
@@ -61,8 +63,9 @@ def git(folder):
 
 
 def lowest(folder):
-    """Every dependency at its declared lower bound, under the tests that lean on them most."""
+    """Every dependency but torch at its lower bound, under the tests that lean on them most."""
     needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    needs = [need for need in needs if not need.startswith("torch")]
     tools = ["pytest", "hypothesis", *re.findall("torch==.*", Path(PINS[1]).read_text())]
     tools.append("pyparsing<3.3")  # newer ones warn about old matplotlib, which a test forbids
     install(folder, *(need.replace(">=", "==") for need in needs), *tools, f"git+{ROOT.as_uri()}")
