@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from baselines.experiments.training import train
     from baselines.runs.planner import load_planner
     from baselines.sb3.curriculum import CurriculumCallback
+    from baselines.sb3.saving import restore_training, save_training
     from baselines.sb3.stopping import StopperCallback
     from baselines.sb3.vec_env import make_vec_env
     from baselines.tuning.functions import Tuned, tune_schedule
@@ -17,6 +18,8 @@ __all__ = [
     "Tuned",
     "load_planner",
     "make_vec_env",
+    "restore_training",
+    "save_training",
     "train",
     "tune_schedule",
 ]
@@ -26,6 +29,8 @@ _HOMES = {
     "StopperCallback": "sb3.stopping",
     "load_planner": "runs.planner",
     "make_vec_env": "sb3.vec_env",
+    "restore_training": "sb3.saving",
+    "save_training": "sb3.saving",
     "train": "experiments.training",
     "Tuned": "tuning.functions",
     "tune_schedule": "tuning.functions",

@@ -15,7 +15,7 @@ from baselines.experiments.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.experiments.training import new_run
 from baselines.runs.files import write_json
-from benchmarks.studies import markdown_table, mean_and_spread, parse_options
+from benchmarks.studies import markdown_table, mean_and_spread, options_parser
 
 SEEDS = range(100, 105)
 SETUPS = {
@@ -40,7 +40,7 @@ def measure(runs: list[tuple[dict, int, Path]], scale: float) -> None:
 
 
 def main() -> None:
-    options, n = parse_options(__doc__), n_cores()
+    options, n = options_parser(__doc__).parse_args(), n_cores()
     files = {name: [options.out / f"{i}-{s}.json" for s in SEEDS] for i, name in enumerate(SETUPS)}
     runs = [
         (SETUPS[name], seed, file)

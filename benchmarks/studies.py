@@ -10,16 +10,17 @@ import numpy as np
 
 from baselines.experiments.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
-from baselines.experiments.training import reconcile, train
+from baselines.experiments.stored import reconcile
+from baselines.experiments.training import train
 from baselines.runs.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
 
 
-def parse_options(description: str | None) -> argparse.Namespace:
+def options_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--scale", type=float, default=1, help="of every budget")
-    return parser.parse_args()
+    return parser
 
 
 def train_all(configs: Mapping[Path, Mapping[str, Any]]) -> None:

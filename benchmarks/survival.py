@@ -22,7 +22,7 @@ from benchmarks.studies import (
     markdown_table,
     mean_and_interval,
     mean_and_spread,
-    parse_options,
+    options_parser,
     train_all,
 )
 
@@ -116,7 +116,7 @@ def _final_value(run: Path, objective: str) -> float:
 
 
 def main() -> None:
-    options = parse_options(__doc__)
+    options = options_parser(__doc__).parse_args()
     out, seeds = options.out, [100, 101, 102]
     train_planners(out, seeds, options.scale)
     results = adapt_workers(out, seeds, options.scale)

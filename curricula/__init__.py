@@ -1,6 +1,8 @@
-"""Schedules, annealed action masks and stopping rules, for any Gymnasium environment."""
+"""Schedules, gates, annealed action masks and stopping rules, for any Gymnasium environment."""
 
 from curricula.clocks import Clock
+from curricula.curriculum import Curriculum
+from curricula.gates import Gate
 from curricula.masks import annealed_tax_limit, annealed_tax_mask
 from curricula.schedules import (
     Constant,
@@ -21,7 +23,9 @@ __all__ = [
     "Clock",
     "Constant",
     "Cosine",
+    "Curriculum",
     "Exponential",
+    "Gate",
     "Linear",
     "Piecewise",
     "Schedule",

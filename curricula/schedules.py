@@ -11,22 +11,31 @@ so a ramp rests at `start` until `warmup`, and reaches `end` 1 / slope later.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, field, fields
 from itertools import pairwise
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from curricula import checks
+from curricula.clocks import UNITS
 
 _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Schedule(ABC):
-    """A number that depends on a clock. `as_schedule(s.to_dict()) == s`."""
+    """A number that depends on a clock. `as_schedule(s.to_dict()) == s`.
+
+    One that names its `clock` is read on that one, whatever clock its holder has.
+    """
 
     kind: ClassVar[str]
+    clock: str | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.clock is not None:
+            checks.one_of("clock", self.clock, UNITS)
 
     @abstractmethod
     def __call__(self, clock: float) -> float:
@@ -70,8 +79,9 @@ class Schedule(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """A plain dict for JSON or YAML, without the settings that are at their default."""
-        defaults = {field.name: field.default for field in fields(self)}
-        return {"kind": self.kind} | {k: v for k, v in asdict(self).items() if v != defaults[k]}
+        defaults = {each.name: each.default for each in fields(self)}
+        given = sorted(asdict(self).items(), key=lambda item: item[0] == "clock")
+        return {"kind": self.kind} | {k: v for k, v in given if v != defaults[k]}
 
     def _store(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -85,6 +95,7 @@ class Constant(Schedule):
     value: float
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self._store("value", checks.number("value", self.value))
 
     def __call__(self, clock: float) -> float:
@@ -102,6 +113,7 @@ class _Ramp(Schedule):
     end: float = 1.0
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("warmup", "start", "end"):
             self._store(name, checks.number(name, getattr(self, name)))
         self._store("slope", checks.number("slope", self.slope, low=0))
@@ -179,6 +191,7 @@ class Piecewise(Schedule):
     points: Sequence[Sequence[float]]
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         try:
             points = tuple(
                 (checks.number("points", x), checks.number("points", y)) for x, y in self.points
@@ -198,7 +211,7 @@ class Piecewise(Schedule):
         return [clock for clock, _ in self.points]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"kind": self.kind, "points": [list(point) for point in self.points]}
+        return super().to_dict() | {"points": [list(point) for point in self.points]}
 
 
 ScheduleLike: TypeAlias = Schedule | Mapping[str, Any] | Sequence[float] | float
@@ -221,18 +234,16 @@ def as_schedule(spec: ScheduleLike) -> Schedule:
     raise TypeError(f"a schedule is (warmup, slope), a dict, a number or a Schedule, got {spec!r}")
 
 
-def as_share_schedule(spec: ScheduleLike) -> Schedule:
-    """Build a schedule that opens a mask, so that its values must be shares."""
-    schedule = as_schedule(spec)
-    low, high = schedule.bounds
-    if low < 0 or high > 1:
-        raise ValueError(f"a mask's schedule must stay from 0 to 1, got {low:g} to {high:g}")
-    return schedule
-
-
 def _from_dict(settings: dict[str, Any]) -> Schedule:
-    cls = KINDS[checks.one_of("schedule kind", settings.pop("kind", "linear"), KINDS)]
-    required = {field.name: field.default is MISSING for field in fields(cls)}
+    kind = settings.pop("kind", "linear")
+    if kind == "gated":
+        raise ValueError("a gate can only open a mask: here give a number or a schedule")
+    return from_settings(KINDS[checks.one_of("schedule kind", kind, [*KINDS, "gated"])], settings)
+
+
+def from_settings(cls: Any, settings: Mapping[str, Any]) -> Any:
+    """Build a kind of schedule or gate, and name any key that is unknown or missing."""
+    required = {each.name: each.default is MISSING for each in fields(cls)}
     for key in settings:
         checks.one_of(f"{cls.kind} schedule key", key, required)
     if missing := [key for key in required if required[key] and key not in settings]:

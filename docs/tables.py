@@ -4,19 +4,23 @@ import json
 import re
 from pathlib import Path
 
-from baselines.experiments.config import Curriculum, EvaluationSettings, RunConfig
-from baselines.learning.scheduled import Scheduled
+from baselines.experiments.config import CurriculumSettings, EvaluationSettings, RunConfig
+from baselines.learning.scheduled import to_plain
 from baselines.sb3 import settings
 from baselines.tuning.settings import Range, TuningSettings
 from baselines.two_level import settings as sides
+from curricula import Schedule
 from econ_env.adapters.registry import ENV_IDS
 from econ_env.core import ai_economist
 from econ_env.labor.config import LaborConfig
+from econ_env.learning.settings import LearningSettings
+from econ_env.workers.config import LearningConfig
 
 MODELS = {
     **{name: env_id.family.config for name, env_id in ENV_IDS.items()},
+    "learning-ids": LearningConfig,
     "config": RunConfig,
-    "curriculum": Curriculum,
+    "curriculum": CurriculumSettings,
     "evaluation": EvaluationSettings,
     "ppo": settings.PPOSettings,
     "sac": settings.SACSettings,
@@ -44,10 +48,16 @@ _TABLE = re.compile(r"(<!-- keywords: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 def table(name: str) -> str:
     if name == "ai-economist":
         return _translations()
+    if name == "learning":
+        return _learning_defaults()
     rows = ["| key | default | meaning |", "|---|---|---|"]
     for key, field in MODELS[name].model_fields.items():
         if field.description and key not in _LISTED_ELSEWHERE.get(name, ()):
-            default = "required" if field.is_required() else _show(field, name in ENV_IDS)
+            default = (
+                "required"
+                if field.is_required()
+                else _show(field, name in (*ENV_IDS, "learning-ids"))
+            )
             rows.append(f"| `{key}` | {default} | {' '.join(field.description.split())} |")
     return "\n".join(rows) + "\n"
 
@@ -59,10 +69,26 @@ def _translations() -> str:
     return "\n".join(rows) + "\n"
 
 
+def _learning_defaults() -> str:
+    names = "LearningGatherTradeBuild-v0", "LearningTaxEconomy-v0"
+    defaults = [LearningSettings.parse(MODELS[name].defaults) for name in names]
+    rows = ["| key | in the world | in the labor economy | meaning |", "|---|---|---|---|"]
+    for key, field in LearningSettings.model_fields.items():
+        cells = [_in_words(getattr(each, key)) for each in defaults]
+        rows.append(f"| `{key}` | {' | '.join(cells)} | {field.description} |")
+    return "\n".join(rows) + "\n"
+
+
+def _in_words(value) -> str:
+    if isinstance(value, Schedule) and value.settles_at:
+        return f"`{value.start:g}`, then `{value.end:g}` by {value.settles_at / 1e6:g} million"
+    return f"`{to_plain(value)}`"
+
+
 def _show(field, as_python: bool) -> str:
     value = field.get_default(call_default_factory=True)
-    if isinstance(value, Scheduled):
-        value = value.to_plain()
+    if isinstance(value, Schedule):
+        value = to_plain(value)
     text = repr(value).replace("'", '"') if as_python else json.dumps(value).strip('"')
     return f"`{text}`"
 

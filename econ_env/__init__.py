@@ -10,6 +10,7 @@ from econ_env.evaluation.recording import Recording, record_episode
 from econ_env.evaluation.score import Evaluation, evaluate
 from econ_env.labor.calibration import Calibration, calibrate
 from econ_env.labor.optimum import Optimum, optimal_tax
+from econ_env.learning.ppo import DivergedError
 from econ_env.world.layouts import generate_layout
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Allocation",
     "Calibration",
+    "DivergedError",
     "Evaluation",
     "Optimum",
     "Recording",

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
-from curricula import checks
+from curricula import Gate, Schedule, checks
 from econ_env.core import ai_economist
+from econ_env.core.jit import record
 from econ_env.core.streams import Streams
-from econ_env.core.validation import Float, Int, Keywords, ShareSchedule
+from econ_env.core.validation import Float, Int, Keywords, Opener
 from econ_env.economics.brackets import US_CUTOFFS, Floats
 from econ_env.economics.welfare import WELFARE_NAMES, WelfareFunction
 
 Flags = NDArray[np.bool_]
 
-OUTCOME = np.dtype(
-    [("reward", "f8"), ("welfare", "f8"), ("equality", "f8"), ("productivity", "f8")]
-)
+OUTCOME = record([("reward", "f8"), ("welfare", "f8"), ("equality", "f8"), ("productivity", "f8")])
+INFO_KEYS = ("rates", "tax_cap", "n_clipped", "welfare", "equality", "productivity")
 MAX_BRACKETS = 100
 MAX_LEVELS = 2001
 
@@ -33,8 +33,9 @@ class EconomyConfig(Keywords):
 
     one_rate: ClassVar[bool] = False  # whether the action is a single number
 
-    tax_annealing_schedule: ShareSchedule | None = None
-    """`(warmup, slope)`, a schedule dict or a schedule, over episodes. `None` opens every rate."""
+    tax_annealing_schedule: Opener | None = None
+    """`(warmup, slope)` or another schedule over episodes, or the gate `{"kind": "gated"}`. `None`
+    opens every rate."""
     strict_mask: bool = False
     """Raise on a rate beyond the cap, instead of moving it to the nearest open one."""
     n_periods: Int = Field(10, ge=1, le=1_000_000)
@@ -61,6 +62,18 @@ class EconomyConfig(Keywords):
     @classmethod
     def _hint(cls, key: str) -> str | None:
         return ai_economist.hint(key, cls.model_fields)
+
+    @field_validator("tax_annealing_schedule")
+    @classmethod
+    def _check_schedule(cls, schedule: Schedule | Gate | None) -> Schedule | Gate | None:
+        if isinstance(schedule, Gate):
+            schedule.metric_among(INFO_KEYS)
+        elif schedule and schedule.clock not in (None, "episodes"):
+            raise ValueError(
+                f"an env counts episodes, and this schedule reads {schedule.clock}: give it to "
+                "baselines.CurriculumCallback instead, or tune it with budget= in episodes"
+            )
+        return schedule
 
     @field_validator("bracket_cutoffs")
     @classmethod

@@ -17,6 +17,8 @@ class Game(Economy, Protocol):
     After a step, `outcome["reward"]` is the planner's reward for that step alone.
     """
 
+    cumulative: bool
+    """Whether coin carries over, so that a period's reward is the change in welfare."""
     worker_obs: NDArray[np.float32]
     """(B, N, F)."""
     worker_rewards: Floats
@@ -39,9 +41,8 @@ class Game(Economy, Protocol):
 
     def worker_observation_space(self) -> spaces.Box: ...
 
-    @property
-    def workers_act(self) -> bool:
-        """Whether the next step reads `worker_actions`."""
+    def announce(self, rates: Floats, which: Flags) -> int:
+        """Play up to the workers' next decision. Returns how many are left in the period."""
 
     def script_actions(self, rates: Floats, which: Flags) -> None:
         """Fill `worker_actions` with what the economy's own workers do next."""

@@ -5,14 +5,19 @@ model 0. Make it without one, and let `CurriculumCallback` copy the cap to it.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import gymnasium as gym
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import EvalCallback
 
-from baselines import CurriculumCallback, StopperCallback, make_vec_env
+from baselines import (
+    CurriculumCallback,
+    StopperCallback,
+    make_vec_env,
+    restore_training,
+    save_training,
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=100_000)
@@ -30,8 +35,7 @@ plateau = StopperCallback({"name": "plateau", "patience": 20}, evaluation)
 
 model = PPO("MlpPolicy", envs, gamma=0, n_steps=20, learning_rate=1e-3, n_epochs=4, seed=0)
 model.learn(arguments.steps, callback=[curriculum, evaluation, plateau])
-model.save(out / "model")
-(out / "clock.json").write_text(json.dumps(curriculum.state_dict()))  # `save` does not hold it
+save_training(model, out / "model", curriculum)  # `model.save` alone would lose the clock
 
 # Play the best model, with the mask open.
 best, env = PPO.load(out / "best_model"), gym.make("TaxEconomy-v0", render_mode="ansi")
@@ -41,8 +45,8 @@ for _ in range(10):
 print(env.render())
 
 # Train on from where the clock stopped, as another script would.
-model = PPO.load(out / "model", env=make_vec_env("TaxEconomy-v0", n_envs=16, seed=3_000_000))
+envs = make_vec_env("TaxEconomy-v0", n_envs=16, seed=3_000_000)
 curriculum = CurriculumCallback(schedule, clock="progress")
-curriculum.load_state_dict(json.loads((out / "clock.json").read_text()))
-model.learn(320, callback=curriculum, reset_num_timesteps=False)
+restore_training(out / "model", envs, curriculum)
+PPO.load(out / "model", envs).learn(320, callback=curriculum, reset_num_timesteps=False)
 print(f"resumed at cap {curriculum.tax_cap:.0%}, best return {evaluation.best_mean_reward:.3f}")

@@ -13,10 +13,13 @@ LAYERS = {  # from the top; each may import only those after it
     "econ_env": [
         "evaluation",
         "adapters",
+        "workers",
+        "learning",
         "planners",
         "labor",
         "world",
         "game",
+        "actions",
         "drawing",
         "economy",
         "economics",
@@ -60,7 +63,7 @@ def test_the_envs_know_nothing_of_training():
 
 def test_all_torch_code_is_in_the_trainers():
     files = (ROOT / "baselines").rglob("*.py")
-    others = [file for file in files if file.parent.name not in ("sb3", "two_level")]
+    others = [file for file in files if file.parent.name != "sb3"]
     assert not libraries(others) & TORCH
 
 

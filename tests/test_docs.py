@@ -26,7 +26,7 @@ def blocks(page, language):
 def run_small(cells):
     namespace = {}
     for code in cells:
-        exec(re.sub(r"(\.learn\(|BUDGET = )[\d_]{3,}", r"\g<1>256", code), namespace)
+        exec(re.sub(r"(\.learn\(|BUDGET = |adapt_steps=)[\d_]{3,}", r"\g<1>256", code), namespace)
     return namespace
 
 

@@ -11,7 +11,9 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 BUDGETS = {"ppo.py": 4096, "sac.py": 600, "subprocess_envs.py": 512, "tune_own_env.py": 256}
+BUDGETS["learning_workers.py"] = 1280
 EXPECTED = {
+    "learning_workers.py": r"open: cap 100%, output .*\nannealed: cap 0%, output ",
     "ppo.py": r"cap 10%, score 0\.\d+",
     "maskable_ppo.py": r"score 0\.\d+",
     "sac.py": r"cap 20%, score 0\.\d+",

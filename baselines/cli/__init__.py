@@ -9,7 +9,7 @@ import typer
 
 from baselines.cli import adapt, calibrate, evaluate, exploit, replay, report, schedule, train, tune
 from baselines.cli.terminal import complain
-from baselines.runs.trainer import DivergedError
+from econ_env import DivergedError
 
 app = typer.Typer(
     help="Learn tax policy by reinforcement learning.",

@@ -8,12 +8,12 @@ import typer
 from baselines.cli import terminal
 from baselines.cli.terminal import Processes, Run, parse_numbers, say
 from baselines.experiments import adaptation, contest
-from baselines.experiments.loading import load_config
+from baselines.experiments.stored import load_run
 from baselines.reports.adaptation_report import write_adaptation_report
 from baselines.runs.files import write_json
 from baselines.runs.folder import RunFolder
 from econ_env.adapters import registry
-from econ_env.adapters.policy_workers import TRAINED
+from econ_env.workers.policies import TRAINED
 
 
 def adapt(
@@ -35,20 +35,20 @@ def adapt(
     ),
     workers: Annotated[
         str | None,
-        typer.Option(help="Where all start; by default the run's first workers, or else trained."),
+        typer.Option(help="Where all start; by default the run's own workers, or else trained."),
     ] = None,
     processes: Processes = None,
 ) -> None:
     """Score a run's planner and the baselines in the world, after workers adapt to each."""
     folder = RunFolder(run)
-    ours, config, out = contest.planner_of(folder), load_config(run), run / "adaptation"
+    ours, config, out = contest.planner_of(folder), load_run(run), run / "adaptation"
     if not registry.find(config.env_id).family.cumulative:
         raise ValueError("labor workers have adapted already: `econ-env evaluate` scores this run")
     if not Path(ours.play).exists():
         raise ValueError(f"{run} holds no learned planner: give a run that trained one")
     searched = parse_numbers("--flat", flat), parse_numbers("--elasticities", elasticities)
     contenders = [ours, *contest.baselines(config, *searched)]
-    first = folder.policy_file("first-workers")
+    first = folder.policy_file("workers" if config.has_learning_id else "first-workers")
     start = workers or (first if first.exists() else TRAINED)
     terms = adaptation.Terms(config, start, n_steps, max_rounds, n_episodes)
     with terminal.progress_bar() as bar:

@@ -1,24 +1,31 @@
 """`econ-env evaluate`."""
 
 import json
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from baselines.cli import terminal
 from baselines.cli.terminal import AsJson, Overrides
 from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config, parse_overrides
+from baselines.experiments.loading import PRESETS, load_config, parse_overrides
 from baselines.experiments.players import Players
 from baselines.experiments.publishing import final_arena
 from baselines.experiments.standing import Arena, name_of
+from baselines.experiments.stored import load_run
+from baselines.reports.groups import mean_standing
 from baselines.reports.ladder_table import ladder_table
 from baselines.runs.folder import RunFolder
+from econ_env.planners import Policy
 
 
 def evaluate(
     source: Annotated[
-        str, typer.Argument(metavar="DIR_OR_CONFIG", help="A run folder, a YAML file or a preset.")
+        str,
+        typer.Argument(
+            metavar="DIR_OR_CONFIG", help="A run folder, one of seeds, a YAML file or a preset."
+        ),
     ],
     rates: Annotated[
         list[str] | None,
@@ -29,28 +36,73 @@ def evaluate(
     seed: Annotated[
         int | None, typer.Option(min=0, help="The first episode's; by default, as published.")
     ] = None,
+    uncapped: Annotated[
+        bool, typer.Option("--open", help="Open the mask fully, whatever cap the run ended with.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the ladder of baseline planners, beside a run's best planner or your own rates."""
-    folder, cap, workers = RunFolder(source), None, None
-    is_run = folder.holds_run
-    config = load_config(folder.config if is_run else source, parse_overrides(overrides or []))
-    planners: dict[str, Any] = {}
-    if is_run:
-        cap = min(folder.read_summary()["tax_cap"], config.economy.largest_rate)
-        planners[name_of(config)], workers = Players.stored(config, folder)
-    for i, text in enumerate(rates or [], start=1):
-        planners["Your rates" + (f" {i}" if i > 1 else "")] = parse_rates(text, config)
-    count = episodes or config.evaluation.n_final_episodes
-    if seed is None:
-        arena = final_arena(config, workers, count)
-    else:
-        arena = Arena(config, range(seed, seed + count), workers)
-    standing = arena.standing(planners, cap)
+    changes, runs = parse_overrides(overrides or []), _runs_in(source)
+    choice = _Choice(rates or [], episodes, seed, uncapped)
+    standings = [_of_run(RunFolder(run), load_run(run, changes), choice) for run in runs]
+    standings = standings or [_judge(load_config(source, changes), {}, None, None, choice)]
+    standing = standings[0]
+    if len(standings) > 1:
+        standing = mean_standing(standings) | {"seeds": standings}
     if as_json:
         print(json.dumps(standing, indent=1))
     else:
         terminal.show(ladder_table(standing))
+
+
+class _Choice(NamedTuple):
+    rates: list[str]
+    n_episodes: int | None
+    seed: int | None
+    uncapped: bool
+
+
+def _runs_in(source: str) -> list[Path]:
+    """The folder itself if it is a run's, or else the runs of its seeds."""
+    if source in PRESETS and not RunFolder(source).holds_run:
+        return []
+    if RunFolder(source).holds_run or RunFolder(source).summary.is_file():
+        return [Path(source)]
+    if RunFolder(source).policy_file("planner").is_file():
+        RunFolder(source).read_summary()  # which says that it is missing
+    runs = sorted(file.parent for file in Path(source).glob("seed-*/summary.json"))
+    if len({RunFolder(run).read_summary()["setup"] for run in runs}) > 1:
+        raise ValueError(f"the runs in {source} differ in more than their seed: give one of them")
+    return runs
+
+
+def _of_run(folder: RunFolder, config: RunConfig, choice: _Choice) -> dict[str, Any]:
+    cap, largest = folder.read_summary()["tax_cap"], config.economy.largest_rate
+    planner, workers = Players.stored(config, folder)
+    if choice.uncapped and cap < largest:
+        terminal.complain("warning", f"the planner has never played rates beyond {cap:.0%}")
+    cap = largest if choice.uncapped else min(cap, largest)
+    return _judge(config, {name_of(config): planner}, workers, cap, choice)
+
+
+def _judge(
+    config: RunConfig,
+    planners: dict[str, Any],
+    workers: Policy | None,
+    cap: float | None,
+    choice: _Choice,
+) -> dict[str, Any]:
+    for i, text in enumerate(choice.rates, start=1):
+        planners["Your rates" + (f" {i}" if i > 1 else "")] = parse_rates(text, config)
+    if config.has_learning_id and workers is None and config.env.get("workers") is None:
+        raise ValueError(
+            "these workers start out knowing nothing: give a run folder, or trained ones with "
+            "--set env.workers=DIR"
+        )
+    count, seed = choice.n_episodes or config.evaluation.n_final_episodes, choice.seed
+    if seed is None:
+        return final_arena(config, workers, count).standing(planners, cap)
+    return Arena(config, range(seed, seed + count), workers).standing(planners, cap)
 
 
 def parse_rates(text: str, config: RunConfig) -> list[float]:

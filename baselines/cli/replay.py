@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from baselines.cli.terminal import Run, say
-from baselines.experiments.loading import load_config
 from baselines.experiments.players import Players
+from baselines.experiments.stored import load_run
 from baselines.reports.animation import write_gif
 from baselines.runs.files import write_csv
 from baselines.runs.folder import RunFolder
@@ -26,9 +26,9 @@ def replay(
     table = log or gif.with_suffix(".csv")
     if gif.suffix.lower() != ".gif" or table.suffix.lower() != ".csv":
         raise ValueError(f"--out must end in .gif and --log in .csv, got {gif} and {table}")
-    cap, config = RunFolder(folder).read_summary()["tax_cap"], load_config(folder)
+    cap, config = RunFolder(folder).read_summary()["tax_cap"], load_run(folder)
     planner, workers = Players.stored(config, RunFolder(folder))
-    keywords = config.keywords_with(workers)
+    keywords = config.episodes(range(1), workers).env_kwargs
     episode = record_episode(planner, config.env_id, keywords, seed, n_frames=n_frames, tax_cap=cap)
     columns = {name: values.tolist() for name, values in episode.table().items()}
     rows = zip(*columns.values(), strict=True)

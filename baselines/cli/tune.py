@@ -8,7 +8,7 @@ from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
 from baselines.experiments.loading import parse_overrides, read_source
 from baselines.experiments.processes import n_cores
-from baselines.tuning.settings import DEFAULT_STUDY
+from baselines.tuning.settings import DEFAULT_STUDY, describe, without_annealing
 
 
 def tune(
@@ -51,10 +51,13 @@ def tune(
         if bar.tasks:
             bar.stop()
     winner = verdict["winner"]
-    chosen = ", ".join(f"{key} {_short(value)}" for key, value in winner["params"].items())
-    say(f"Best trial: number {winner['number']}, {chosen or 'no annealing'}.")
+    others = (f"{k} {_short(v)}" for k, v in without_annealing(winner["params"]).items())
+    chosen = ", ".join([describe(winner["params"]), *others])
+    say(f"Best trial: number {winner['number']}, {chosen}.")
     say(verdict["text"])
-    say(f"Config: {out / 'best.yaml'}\nReport: {out / 'report.html'}")
+    budget = spec.subject["total_timesteps"]
+    say(f"Config: {out / 'best.yaml'}, which keeps the tuning budget of {budget:,} steps")
+    say(f"Report: {out / 'report.html'}")
 
 
 def _short(value: Any) -> str:

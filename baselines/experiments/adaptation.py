@@ -8,7 +8,7 @@ import contextlib
 import functools
 import hashlib
 import json
-import pkgutil
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -17,18 +17,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from baselines.experiments.adapting import adapt_one
 from baselines.experiments.config import RunConfig
 from baselines.experiments.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.runs import checkpoints
 from baselines.two_level.casting import check_sides
-from baselines.two_level.settings import BothSides
 from curricula import Linear
-from econ_env.adapters.policy_workers import load_workers
+from econ_env.adapters import registry
+from econ_env.evaluation.adaptation import FINAL_RATE, SETTLING_SHARE
 from econ_env.planners import Policy
+from econ_env.workers.config import LearningConfig
+from econ_env.workers.policies import load_workers
 
 FLAT_WITHIN = 0.03  # of the workers' return, from one third of their training to the next
-_SETTLING_SHARE = 0.3  # of a round
 _PRESET = "world-two-level"
 
 
@@ -99,33 +101,22 @@ def adapt(
     return results
 
 
-def adapt_here(contender: Contender, terms: Terms, folder: Path) -> Adapted:
-    """One round against one contender, in this process."""
-    config = worker_training(terms, contender)
-    file = folder / _file_name(contender, config, terms)
-    _work([(_round_of(config, terms.n_steps), file)], terms.n_episodes)
-    return _read(contender, file, terms.n_steps)
-
-
 def worker_training(terms: Terms, contender: Contender) -> RunConfig:
     """A run of workers against the contender, at the settings that their training ended with."""
-    given = terms.config
-    learned = given if isinstance(given.hyperparameters, BothSides) else load_config(_PRESET)
+    given, learned = terms.config, as_two_level(terms.config)
     settings: Any = learned.hyperparameters
     final = {
         name: learned.final_value(getattr(settings.workers, name))
         for name in ("learning_rate", "ent_coef")
     }
     start = {"play": "learn", "start": str(terms.workers), "labor_cost": 1}
-    ignored = ("welfare", "workers", "tax_annealing_schedule")  # no worker learns otherwise by them
+    ignored = ("welfare", "tax_annealing_schedule")  # no worker learns otherwise by them
     cap = contender.tax_cap and min(contender.tax_cap / given.economy.largest_rate, 1)
     return load_config(
         {
-            **{key: getattr(given, key) for key in ("env_id", "seed")},
-            "env": {key: value for key, value in given.env.items() if key not in ignored},
-            "algo": "two-level",
+            **{key: getattr(learned, key) for key in ("env_id", "seed", "algo", "n_envs")},
+            "env": {key: value for key, value in learned.env.items() if key not in ignored},
             "total_timesteps": terms.n_steps,
-            "n_envs": learned.n_envs,
             "curriculum": {"schedule": 1 if cap is None else cap},
             "hyperparameters": {
                 "workers": settings.workers.model_dump(mode="json") | final | start,
@@ -136,12 +127,27 @@ def worker_training(terms: Terms, contender: Contender) -> RunConfig:
     )
 
 
+def as_two_level(config: RunConfig) -> RunConfig:
+    """A config in the same economy that says how workers learn: as in this run, if they did."""
+    if config.trains_workers:
+        return config
+    env_id, keywords = registry.find(config.env_id).without_learning(config.env)
+    changes: dict[str, Any] = {"env_id": env_id, "env": keywords, "seed": config.seed}
+    if isinstance(economy := config.economy, LearningConfig):
+        own = economy.settings(config.n_envs * economy.n_workers)
+        workers = (
+            own.model_dump(mode="json", exclude={"n_threads"}) | own.pace_at(math.inf)._asdict()
+        )
+        changes |= {"hyperparameters.workers": workers, "n_envs": config.n_envs}
+    return load_config(_PRESET, changes | {"hyperparameters.planner": {"play": "free-market"}})
+
+
 def _round_of(config: RunConfig, budget: int) -> dict[str, Any]:
     """The round that ends at `budget`. The learning rate falls there, to steady the score."""
-    plain, fall = config.to_dict(), _SETTLING_SHARE * config.total_timesteps
+    plain, fall = config.to_dict(), SETTLING_SHARE * config.total_timesteps
     workers = plain["hyperparameters"]["workers"]
     rate = workers["learning_rate"]
-    ramp = Linear(budget - fall, 1 / fall, start=rate, end=rate / 10)
+    ramp = Linear(budget - fall, 1 / fall, start=rate, end=rate * FINAL_RATE)
     workers["learning_rate"] = ramp.to_dict() | {"clock": "steps"}
     return plain | {"total_timesteps": budget}
 
@@ -160,7 +166,6 @@ def _file_name(contender: Contender, config: RunConfig, terms: Terms) -> str:
 
 
 def _work(jobs: Sequence[tuple[Mapping[str, Any], Path]], n_episodes: int) -> None:
-    adapt_one = pkgutil.resolve_name("baselines.two_level.adapting:adapt_one")  # loads torch
     for config, file in jobs:
         adapt_one(load_config(config), file, n_episodes)
 

@@ -2,34 +2,57 @@
 
 import json
 import math
+from dataclasses import asdict
 from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from baselines.experiments.algorithms import ALGORITHMS
-from baselines.learning.scheduled import Scheduled
 from baselines.runs.files import check_version
 from baselines.sb3.settings import PPOSettings
 from baselines.two_level.settings import LEARN, BothSides
-from curricula import Clock, Schedule, as_stopper, checks
+from curricula import Clock, Curriculum, Gate, Schedule, as_stopper, checks
 from curricula.clocks import UNITS
 from econ_env.adapters import registry
-from econ_env.core.validation import Int, Keywords, ShareSchedule
-from econ_env.economy import EconomyConfig
+from econ_env.core.validation import Int, Keywords, Opener
+from econ_env.economy import INFO_KEYS, EconomyConfig
+from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy
+from econ_env.workers.config import LearningConfig
 from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
 FORMAT_VERSION = 1
 MAX_ROLLOUT = 4_000_000
 
 
-class Curriculum(Keywords):
-    schedule: ShareSchedule | None = None
-    """The open share of the largest rate. `null` turns annealing off."""
+class CurriculumSettings(Keywords):
+    schedule: Opener | None = None
+    """The open share of the largest rate, or `{kind: gated}`. `null` turns annealing off."""
     clock: str = "episodes"
     """What the schedule reads: `episodes`, `steps` or `progress`."""
     budget: Int | None = Field(None, ge=1)
     """The steps at which progress is 1. Extending a run sets it to the first `total_timesteps`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_the_schedules_clock(cls, data: Any) -> Any:
+        schedule = data.get("schedule") if isinstance(data, dict) else None
+        schedule = schedule.to_dict() if isinstance(schedule, Schedule) else schedule
+        if (
+            not isinstance(schedule, dict)
+            or "clock" not in schedule
+            or schedule.get("kind") == Gate.kind
+        ):
+            return data
+        rest = {key: value for key, value in schedule.items() if key != "clock"}
+        return data | {"schedule": rest, "clock": schedule["clock"]}
+
+    @field_validator("schedule")
+    @classmethod
+    def _check_metric(cls, schedule: Any) -> Any:
+        if isinstance(schedule, Gate):
+            schedule.metric_among(INFO_KEYS)
+        return schedule
 
     @field_validator("clock")
     @classmethod
@@ -44,6 +67,9 @@ class EvaluationSettings(Keywords):
     """Episodes in each, and in each confirmation of a new best."""
     n_final_episodes: Int = Field(100, ge=1, le=100_000)
     """Episodes behind the published score."""
+    adapt_steps: Int | None = Field(None, ge=0, le=10**10)
+    """On the Learning ids, the periods for which the workers adapt to each planner before its
+    published score. `null` is a tenth of the first budget."""
 
 
 class RunConfig(Keywords):
@@ -62,8 +88,8 @@ class RunConfig(Keywords):
     n_envs: Int = Field(64, ge=1, le=100_000)
     """Replicas."""
     n_threads: Int = Field(1, ge=1, le=256)
-    """Torch's threads. Results repeat only under the same number."""
-    curriculum: Curriculum = Curriculum.parse({})
+    """The threads that networks learn in. Results repeat only under the same number."""
+    curriculum: CurriculumSettings = CurriculumSettings.parse({})
     hyperparameters: SerializeAsAny[Keywords] = Field({}, validate_default=True)
     evaluation: EvaluationSettings = EvaluationSettings.parse({})
     stopper: Any = "none"
@@ -126,6 +152,8 @@ class RunConfig(Keywords):
             raise ValueError(
                 "two schedules: drop env.tax_annealing_schedule, or set curriculum.schedule to null"
             )
+        if self.evaluation.adapt_steps and not self.has_learning_id:
+            raise ValueError("evaluation.adapt_steps needs a Learning id, whose workers can adapt")
         if isinstance(self.hyperparameters, BothSides):
             self.hyperparameters.check_economy(self.env_id, self.env, self.n_envs)
         elif (
@@ -157,7 +185,7 @@ class RunConfig(Keywords):
         return self.curriculum.budget or self.total_timesteps
 
     @property
-    def schedule(self) -> Schedule | None:
+    def schedule(self) -> Schedule | Gate | None:
         """What opens the mask: the curriculum's schedule, or else the env's own."""
         return self.curriculum.schedule or self.economy.tax_annealing_schedule
 
@@ -181,6 +209,31 @@ class RunConfig(Keywords):
         return isinstance(self.hyperparameters, BothSides)
 
     @property
+    def has_learning_id(self) -> bool:
+        """Whether the workers are a network inside the env."""
+        return registry.find(self.env_id).learns
+
+    @property
+    def _env_workers_learn(self) -> bool:
+        return getattr(self.economy, "workers_learn", False)
+
+    @property
+    def adapt_steps(self) -> int:
+        """How long the workers adapt to a planner before its published score."""
+        if (given := self.evaluation.adapt_steps) is not None:
+            return given
+        return math.ceil(self.first_budget / 10) if self._env_workers_learn else 0
+
+    @property
+    def training_keywords(self) -> dict[str, Any]:
+        """The env's keywords, with the run's threads for workers who learn."""
+        if not self.has_learning_id:
+            return self.env
+        return self.env | {
+            "learning": {"n_threads": self.n_threads, **(self.env.get("learning") or {})}
+        }
+
+    @property
     def has_exact_workers(self) -> bool:
         """Whether the economy's own workers play their exact best response."""
         return registry.find(self.env_id).family.truth is not None
@@ -189,17 +242,21 @@ class RunConfig(Keywords):
     def keeps_final(self) -> bool:
         """Whether workers learn, and no exact ones can say which planner of the run was best."""
         if not isinstance(sides := self.hyperparameters, BothSides) or sides.workers.play != LEARN:
-            return False
+            return self._env_workers_learn
         planner_learns = (
             sides.planner.play == LEARN and self.planner_starts_at < self.total_timesteps
         )
         return not (self.has_exact_workers and planner_learns)
 
-    def keywords_with(self, workers: Policy | None) -> dict[str, Any]:
-        """The env's keywords for judging a planner: with these workers, unless exact ones exist."""
-        if workers is None or self.has_exact_workers:
-            return self.env
-        return self.env | {"workers": workers}
+    def episodes(self, seeds: range, workers: Policy | None = None) -> Episodes:
+        """Those that judge a planner: with these workers, unless the env has exact ones."""
+        is_exact = self.has_exact_workers and not self.has_learning_id
+        episodes = Episodes(self.env_id, self.env, len(seeds), seeds.start)
+        return episodes.with_workers(None if is_exact else workers)
+
+    def new_curriculum(self) -> Curriculum:
+        clock = asdict(self.clock())
+        return Curriculum(self.schedule, clock.pop("unit"), **clock)
 
     def clock(self, unit: str | None = None, first_phase: bool = False) -> Clock:
         """By default the one that `schedule` reads. It starts when the planner does."""
@@ -213,19 +270,37 @@ class RunConfig(Keywords):
         )
         return Clock(unit, self.n_envs, self.episode_steps // self.n_envs, *span)
 
-    def final_value(self, setting: Scheduled) -> float:
+    def value_at(self, setting: Schedule, steps: int) -> float:
+        """Where a setting stands after `steps`, on its own clock or else the curriculum's."""
+        return setting(self.clock(setting.clock).read(steps))
+
+    def final_value(self, setting: Schedule) -> float:
         """Where a setting stands when the budget ends."""
-        return setting.schedule(self.clock(setting.clock).read(self.total_timesteps))
+        return self.value_at(setting, self.total_timesteps)
 
     def to_dict(self) -> dict[str, Any]:
         """The complete config as plain data."""
         settings = self.hyperparameters.model_dump(mode="json")
         plain = self.model_dump(mode="json", exclude={"hyperparameters"})
+        if not self.has_learning_id:  # stored runs and studies hold digests of their configs
+            del plain["evaluation"]["adapt_steps"]
         return {key: plain.get(key, settings) for key in type(self).model_fields}
+
+    def meaning(self) -> dict[str, Any]:
+        """The same, with every default filled in, so that it does not depend on the spelling."""
+        plain, economy, stopper = self.to_dict(), self.economy, as_stopper(self.stopper)
+        env = dict(economy)
+        if isinstance(economy, LearningConfig):
+            env["learning"] = dict(economy.settings(self.n_envs * economy.n_workers))
+        plain["env"] = json.loads(json.dumps(env, default=_plain))
+        plain["stopper"] = json.loads(json.dumps({"name": stopper.name, **stopper.config}))
+        plain["curriculum"]["budget"] = self.first_budget
+        plain["evaluation"]["adapt_steps"] = self.adapt_steps
+        return plain
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Schedule):
+    if isinstance(value, Schedule | Gate):
         return value.to_dict()
     if hasattr(value, "tolist"):
         return value.tolist()

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from baselines.experiments.config import RunConfig
+from baselines.runs.folder import refuse_sb3_model
 from curricula import checks
 from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
@@ -17,7 +18,7 @@ PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets"
 MAX_CONFIG_BYTES = 50_000_000
 _SECTIONS = (
     *("env", "curriculum", "evaluation", "tuning"),
-    *("hyperparameters", "first_phase", "workers", "planner"),
+    *("hyperparameters", "first_phase", "learning", "workers", "planner"),
 )
 
 ConfigSource = str | Path | Mapping[str, Any] | RunConfig
@@ -101,28 +102,14 @@ def _locate(source: str | Path) -> Path:
         return PRESETS[source]
     if (path / "config.yaml").is_file():
         return path / "config.yaml"
-    if path.exists() and not path.is_dir():
-        _refuse_sb3_model(path)
-        return path
-    for model in sorted(path.glob("*.zip")) if path.is_dir() else [Path(f"{path}.zip")]:
-        _refuse_sb3_model(model)
+    refuse_sb3_model(path)
     if path.is_dir():
         raise ValueError(f"{path} is a folder with no config.yaml")
+    if path.exists():
+        return path
     if path.suffix or len(path.parts) > 1:
         raise ValueError(f"{path} does not exist")
     raise ValueError(checks.unknown("preset", str(source), PRESETS))
-
-
-def _refuse_sb3_model(path: Path) -> None:
-    if not path.is_file():
-        return
-    with path.open("rb") as file:
-        start = file.read(MAX_CONFIG_BYTES)
-    if start.startswith(b"PK") and b"policy.pth" in start:  # a zip holds its names as plain text
-        raise ValueError(
-            f"{path} is an SB3 model, not a config or a run folder. Score it from Python, with its "
-            f"own algorithm and env id: econ_env.evaluate(PPO.load({str(path)!r}), 'TaxEconomy-v0')"
-        )
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baselines.experiments.config import RunConfig
-from curricula import Constant, Linear
+from curricula import Gate, Linear, Schedule
 from curricula.masks import is_open
 
 
@@ -25,7 +25,7 @@ def moment(config: RunConfig, reading: float) -> Moment:
 
 def opens_at(config: RunConfig, share: float = 1.0) -> Moment | None:
     """When this share of the largest rate is first open, if ever."""
-    reading = 0.0 if config.schedule is None else config.schedule.reaches(share)
+    reading = _schedule(config).reaches(share)
     return None if reading is None else moment(config, reading)
 
 
@@ -42,7 +42,7 @@ def timetable(config: RunConfig) -> list[dict[str, Any]]:
 
 def cap_over_time(config: RunConfig, n_points: int = 500) -> list[dict[str, float]]:
     """The cap at episode starts, until the budget has ended and the schedule has settled."""
-    schedule, economy = config.schedule or Constant(1), config.economy
+    schedule, economy = _schedule(config), config.economy
     clock, episode = config.clock(), config.episode_steps
     end = 1.05 * max(config.total_timesteps, moment(config, schedule.settles_at).steps)
     starts = np.unique(np.linspace(0, math.ceil(end / episode), n_points).astype(int)) * episode
@@ -61,8 +61,13 @@ def announcement(config: RunConfig) -> tuple[str, str | None]:
     if config.schedule is None:
         start = config.planner_starts_at
         return f"No annealing: the tax mask is fully open from step {start:,}.", None
+    if isinstance(gate := config.schedule, Gate):
+        return (
+            f"A gate opens the tax mask by {gate.step:.0%} at a time, while workers keep up.",
+            None,
+        )
     if (at := opens_at(config)) is None:
-        top = config.schedule.bounds[1]
+        top = _schedule(config).bounds[1]
         return "The tax mask will never be fully open.", f"the schedule only opens {top:.0%} of it"
     text = (
         f"The tax mask will be fully open at step {at.steps:,} "
@@ -70,11 +75,20 @@ def announcement(config: RunConfig) -> tuple[str, str | None]:
     )
     if at.steps < config.total_timesteps:
         return text, None
-    share = config.schedule(config.clock().read(config.total_timesteps - 1))
+    share = config.new_curriculum().share_at(config.total_timesteps - 1)
     return text, (
         f"the budget ends at step {config.total_timesteps:,}, before the mask is fully open "
         f"(at about {share:.0%}): raise total_timesteps, or open it sooner"
     )
+
+
+def _schedule(config: RunConfig) -> Schedule:
+    if isinstance(schedule := config.new_curriculum().schedule, Gate):
+        raise ValueError(
+            "a gate opens by what it sees, so it has no timetable: the report of `econ-env train` "
+            "shows how it opened"
+        )
+    return schedule
 
 
 def ramp_between(start: float, end: float) -> Linear:

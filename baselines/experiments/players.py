@@ -20,8 +20,11 @@ class Players(NamedTuple):
     @classmethod
     def stored(cls, config: RunConfig, folder: RunFolder) -> "Players":
         files = {role: folder.policy_file(role) for role in cls._fields}
-        needed = files if config.trains_workers else {"planner": files["planner"]}
+        has_workers = config.trains_workers or config.has_learning_id
+        needed = files if has_workers else {"planner": files["planner"]}
         found = {role: file for role, file in needed.items() if file.exists()}
         if "planner" not in found and not (config.trains_workers and fixed_planner(config)):
             raise ValueError(f"{files['planner']} is missing: `econ-env train` rewrites it")
+        if config.has_learning_id and "workers" not in found:
+            raise ValueError(f"{files['workers']} is missing: `econ-env train` rewrites it")
         return cls.of(config, {role: Policy.load(file) for role, file in found.items()})

@@ -1,22 +1,23 @@
 """Keeps a run's `summary.json` and `report.html` up to date."""
 
-import hashlib
-import json
 import time
 from importlib.metadata import version
 from typing import Any
 
 from baselines.experiments.config import RunConfig
+from baselines.experiments.inputs import with_copies
 from baselines.experiments.players import Players
 from baselines.experiments.standing import Arena, name_of
+from baselines.experiments.stored import fingerprint
 from baselines.reports.run_report import write_report
 from baselines.runs import seeds
 from baselines.runs.files import write_json
 from baselines.runs.folder import SUMMARY_VERSION, RunFolder
 from baselines.runs.run import Run
+from econ_env import Evaluation
 from econ_env.adapters import registry
 from econ_env.evaluation.regret import exploitability
-from econ_env.evaluation.score import assess
+from econ_env.evaluation.score import assess, obituary
 from econ_env.planners import Policy
 
 RUNNING, FINISHED = "running", "finished"
@@ -34,7 +35,7 @@ _FIRST_REPORT_SECONDS, _REPORT_SHARE = 3, 0.04  # reports may take this share of
 
 class Publisher:
     def __init__(self, run: Run, config: RunConfig, folder: RunFolder) -> None:
-        self._run, self._config, self._folder = run, config, folder
+        self._run, self._config, self._folder = run, with_copies(config, folder), folder
         self._identity = {
             **{key: getattr(config, key) for key in ("env_id", "algo", "seed", "total_timesteps")},
             **_fingerprints(config),
@@ -88,22 +89,34 @@ class Publisher:
             self._selection = Arena(config, run.selection_seeds, workers, brief=True)
         final = final_arena(config, workers) if status == FINISHED else None
         named = {name_of(config): planner}
-        judged = {
+        judged: dict[str, Any] = {
             "final": final and final.standing(named, cap),
             "selection": self._selection.standing(named, cap),
         }
         if workers and config.has_exact_workers:
-            episodes = (final or self._selection).episodes
+            episodes = (final or self._selection).episodes.with_workers(None)
             judged["exploitability"] = exploitability(
                 workers, assess(planner, episodes, cap), episodes
             )
-        return judged
+        complaints = []
+        if final:
+            output = judged["final"]["planners"][0]["productivity"]
+            complaints = [run.trainer.curriculum.complaint(), obituary(output, final.episodes)]
+        return judged | {"warnings": list(filter(None, complaints))}
 
 
 def final_arena(config: RunConfig, workers: Policy | None, n_episodes: int | None = None) -> Arena:
     """The episodes behind the published score, which neither trained nor chose the planner."""
     count = n_episodes or config.evaluation.n_final_episodes
     return Arena(config, seeds.seeds_for(seeds.FINAL, config.seed, count), workers)
+
+
+def adapted_result(run: Run, config: RunConfig, scored: bool = True) -> Evaluation:
+    """The run's row of that table alone, after any adaptation."""
+    final = seeds.seeds_for(seeds.FINAL, config.seed, config.evaluation.n_final_episodes)
+    planner, workers = Players.of(config, run.best.policies)
+    episodes = config.episodes(final, workers)._replace(adapt_steps=config.adapt_steps)
+    return assess(planner, episodes, run.trainer.tax_cap, scored)
 
 
 def _fingerprints(config: RunConfig) -> dict[str, str]:
@@ -114,9 +127,7 @@ def _fingerprints(config: RunConfig) -> dict[str, str]:
         "setup": config.to_dict() | {"seed": None},
         "economy": [env_id.twin if env_id.continuous else env_id.name, keywords],
     }
-    if config.trains_workers and not config.has_exact_workers:  # its ladder has its own workers
+    own_workers = config.has_learning_id or (config.trains_workers and not config.has_exact_workers)
+    if own_workers:  # its ladder plays with them
         parts["economy"] = parts["setup"]
-    return {
-        name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:12]
-        for name, part in parts.items()
-    }
+    return {name: fingerprint(part) for name, part in parts.items()}

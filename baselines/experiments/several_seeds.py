@@ -9,7 +9,8 @@ from pathlib import Path
 from baselines.experiments.config import RunConfig
 from baselines.experiments.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
-from baselines.experiments.training import reconcile, train
+from baselines.experiments.stored import reconcile
+from baselines.experiments.training import train
 from baselines.reports.page import Section
 from baselines.reports.run_report import write_report
 from baselines.runs.folder import RunFolder, refuse_other_files

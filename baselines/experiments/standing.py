@@ -30,33 +30,51 @@ class Arena:
     def __init__(
         self, config: RunConfig, seeds: range, workers: Policy | None = None, brief: bool = False
     ) -> None:
-        """A `brief` one judges by the run's objective alone and, if workers learn, by no tax."""
-        keywords = config.keywords_with(workers)
-        self.episodes = episodes = Episodes(config.env_id, keywords, len(seeds), seeds.start)
+        """A `brief` one judges by the run's objective alone and, if workers learn, by no tax.
+
+        In any other, workers who learn inside the env first adapt to each planner.
+        """
+        episodes = config.episodes(seeds, workers)
+        self.episodes = episodes = episodes._replace(adapt_steps=0 if brief else config.adapt_steps)
         self._economy, self._every_objective = config.economy, not brief
-        self.unadapted = keywords is not config.env and config.keeps_final
+        with_own = workers is not None and episodes.keywords.get("workers") is workers
+        self.unadapted = with_own and config.keeps_final and not episodes.adapt_steps
         untaxed = {ladder.FREE_MARKET: FreeMarket()}
         rivals = untaxed if brief and self.unadapted else ladder.rivals(episodes, brief)
-        self._rivals = {name: assess(planner, episodes) for name, planner in rivals.items()}
+        self._rivals = {k: assess(v, self._episodes_of(k)) for k, v in rivals.items()}
         self._ladder = [self._row(name, result) for name, result in self._rivals.items()]
         self._ladder += ladder.bound_rows(episodes)
 
     def standing(self, planners: Mapping[str, Any], tax_cap: float | None = None) -> dict[str, Any]:
-        """Plain data on `planners`, by name, and on their rivals."""
+        """Plain data on `planners`, by name, and on their rivals. The cap binds only networks."""
         results = {name: assess(p, self.episodes, tax_cap) for name, p in planners.items()}
+        is_capped = tax_cap is not None and tax_cap < self._economy.largest_rate
+        capped = [k for k, v in planners.items() if is_capped and isinstance(v, Policy)]
+        rows = [
+            self._row(name, result)
+            | {"leads": self._leads(result), "tax_cap": tax_cap if name in capped else None}
+            for name, result in results.items()
+        ]
         return {
             "seed": self.episodes.seed,
             "n_episodes": self.episodes.n_episodes,
             "welfare": self._economy.welfare,
+            "tax_cap": self._economy.largest_rate if tax_cap is None else tax_cap,
             "unadapted": self.unadapted,
+            "adapt_steps": self.episodes.adapt_steps,
             "bracket_cutoffs": list(self._economy.bracket_cutoffs),
-            "planners": [self._row(k, v) | {"leads": self._leads(v)} for k, v in results.items()],
+            "planners": rows,
             "ladder": self._ladder,
         }
 
+    def _episodes_of(self, name: str) -> Episodes:
+        """The optimum is each population's own, for exact workers."""
+        return self.episodes.without_learning() if name == ladder.OPTIMUM else self.episodes
+
     def _row(self, name: str, result: Evaluation) -> ladder.Row:
-        row = ladder.row(name, result, self.episodes, self._every_objective)
-        return row | incidence(result.rates, self.episodes)
+        episodes = self._episodes_of(name).with_workers(result.workers)
+        row = ladder.row(name, result, episodes, self._every_objective)
+        return row | incidence(result.rates, episodes)
 
     def _leads(self, result: Evaluation) -> dict[str, Any]:
         """The gain in return over each rival, paired by episode."""

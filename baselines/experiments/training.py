@@ -1,6 +1,5 @@
 """Trains a config into a run folder, or continues the run that is there."""
 
-import contextlib
 import signal
 import warnings
 from collections.abc import Mapping
@@ -9,18 +8,20 @@ from typing import Any
 
 from baselines.experiments.algorithms import make_trainer
 from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import ConfigSource, differences, load_config, to_yaml
+from baselines.experiments.inputs import keep_copies, with_copies
+from baselines.experiments.loading import ConfigSource, load_config, to_yaml
 from baselines.experiments.opening import announcement
 from baselines.experiments.publishing import FINISHED, Publisher
-from baselines.runs.checkpoints import CorruptError
+from baselines.experiments.stored import reconcile
 from baselines.runs.files import write_text
 from baselines.runs.folder import RunFolder
-from baselines.runs.loop import drive
+from baselines.runs.loop import drive, save_run
 from baselines.runs.run import Plan, Run
 from baselines.runs.tensorboard import TensorBoardLog
-from baselines.runs.trainer import DivergedError
 from baselines.two_level.casting import check_sides
 from curricula import as_stopper
+from econ_env import DivergedError
+from econ_env.adapters.batch import PlannerBatch
 
 
 class Interrupted(KeyboardInterrupt):
@@ -63,9 +64,8 @@ def train_in(
 ) -> dict[str, Any]:
     if from_best and not folder.holds_run:
         raise ValueError(f"--from-best needs an earlier run, and {folder.path} holds none")
-    config = reconcile(folder, config)  # before the claim too, so that a refusal writes nothing
-    if config.trains_workers:
-        check_sides(config)
+    # Before the claim too, so that a refusal writes nothing.
+    _check_players(with_copies(reconcile(folder, config), folder))
     with folder.claim():
         config = reconcile(folder, config)
         state = folder.load_checkpoint(watcher.warn)
@@ -73,12 +73,21 @@ def train_in(
         watcher.say(text)
         if warning:
             watcher.warn(warning)
-        run = new_run(config)
+        run = new_run(with_copies(config, folder))
         if state is not None:
             run.load_state_dict(state)
             _continue(run, watcher, from_best)
         write_text(folder.config, to_yaml(config.to_dict()))
-        return _train(run, folder, Publisher(run, config, folder), watcher)
+        keep_copies(config, folder)
+        return _train(run, folder, config, watcher)
+
+
+def _check_players(config: RunConfig) -> None:
+    """Raise now if a file that the run needs is missing, or does not fit."""
+    if config.trains_workers:
+        check_sides(config)
+    elif config.env.get("workers"):
+        PlannerBatch(config.env_id, 1, config.env)
 
 
 def new_run(config: RunConfig, scored: bool = True) -> Run:
@@ -89,60 +98,39 @@ def new_run(config: RunConfig, scored: bool = True) -> Run:
     return Run(make_trainer(config), plan, as_stopper(config.stopper))
 
 
-def reconcile(folder: RunFolder, config: RunConfig) -> RunConfig:
-    """The config to go on with, if it is the stored one with at most a larger budget."""
-    if not folder.holds_run:
-        return config
-    if folder.summary.exists():
-        with contextlib.suppress(CorruptError):  # it will be rewritten; a newer format will not
-            folder.read_summary()
-    try:
-        stored = load_config(folder.config)
-    except ValueError as error:
-        raise ValueError(f"cannot continue from {folder.config}: {error}") from None
-    if config.curriculum.budget is None and config.total_timesteps > stored.first_budget:
-        config = load_config(config, {"curriculum.budget": stored.first_budget})
-    changed = differences(_comparable(stored), _comparable(config))
-    if config.total_timesteps > stored.total_timesteps:
-        del changed["total_timesteps"]
-    if changed:
-        raise ValueError(
-            f"{folder.path} holds a run with another config: {', '.join(changed.values())}. "
-            "Only total_timesteps may change, and only grow: choose another --out"
-        )
-    return config
-
-
-def _comparable(config: RunConfig) -> dict[str, Any]:
-    plain = config.to_dict()
-    # A budget left to default differs only when total_timesteps does, which is reported anyway.
-    plain["curriculum"]["budget"] = config.first_budget
-    return plain
-
-
 def _continue(run: Run, watcher: Watcher, from_best: bool) -> None:
-    timesteps = run.trainer.timesteps
-    if run.stop_reason and from_best:
-        raise ValueError(f"the run ended at step {timesteps:,}: raise total_timesteps to go on")
-    if run.stop_reason:
-        watcher.say(f"This run ended at step {timesteps:,}. A larger total_timesteps extends it.")
-    elif from_best:
+    """The same command again goes on from where it stopped, and does not rewind a second time."""
+    timesteps, run.rewound = run.trainer.timesteps, run.rewound and from_best
+    if from_best and not run.rewound:
+        if run.stop_reason:
+            raise ValueError(f"the run ended at step {timesteps:,}: raise total_timesteps to go on")
         run.return_to_best()
         best = f"the best checkpoint (step {run.best.timesteps:,})"
         watcher.say(f"Resuming at step {timesteps:,}, with the networks of {best}.")
+    elif run.stop_reason:
+        watcher.say(f"This run ended at step {timesteps:,}. A larger total_timesteps extends it.")
     else:
-        watcher.say(f"Resuming from step {timesteps:,}.")
+        again = " It has already returned to its best checkpoint." if from_best else ""
+        watcher.say(f"Resuming from step {timesteps:,}.{again}")
 
 
-def _train(run: Run, folder: RunFolder, publisher: Publisher, watcher: Watcher) -> dict[str, Any]:
-    log = TensorBoardLog(folder.path / "tensorboard", run)
+def _train(run: Run, folder: RunFolder, config: RunConfig, watcher: Watcher) -> dict[str, Any]:
+    log, publisher = (
+        TensorBoardLog(folder.path / "tensorboard", run),
+        Publisher(run, config, folder),
+    )
+    plain = config.to_dict()
 
     def on_step() -> None:
         log.update()
         watcher.progress(run)
 
+    def save() -> None:
+        save_run(run, folder, plain)
+        publisher.refresh()
+
     try:
-        received = drive(run, folder, on_step, publisher.refresh)
+        received = drive(run, on_step, save)
     except DivergedError as error:
         publisher.mark("diverged", str(error))
         raise DivergedError(
@@ -151,4 +139,9 @@ def _train(run: Run, folder: RunFolder, publisher: Publisher, watcher: Watcher) 
     if received:
         publisher.mark("interrupted", received.name)
         raise Interrupted(received, run.trainer.timesteps)
-    return publisher.publish(FINISHED)
+    if config.adapt_steps:
+        watcher.say(f"The workers now adapt to each planner for {config.adapt_steps:,} steps.")
+    summary = publisher.publish(FINISHED)
+    for complaint in summary["warnings"]:
+        watcher.warn(complaint)
+    return summary

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.planners.policy import Layer
 
@@ -35,13 +36,18 @@ class Scaling(NamedTuple):
         weight = layer[0] / self.scale
         return weight, layer[1] - weight @ self.mean
 
-    def unfold(self, layer: Layer) -> Layer:
-        return layer[0] * self.scale, layer[1] + layer[0] @ self.mean
 
+def planner_scaling(
+    env_id: str, keywords: Mapping[str, Any], seed: int, as_game: bool = False
+) -> Scaling:
+    """Of what a planner sees under random rates, within caps that cover the whole range.
 
-def planner_scaling(env_id: str, keywords: Mapping[str, Any], n_workers: int, seed: int) -> Scaling:
-    """Of what a planner sees under random rates, within caps that cover the whole range."""
-    batch = PlannerBatch(env_id, max(2, min(_N_EPISODES, _MAX_WORKERS // n_workers)), keywords)
+    The economy's own workers stand in for those who have yet to learn.
+    """
+    if (found := registry.find(env_id)).learns:
+        (env_id, keywords), as_game = found.without_learning(keywords), True
+    n_envs = min(_N_EPISODES, _MAX_WORKERS // registry.find(env_id).configure(keywords).n_workers)
+    batch = PlannerBatch(env_id, max(2, n_envs), keywords, as_game)
     config, rng = batch.config, np.random.default_rng(seed)
     shares = np.linspace(0, 1, batch.n_envs)
     for replica, share in enumerate(shares):

@@ -97,6 +97,15 @@ def mean_row(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return merged
 
 
+def mean_standing(standings: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The standings of several seeds as one, with each planner's mean over them."""
+    merged = standings[0] | {"n_seeds": len(standings)}
+    for part in ("planners", "ladder"):
+        rows = split_by((row for each in standings for row in each[part]), lambda row: row["name"])
+        merged[part] = [mean_row(same) for same in rows.values()]
+    return merged
+
+
 def _mean(values: Sequence[Any]) -> Any:
     """The mean of like-shaped plain data, leaf by leaf."""
     present = [value for value in values if value is not None]

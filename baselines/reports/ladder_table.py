@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from baselines.reports.page import Table
+from econ_env.evaluation.ladder import BOUND
 
+_WELL_ABOVE = 1.02
 _OBJECTIVES = {
     "equality_productivity": "equality x productivity",
     "inverse_income_utility": "inverse-income utility",
@@ -25,7 +27,7 @@ def ladder_table(standing: Mapping[str, Any]) -> Table:
     ]
     cells = [
         [
-            row["name"],
+            row["name"] + _marks(row),
             *_main_cells(row, scored),
             number(row["equality"]),
             number(row["productivity"]),
@@ -38,15 +40,28 @@ def ladder_table(standing: Mapping[str, Any]) -> Table:
         f"Objective: {objective_name(standing['welfare'])}. Every planner plays the same "
         f"{standing['n_episodes']:,} episodes; ± is a 95% interval over them."
     )
+    if n_seeds := standing.get("n_seeds"):
+        caption += f" Here each row is the mean of {n_seeds} seeds, and ± is over the seeds."
+    if any(row.get("tax_cap") is not None for row in rows):
+        caption += (
+            " A cap is the highest rate that the run had opened when it ended. The baselines have "
+            "none, and `econ-env evaluate --open` lifts it."
+        )
+    if any(map(_beats_the_grid, rows)):
+        caption += (
+            " (!) marks a score well above the best that was found on the rate grid. Rates between "
+            "the grid's can earn that when the grid is coarse: lower rate_step."
+        )
+    if n_steps := standing.get("adapt_steps"):
+        caption += f" The workers first adapted to each planner for {n_steps:,} steps."
+        caption += " Scores are against exact best responses." * scored
     if scored:
         caption += " A score is 0 with no tax and 1 at the best tax schedule on the grid."
     if "fixed_weight_utility" in others:
         caption += " Saez's formula maximises utility, so fixed-weight utility is its own ground."
     if standing.get("unadapted"):
-        caption += (
-            " The workers are the run's own, and have not adapted to any of these planners "
-            "alone: `econ-env adapt` gives the figures to cite."
-        )
+        caption += " The workers are the run's own, and have not adapted to any planner alone"
+        caption += "." if scored else ": `econ-env adapt` gives the figures to cite."
     return Table(header, cells, len(standing["planners"]), caption)
 
 
@@ -70,6 +85,16 @@ def number(value: float | None, interval: Sequence[float] | None = None) -> str:
     digits = 0 if abs(value) >= 1000 else 1 if abs(value) >= 100 else 3
     half = round((interval[1] - interval[0]) / 2, digits) if interval else 0
     return f"{value + 0.0:,.{digits}f}" + (f" ± {half:,.{digits}f}" if half else "")
+
+
+def _marks(row: Mapping[str, Any]) -> str:
+    cap = "" if row.get("tax_cap") is None else f" (cap {row['tax_cap']:.0%})"
+    return cap + " (!)" * _beats_the_grid(row)
+
+
+def _beats_the_grid(row: Mapping[str, Any]) -> bool:
+    scores = [row["score"], *(other["score"] for other in row["objectives"].values())]
+    return row["name"] != BOUND and any((score or 0) > _WELL_ABOVE for score in scores)
 
 
 def _main_cells(row: Mapping[str, Any], scored: bool) -> list[str]:

@@ -64,10 +64,15 @@ def _section(groups: Sequence[Group], suffix: str) -> Section:
     title = f"{groups[0].runs[0].summary['env_id']}, {objective_name(standing['welfare'])}"
     return Section(
         title if suffix else "",
-        [_verdict(group, seeds) for group in groups],
+        [*(_verdict(group, seeds) for group in groups), *_warnings(groups)],
         [_table(groups, standing, finished)],
         [panel._replace(slug=panel.slug + suffix) for panel in panels],
     )
+
+
+def _warnings(groups: Sequence[Group]) -> list[str]:
+    runs = [run for group in groups for run in group.runs]
+    return [f"{run.path.name}: {text}." for run in runs for text in run.summary.get("warnings", ())]
 
 
 def _merged(groups: Sequence[Group], seeds: str) -> dict[str, Any]:

@@ -7,16 +7,23 @@ from typing import Any
 from baselines.reports import drawing
 from baselines.reports.drawing import GREY, by_series, column
 from baselines.reports.groups import split_by, spread
+from baselines.reports.heat_map import heat_map
 from baselines.reports.page import COLORS, Panel, Rows, Section, Table, write_page
+from curricula import Gate
 
 _N_CURVES, _N_LISTED = 3, 20
 
 
 def write_study_report(
-    out: Path, keys: Sequence[str], trials: Rows, curves: Rows, verdict: Mapping[str, Any]
+    out: Path,
+    keys: Sequence[str],
+    trials: Rows,
+    curves: Rows,
+    verdict: Mapping[str, Any],
+    clock: str | None,
 ) -> None:
     ranked = _ranked(trials)
-    panels = [_map(ranked), _curves(ranked, curves), _pairs(verdict)]
+    panels = [_map(ranked, clock), _curves(ranked, curves), _pairs(verdict)]
     tables = [_trial_table(keys, trials)]
     if failed := [[str(t["number"]), t["error"]] for t in trials if t["error"]]:
         tables.append(Table(["failed trial", "cause"], failed[:_N_LISTED]))
@@ -45,33 +52,11 @@ def _cell(value: Any) -> str:
     return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _map(ranked: Rows) -> Panel:
-    rows = [{key: t.get(key) for key in ("number", "warmup", "slope", "value")} for t in ranked]
-    caption = "One point per trial, the best ringed. The line on the scale is no annealing."
-    annealed = any(trial["annealing"] for trial in ranked)
-    return Panel("map", "Warmup against slope", caption, rows if annealed else [], _draw_map)
-
-
-def _draw_map(figure: Any, rows: Rows) -> None:
-    axes, points = figure.subplots(), [row for row in rows if row["slope"] is not None]
-    x, y, values = (column(points, name) for name in ("warmup", "slope", "value"))
-    limits = {"vmin": rows[-1]["value"], "vmax": rows[0]["value"]}
-    scale = figure.colorbar(axes.scatter(x, y, c=values, s=70, **limits), label="value")
-    for row in rows:
-        if row["slope"] is None:
-            scale.ax.axhline(row["value"], color=COLORS[1], linewidth=3, clip_on=False)
-    axes.scatter(x[0], y[0], s=260, facecolors="none", edgecolors="black")
-    axes.set(xlabel="warmup", ylabel="slope", yscale="log")
-    axes.yaxis.set_major_locator(_log_ticks())
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("")
-    axes.margins(0.08)
-
-
-def _log_ticks() -> Any:
-    from matplotlib.ticker import LogLocator
-
-    return LogLocator(subs=(1, 2, 5))
+def _map(ranked: Rows, clock: str | None) -> Panel:
+    ramps = [t for t in ranked if t["annealing"] and t.get("kind") != Gate.kind]
+    rows = [{key: t[key] for key in ("number", "warmup", "slope", "value")} for t in ramps]
+    plain = next((t["value"] for t in ranked if not t["annealing"]), None)
+    return heat_map(rows, clock, "the tuning objective", plain)
 
 
 def _curves(ranked: Rows, curves: Rows) -> Panel:

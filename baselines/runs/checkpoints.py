@@ -35,7 +35,7 @@ def write(path: Path, state: Mapping[str, Any]) -> None:
         np.savez(file, tree=np.frombuffer(tree.encode(), np.uint8), **arrays)
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path, with_arrays: bool = True) -> dict[str, Any]:
     """Load a checkpoint. Every array is read in full, which checks it against the zip's CRC."""
     with path.open("rb") as file:
         try:
@@ -43,7 +43,8 @@ def read(path: Path) -> dict[str, Any]:
                 text = arrays["tree"].tobytes()
                 check_version(path, json.loads(text)["format_version"], FORMAT_VERSION)
                 tree = json.loads(
-                    text, object_hook=lambda d: arrays[d[_ARRAY]] if _ARRAY in d else d
+                    text,
+                    object_hook=lambda d: arrays[d[_ARRAY]] if with_arrays and _ARRAY in d else d,
                 )
                 return tree["state"]
         except (NewerFormatError, MemoryError):

@@ -6,14 +6,16 @@ planner.npz            the best planner
 latest/planner.npz     the latest planner
 workers.npz            the workers of the same time, where the run has its own; also in latest/
 first-workers.npz      the workers that the second phase started from
+inputs/                copies of the workers and the planner that the config names
 metrics.csv            one row per evaluation
 summary.json           the result, beside the baselines
 report.html, figures/  the same in pictures
 """
 
 import json
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +64,7 @@ class RunFolder:
 
     def read_summary(self) -> dict[str, Any]:
         if not self.summary.is_file():
+            refuse_sb3_model(self.path)
             raise ValueError(
                 f"{self.path} has no summary.json: is it a folder from `econ-env train`?"
             )
@@ -100,6 +103,13 @@ class RunFolder:
             )
         return None
 
+    def checkpoint_config(self) -> dict[str, Any] | None:
+        """The config that the newest readable checkpoint was trained with, if it says."""
+        for path in self._newest_first():
+            with suppress(checkpoints.CorruptError):
+                return checkpoints.read(path, with_arrays=False).get("config")
+        return None
+
     def policy_file(self, role: str, latest: bool = False) -> Path:
         return self.path / ("latest" if latest else "") / f"{role}.npz"
 
@@ -123,3 +133,15 @@ def refuse_other_files(path: Path, what: str, allowed: str = "") -> None:
                 f"{path} holds other files, such as {entry.name}, and is not {what}: "
                 "choose an empty or new folder for --out"
             )
+
+
+def refuse_sb3_model(path: Path) -> None:
+    """Raise if `path` is a model that SB3 saved, with or without its ending, or holds one."""
+    for file in sorted(path.glob("*.zip")) if path.is_dir() else (path, Path(f"{path}.zip")):
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+            if "policy.pth" in archive.namelist():
+                raise ValueError(
+                    f"{file} is an SB3 model, not a config or a run folder. Score it from Python, "
+                    "with its own algorithm and env id: "
+                    f"econ_env.evaluate(PPO.load({str(file)!r}), 'TaxEconomy-v0')"
+                )

@@ -3,8 +3,9 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from baselines.runs.files import write_csv
 from baselines.runs.folder import RunFolder
@@ -14,13 +15,11 @@ from baselines.runs.run import Run
 _SHARE_BETWEEN_SAVES, _SECONDS_BETWEEN_SAVES = 0.09, 45
 
 
-def drive(
-    run: Run, folder: RunFolder, on_step: Callable[[], None], on_save: Callable[[], None]
-) -> signal.Signals | None:
+def drive(run: Run, on_step: Callable[[], None], save: Callable[[], None]) -> signal.Signals | None:
     """Train until the run stops or a signal asks it to. Returns that signal."""
     trainer = run.trainer
     with _deferred_signals() as received:
-        save(run, folder)
+        save()
         while not (run.stop_reason or received):
             last_step = trainer.timesteps + _SHARE_BETWEEN_SAVES * run.plan.budget
             deadline = time.monotonic() + _SECONDS_BETWEEN_SAVES
@@ -30,14 +29,13 @@ def drive(
                 due = trainer.timesteps + trainer.steps_per_update > last_step
                 if due or run.stop_reason or received or time.monotonic() > deadline:
                     break
-            save(run, folder)
-            on_save()
+            save()
     return received[0] if received else None
 
 
-def save(run: Run, folder: RunFolder) -> None:
+def save_run(run: Run, folder: RunFolder, config: Mapping[str, Any]) -> None:
     """The checkpoint goes first: resuming rewrites the rest from it."""
-    folder.save_checkpoint(run.trainer.timesteps, run.state_dict())
+    folder.save_checkpoint(run.trainer.timesteps, run.state_dict() | {"config": config})
     folder.save_policies(run.best.policies)
     folder.save_policies(run.trainer.policies(), latest=True)
     write_csv(folder.metrics, run.history, columns=["timesteps"])

@@ -21,8 +21,9 @@ def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
     folder = RunFolder(path)
     if folder.path.is_file():
         return Policy.load(folder.path)
-    if folder.summary.is_file():
-        folder.read_summary()  # refuses a newer format
+    summary = folder.read_summary() if folder.summary.is_file() else {}  # refuses a newer format
     if not (file := folder.policy_file("planner", latest)).is_file():
         raise FileNotFoundError(f"{file} does not exist: give a folder from `econ-env train --out`")
-    return Policy.load(file)
+    planner = Policy.load(file)
+    object.__setattr__(planner, "cap_reached", summary.get("tax_cap"))
+    return planner

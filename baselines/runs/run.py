@@ -40,6 +40,7 @@ class Run:
         self.history: list[dict[str, Any]] = []
         self.stopped_by: str | None = None  # the stopper's reason
         self.wall_time = 0.0
+        self.rewound = False  # whether it has returned to its best under this budget
 
     @property
     def stop_reason(self) -> str | None:
@@ -66,6 +67,7 @@ class Run:
     def return_to_best(self) -> None:
         """Take up the best networks and their optimisers. The clock and the history stay."""
         self.trainer.load_state_dict(self.trainer.state_dict() | {"learner": self.best.learner})
+        self.rewound = True
 
     def _n_evaluations_due(self) -> int:
         return math.floor(self.trainer.timesteps / self.plan.evaluate_every + 1e-9)
@@ -109,6 +111,7 @@ class Run:
             "stopped_by": self.stopped_by,
             "budget": self.plan.budget,
             "wall_time": self.wall_time,
+            "rewound": self.rewound,
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -117,6 +120,7 @@ class Run:
         policies = {role: Policy.from_array(data) for role, data in packed.items()}
         self.best = Best(**state["best"] | {"policies": policies})
         self.history, self.wall_time = state["history"], state["wall_time"]
+        self.rewound = state.get("rewound", False) and state["budget"] == self.plan.budget
         # A larger budget overrules a stopper that has fired, which then starts afresh.
         if not (state["stopped_by"] and self.plan.budget > state["budget"]):
             self.stopper.load_state_dict(state["stopper"])

@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from curricula import Curriculum
 from econ_env import Evaluation
 from econ_env.planners import Policy
 
 Policies = Mapping[str, Policy]  # by role: "planner" and "workers", where a network plays them
-
-
-class DivergedError(RuntimeError):
-    """Training has produced NaN or infinity."""
 
 
 class Trainer(Protocol):
@@ -25,6 +22,9 @@ class Trainer(Protocol):
 
     @property
     def mask_opening(self) -> bool: ...
+
+    @property
+    def curriculum(self) -> Curriculum: ...
 
     def advance(self, n_steps: int) -> dict[str, float]:
         """Train for whole updates, at least `n_steps`. Returns statistics worth logging."""

@@ -12,12 +12,12 @@ from stable_baselines3.common.utils import ConstantSchedule
 from torch import nn
 
 from baselines.learning.features import Scaling
-from baselines.learning.scheduled import Scheduled
 from baselines.sb3.dqn import DoubleDQN
 from baselines.sb3.heads import GridPolicy, MaskableGridPolicy, SmoothLogits
 from baselines.sb3.inputs import Standardize
 from baselines.sb3.settings import Hyperparameters
 from baselines.sb3.vec_env import TaxVecEnv
+from curricula import Schedule
 from econ_env.planners import Policy
 
 _MODELS: dict[str, tuple[Any, Any]] = {
@@ -46,9 +46,7 @@ def build(algo: str, settings: Hyperparameters, env: TaxVecEnv, seed: int, scali
     """A model on the CPU, where networks this small run fastest."""
     model_class, policy = _MODELS[algo]
     # Scheduled settings start at a placeholder, and `assign` sets them before each update.
-    keywords: dict[str, Any] = {
-        name: 1.0 if isinstance(v, Scheduled) else v for name, v in settings
-    }
+    keywords: dict[str, Any] = {name: 1.0 if isinstance(v, Schedule) else v for name, v in settings}
     shape: dict[str, Any] = {
         "net_arch": keywords.pop("net_arch"),
         "optimizer_kwargs": {"fused": True},

@@ -4,13 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from baselines.learning.scheduled import Scheduled, Varying, VaryingOrAuto, Width
+from baselines.learning.scheduled import Varying, VaryingOrAuto
 from curricula import Constant
 from econ_env.core.validation import Float, Int, Keywords
+from econ_env.learning.settings import Width
 
 
 class Hyperparameters(Keywords):
-    learning_rate: Varying = Scheduled(Constant(3e-4))
+    learning_rate: Varying = Constant(3e-4)
     """A number or a schedule."""
     gamma: Float = Field(0.99, ge=0, le=1)
     """The discount."""
@@ -31,7 +32,7 @@ class PPOSettings(Hyperparameters):
     """The advantage estimator's decay."""
     clip_range: Float = Field(0.2, gt=0)
     """How far an update may move an action's probability."""
-    ent_coef: Varying = Scheduled(Constant(0.0))
+    ent_coef: Varying = Constant(0.0)
     """The entropy bonus: a number or a schedule."""
     vf_coef: Float = Field(0.5, ge=0)
     """The weight of the value loss."""
@@ -66,7 +67,7 @@ class SACSettings(OffPolicySettings):
 class TD3Settings(OffPolicySettings):
     """For `td3`."""
 
-    action_noise: Varying = Scheduled(Constant(0.1))
+    action_noise: Varying = Constant(0.1)
     """The standard deviation of exploration: a number or a schedule."""
     policy_delay: Int = Field(2, ge=1)
     """Critic steps for each step of the actor."""
@@ -77,9 +78,9 @@ class TD3Settings(OffPolicySettings):
 class DQNSettings(OffPolicySettings):
     """For `dqn`."""
 
-    exploration_rate: Varying = Scheduled(Constant(0.1))
+    exploration_rate: Varying = Constant(0.1)
     """The chance of a random open rate: a number or a schedule."""
     priority_exponent: Float = Field(0.0, ge=0, le=1)
     """Above 0, replay favours transitions with large errors. 0.6 is usual."""
-    importance: Varying = Scheduled(Constant(1.0))
+    importance: Varying = Constant(1.0)
     """How much of that bias the weights undo, from 0 to 1: a number or a schedule."""

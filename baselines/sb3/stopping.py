@@ -1,6 +1,6 @@
 """Lets any stopper end an SB3 script's `learn`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, EvalCallback
@@ -12,8 +12,8 @@ from curricula import Stopper, as_stopper
 class StopperCallback(BaseCallback):
     """Asks `stopper` at every step. List it after the callbacks that it reads.
 
-    Each new result of `evaluation` is passed on as "mean_return". While the mask is opening, on
-    the env's own schedule or on that of `curriculum`, a plateau does not count.
+    Each new result of `evaluation` is passed on as "mean_return". A plateau does not count while a
+    mask is opening: the env's own, an `AnnealedMask`, or that of any `CurriculumCallback`.
     """
 
     def __init__(
@@ -28,14 +28,16 @@ class StopperCallback(BaseCallback):
         self._evaluation, self._curriculum = evaluation, curriculum
         if evaluation is None and _needs_evaluation(self.stopper):
             raise ValueError("this stopper reads evaluations: pass evaluation=your EvalCallback")
+        if evaluation is not None and evaluation.eval_freq < 1:
+            raise ValueError(
+                f"an EvalCallback with eval_freq={evaluation.eval_freq} never evaluates, so a "
+                "stopper has nothing to read: set eval_freq to 1 or more"
+            )
 
     def _on_step(self) -> bool:
         results: dict[str, Any] = {}
-        if (
-            (source := self._evaluation)
-            and source.n_calls
-            and source.n_calls % source.eval_freq == 0
-        ):
+        source = self._evaluation
+        if source and source.n_calls and source.n_calls % source.eval_freq == 0:
             results = {"mean_return": source.last_mean_reward, "mask_opening": self._mask_opening()}
         if self.stopper(results, self.num_timesteps):
             self.stop_reason = self.stopper.reason
@@ -43,13 +45,22 @@ class StopperCallback(BaseCallback):
         return True
 
     def _mask_opening(self) -> bool:
-        siblings = getattr(self.locals.get("callback"), "callbacks", [])
-        for callback in [self._curriculum, *siblings]:
-            if isinstance(callback, CurriculumCallback):
-                return callback.mask_opening
-        env = self.training_env
-        schedule = env.get_attr("annealing", 0)[0][0] if env.has_attr("annealing") else None
-        return schedule is not None and env.get_attr("completions", 0)[0] < schedule.settles_at
+        """Whatever holds a curriculum has a `mask_opening`: a callback, a wrapper or an env."""
+        env, callbacks = (
+            self.training_env,
+            [self._curriculum, *_within(self.locals.get("callback"))],
+        )
+        if any(getattr(callback, "mask_opening", False) for callback in callbacks):
+            return True
+        return env.has_attr("mask_opening") and any(env.get_attr("mask_opening"))
+
+
+def _within(callback: Any) -> Iterator[Any]:
+    """The callback, and all that it holds at any depth."""
+    if callback is not None:
+        yield callback
+        for inner in (*getattr(callback, "callbacks", ()), getattr(callback, "callback", None)):
+            yield from _within(inner)
 
 
 def _needs_evaluation(stopper: Stopper) -> bool:

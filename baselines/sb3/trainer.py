@@ -8,17 +8,21 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from baselines.learning.features import planner_scaling
-from baselines.learning.scheduled import Scheduled
 from baselines.runs import seeds
-from baselines.runs.trainer import DivergedError, Policies
+from baselines.runs.trainer import Policies
 from baselines.sb3 import models, state
 from baselines.sb3.curriculum import CurriculumCallback, steps_per_update
 from baselines.sb3.vec_env import TaxVecEnv
-from econ_env import Evaluation
-from econ_env.evaluation.play import Episodes
+from curricula import Curriculum, Schedule
+from econ_env import DivergedError, Evaluation
 from econ_env.evaluation.score import assess
 
 _LOSSES = ("loss", "value_loss", "actor_loss", "critic_loss")
+
+
+class _EachUpdate(CurriculumCallback):
+    def _on_training_end(self) -> None:
+        """Each update is a `learn` call of its own here, and the run reports on its gate."""
 
 
 class SB3Trainer:
@@ -27,16 +31,16 @@ class SB3Trainer:
     def __init__(self, config: Any) -> None:
         torch.set_num_threads(config.n_threads)
         self._config, settings = config, config.hyperparameters
-        self._env = TaxVecEnv(config.env_id, config.n_envs, config.env)
+        self._env = TaxVecEnv(config.env_id, config.n_envs, config.training_keywords)
         # SB3 bootstraps truncated replicas one by one, which is slow, and moot at a discount of 0.
         self._env.flag_truncation &= settings.gamma > 0
         first_seed = seeds.seeds_for(seeds.TRAINING, config.seed, config.n_envs).start
-        scaling = planner_scaling(config.env_id, config.env, self._env.config.n_workers, first_seed)
+        scaling = planner_scaling(config.env_id, config.env, first_seed)
         self._model = models.build(config.algo, settings, self._env, config.seed, scaling)
         self._env.seed(first_seed)
         self._model.set_logger(Logger(None, []))
-        self._scheduled = {name: v for name, v in settings if isinstance(v, Scheduled)}
-        self._curriculum = CurriculumCallback(
+        self._scheduled = {name: v for name, v in settings if isinstance(v, Schedule)}
+        self._curriculum = _EachUpdate(
             config.curriculum.schedule, config.curriculum.clock, budget=config.first_budget
         )
         self._learn(0)  # resets the envs, under the first cap
@@ -57,11 +61,15 @@ class SB3Trainer:
     def mask_opening(self) -> bool:
         return self._curriculum.mask_opening
 
+    @property
+    def curriculum(self) -> Curriculum:
+        return self._curriculum.followed()
+
     def advance(self, n_steps: int) -> dict[str, float]:
         target, values = self.timesteps + n_steps, {}
         while self.timesteps < target:
-            for name, (schedule, unit) in self._scheduled.items():
-                values[name] = schedule(self._config.clock(unit).read(self.timesteps))
+            for name, schedule in self._scheduled.items():
+                values[name] = self._config.value_at(schedule, self.timesteps)
                 models.assign(self._model, name, values[name])
             try:
                 self._learn(self.steps_per_update)
@@ -86,13 +94,17 @@ class SB3Trainer:
             ) from None
 
     def policies(self) -> Policies:
-        return {"planner": models.export(self._model, self._env)}
+        policies = {"planner": models.export(self._model, self._env)}
+        if self._config.has_learning_id:
+            policies["workers"] = self._env.get_attr("workers", 0)[0]
+        return policies
 
     def evaluate(
         self, seeds: range, policies: Policies | None = None, scored: bool = False
     ) -> Evaluation:
-        episodes = Episodes(self._config.env_id, self._config.env, len(seeds), seeds.start)
-        return assess((policies or self.policies())["planner"], episodes, self.tax_cap, scored)
+        policies = policies or self.policies()
+        episodes = self._config.episodes(seeds, policies.get("workers"))
+        return assess(policies["planner"], episodes, self.tax_cap, scored)
 
     def diagnose(self, seeds: range, result: Evaluation) -> dict[str, float]:
         return {}

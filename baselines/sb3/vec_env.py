@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,10 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from econ_env.adapters.batch import EpisodeOverError, PlannerBatch, ReplicaControls
+from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
+from econ_env.adapters.controls import ReplicaControls
+from econ_env.adapters.single import TaxEnv
+from econ_env.adapters.watchdog import Watchdog
 from econ_env.core import saved_state
 
 
@@ -22,6 +26,9 @@ def make_vec_env(
     monitor_dir: str | Path | None = None,
 ) -> "TaxVecEnv":
     """`n_envs` replicas in one batch, seeded `seed`, `seed + 1` and so on at the first reset.
+
+    On the Learning ids they share one set of workers, where SB3's own `make_vec_env` gives each env
+    workers of its own.
 
     Finished episodes are reported in `info["episode"]`, and in `monitor_dir/monitor.csv`.
     """
@@ -45,8 +52,16 @@ class TaxVecEnv(VecEnv):
         self.render_mode = keywords.pop("render_mode", None)
         self._batch = batch = PlannerBatch(env_id, n_envs, keywords)
         self._replicas = [ReplicaControls(batch, i, self.render_mode) for i in range(batch.n_envs)]
-        government = batch.government
+        government, self._watchdog = batch.government, Watchdog(batch)
+        spec = gym.spec(batch.env_id.name)
+        self._common: dict[str, Any] = {  # what every replica has as a Gymnasium env
+            "spec": replace(spec, kwargs={**spec.kwargs, **(env_kwargs or {})}),
+            "metadata": dict(TaxEnv.metadata),
+            "observation_space": government.observation_space(),
+            "action_space": government.action_space(),
+        }
         super().__init__(batch.n_envs, government.observation_space(), government.action_space())
+        self.metadata, self.spec = self._common["metadata"], self._common["spec"]
         self.config, self.observation_names = batch.config, list(government.observation_names)
         self.flag_truncation = batch.config.at_horizon == "truncate"
         self._returns = np.zeros(batch.n_envs)
@@ -58,6 +73,7 @@ class TaxVecEnv(VecEnv):
             self._monitor = ResultsWriter(str(monitor_dir), header=header)
 
     def reset(self) -> np.ndarray:
+        self._watchdog.before_reset()
         self._batch.seed(self._seeds)
         self._reset_seeds()
         self._reset_options()
@@ -82,6 +98,7 @@ class TaxVecEnv(VecEnv):
         infos = [dict(zip(facts, row, strict=True)) for row in zip(*columns, strict=True)]
         if dones.any():
             self._report_episodes(infos, observations, dones)
+            self._watchdog.before_reset()
             batch.reset(dones)
             observations = batch.observe()
         return observations, rewards, dones, infos
@@ -97,6 +114,8 @@ class TaxVecEnv(VecEnv):
         self._returns[dones] = 0
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name in self._common:
+            return [self._common[attr_name] for _ in self._get_indices(indices)]
         return [getattr(self._replicas[i], attr_name) for i in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -114,6 +133,8 @@ class TaxVecEnv(VecEnv):
         if indices is None and method_name == "set_tax_cap" and len(args) == 1:
             self._batch.government.set_tax_cap(*args, **kwargs)
             return [None] * self.num_envs
+        if indices is None and method_name == "set_workers":  # whom all replicas share
+            return [self._replicas[0].set_workers(*args, **kwargs)] * self.num_envs  # type: ignore[func-returns-value]
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(
@@ -126,12 +147,13 @@ class TaxVecEnv(VecEnv):
         return [self._batch.render(i, "rgb_array") for i in range(self.num_envs)]
 
     def close(self) -> None:
+        self._watchdog.after_training()
         if self._monitor:
             self._monitor.close()
 
     def state_dict(self) -> dict[str, Any]:
         """The state of all replicas, as arrays that `np.savez` can store."""
-        return saved_state.save(self._batch.arrays() | {"returns": self._returns})
+        return self._batch.state_dict() | {"returns": self._returns.copy()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._batch.load_state_dict(state)

@@ -8,6 +8,8 @@ from typing import Any
 
 from baselines.experiments.config import RunConfig
 from baselines.experiments.loading import load_config, to_yaml
+from baselines.experiments.publishing import adapted_result
+from baselines.experiments.stored import fingerprint
 from baselines.experiments.training import new_run
 from baselines.runs.files import write_text
 from baselines.tuning.curves import Curve
@@ -16,6 +18,7 @@ from baselines.tuning.settings import (
     Params,
     Range,
     TuningSettings,
+    as_given,
     schedule_of,
     without_annealing,
 )
@@ -23,6 +26,7 @@ from baselines.tuning.study import Spec
 from baselines.tuning.tuner import OnProgress, run_study
 from curricula import checks
 
+_FEW_EPISODES = 20
 _NOT_TUNABLE = ("seed", "curriculum", "curriculum.clock", "curriculum.budget", "format_version")
 
 
@@ -40,7 +44,16 @@ def plan_study(
             _check_key(base, settings, key)
     except (TypeError, ValueError) as error:
         raise ValueError(f"tuning: {error}") from None
-    return make_spec(settings, base.to_dict(), base.seed, n_trials, out, storage, study)
+    n_episodes = (base.total_timesteps - base.planner_starts_at) // base.episode_steps
+    if n_episodes < _FEW_EPISODES:
+        warnings.warn(
+            f"the budget gives each replica only {n_episodes} episodes, and the cap changes only "
+            "between episodes, which is too coarse to tell many schedules apart: raise "
+            "total_timesteps, or lower n_envs",
+            stacklevel=2,
+        )
+    spec = make_spec(settings, base.to_dict(), base.seed, n_trials, out, storage, study)
+    return spec._replace(effect=partial(_effect, spec.subject))
 
 
 def tune_config(spec: Spec, out: Path, n_processes: int, on_progress: OnProgress) -> dict[str, Any]:
@@ -51,14 +64,31 @@ def tune_config(spec: Spec, out: Path, n_processes: int, on_progress: OnProgress
 
 
 def _train_config(base: Mapping[str, Any], params: Params, seed: int) -> Curve:
-    """Every trial gets the whole budget: a stopper could end it before its mask is open."""
+    """Every trial gets the whole budget: a stopper could end it before its mask is open.
+
+    Where workers adapt to the planner, the curve ends with its return after they have.
+    """
     config = load_config(_config_at(base, params), {"seed": seed, "stopper": "none"})
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # such as a mask that opens fast: a fair thing to try
+    # Such as a mask that opens fast, or an economy that dies: a fair thing to try.
+    with warnings.catch_warnings(action="ignore"):
         run = new_run(config, scored=False)
-    while not run.stop_reason:
-        run.step()
-    return [[row["timesteps"], row["mean_return"]] for row in run.history]
+        while not run.stop_reason:
+            run.step()
+    curve = [[row["timesteps"], row["mean_return"]] for row in run.history]
+    if config.adapt_steps:
+        curve[-1][1] = adapted_result(run, config, scored=False).mean_return
+    return curve
+
+
+def _effect(base: Mapping[str, Any], params: Params) -> str:
+    """Schedules train alike if they give each episode the same cap."""
+    config = _config_at(base, params)
+    if (curriculum := config.new_curriculum()).is_gated:
+        return as_given(params)
+    first, episode = config.planner_starts_at, config.episode_steps
+    starts = range(first, config.total_timesteps + 1, episode)
+    caps = [round(curriculum.share_at(step), 9) for step in starts[:: 1 + len(starts) // 10_000]]
+    return fingerprint([caps, without_annealing(params)])
 
 
 def _config_at(base: Mapping[str, Any], params: Params) -> RunConfig:

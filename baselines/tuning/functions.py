@@ -17,14 +17,14 @@ from baselines.tuning.settings import (
     without_annealing,
 )
 from baselines.tuning.tuner import run_study
-from curricula import Constant, Schedule, checks
+from curricula import Constant, Gate, Schedule, checks
 
 
 @dataclass(frozen=True)
 class Tuned:
     """A study's outcome: the best trial's schedule and other parameters, and the verdict."""
 
-    schedule: Schedule
+    schedule: Schedule | Gate
     params: Params
     value: float
     verdict: dict[str, Any]
@@ -46,9 +46,12 @@ def tune_schedule(
 
     `train` returns its learning curve, as (step, evaluation return) pairs, or just the final
     return. No annealing reaches it as `Constant(1)`. `budget` is what the schedule's clock reads
-    when training ends. `settings` are those of a config's `tuning` section: `space`, `search`,
-    `objective`, `n_seeds` and `n_verdict_seeds`. Further keys of `space` reach `train` as
-    keywords, which need defaults. Training runs in this process unless `n_processes` is given.
+    when training ends. At the default of 1 that is the progress clock, which the schedules then
+    name, so that nothing reads them as episodes.
+
+    `settings` are those of a config's `tuning` section: `space`, `search`, `objective`, `n_seeds`
+    and `n_verdict_seeds`. Further keys of `space` reach `train` as keywords, which need defaults.
+    Training runs in this process unless `n_processes` is given.
     """
     if not callable(train):
         raise TypeError(f"train must be a function of a schedule and a seed, got {train!r:.80}")
@@ -57,13 +60,14 @@ def tune_schedule(
     if n_processes is not None:
         n_processes = checks.integer("n_processes", n_processes, 1, 1024)
     spec = make_spec(tuning, {"budget": budget}, seed, n_trials, Path(out), storage, study)
-    verdict = run_study(partial(_call_user, train), spec, Path(out), n_processes)
+    clock = "progress" if budget == 1 else None
+    verdict = run_study(partial(_call_user, train, clock), spec, Path(out), n_processes)
     params = verdict["winner"]["params"]
-    schedule, others = schedule_of(params) or Constant(1), without_annealing(params)
+    schedule, others = schedule_of(params, clock) or Constant(1), without_annealing(params)
     best = {"format_version": 1, "schedule": schedule.to_dict(), "params": others}
     write_text(Path(out) / "best.yaml", to_yaml(best))
     return Tuned(schedule, others, verdict["winner"]["value"], verdict)
 
 
-def _call_user(train: Callable[..., Any], params: Params, seed: int) -> Any:
-    return train(schedule_of(params) or Constant(1), seed, **without_annealing(params))
+def _call_user(train: Callable[..., Any], clock: str | None, params: Params, seed: int) -> Any:
+    return train(schedule_of(params, clock) or Constant(1), seed, **without_annealing(params))

@@ -45,12 +45,15 @@ def write_tables(out: Path, spec: Spec, trials: Sequence[Trial], arms: Sequence[
 def write_results(out: Path, spec: Spec, trials: Sequence[Trial], verdict: dict[str, Any]) -> None:
     write_json(out / "verdict.json", verdict)
     keys = list(spec.settings.space)
-    write_study_report(out, keys, _trial_rows(trials), _curve_rows(trials, []), verdict)
+    own = "progress" if spec.subject.get("budget") == 1 else None
+    clock = spec.subject["curriculum"]["clock"] if "curriculum" in spec.subject else own
+    write_study_report(out, keys, _trial_rows(trials), _curve_rows(trials, []), verdict, clock)
 
 
 def _trial_rows(trials: Sequence[Trial]) -> Rows:
     return [
         {"number": t.number, "state": t.state, "value": t.value, "error": t.error}
+        | ({} if t.same_as is None else {"same_as": t.same_as})
         | _cells(t.params)
         for t in trials
     ]

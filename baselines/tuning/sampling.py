@@ -12,6 +12,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.samplers import RandomSampler, TPESampler
+from optuna.trial import TrialState
 
 from baselines.tuning.settings import Params, Range, TuningSettings
 
@@ -22,21 +23,27 @@ def grid_size(settings: TuningSettings) -> int:
     return math.prod(len(settings.values(key)) for key in settings.space)
 
 
-def propose(study: optuna.Study, settings: TuningSettings, number: int, seed: int) -> Params:
-    """The parameters of trial `number`. Trial 0 is no annealing, with every other key as given."""
+def propose(
+    study: optuna.Study, settings: TuningSettings, number: int, seed: int, attempt: int
+) -> Params:
+    """The parameters of trial `number`. Trial 0 is no annealing, with every other key as given.
+
+    An `attempt` after the first draws at random, since TPE would propose much the same again.
+    """
     if number == 0:
         return {}
     if settings.search == "grid":
         return _grid_point(settings, number - 1)
-    seed = random.Random(f"{seed} {number}").getrandbits(32)
+    seed = random.Random(f"{seed} {number}" + " again" * attempt).getrandbits(32)
     sampler = (
         TPESampler(n_startup_trials=_N_RANDOM_TRIALS, seed=seed)
-        if settings.search == "tpe"
+        if settings.search == "tpe" and not attempt
         else RandomSampler(seed)
     )
     # Asking a scratch copy lets the real trial be stored in one write, which no kill can cut.
     scratch = optuna.create_study(direction="maximize", sampler=sampler)
-    scratch.add_trials(trial for trial in study.get_trials(deepcopy=False) if trial.params)
+    trials = () if attempt else study.get_trials(deepcopy=False)
+    scratch.add_trials(t for t in trials if t.params and t.state != TrialState.PRUNED)
     drawn = scratch.ask(distributions(settings)).params
     return {
         k: v if isinstance(settings.space[k], Range) else json.loads(v) for k, v in drawn.items()

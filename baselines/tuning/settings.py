@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
-from curricula import Schedule, as_schedule, checks
+from curricula import Gate, Schedule, as_schedule, checks
 from econ_env.core.validation import Float, Int, Keywords
 
 Params = dict[str, Any]  # without "warmup" and "slope", it means no annealing
 DEFAULT_STUDY = "econ-env"
 SCHEDULE_KEYS = ("warmup", "slope", "kind")
-RAMPS = ("linear", "exponential", "cosine", "staircase")
+KINDS = ("linear", "exponential", "cosine", "staircase", Gate.kind)
 
 
 class Range(Keywords):
@@ -93,7 +93,7 @@ class TuningSettings(Keywords):
         }
         settings = self.model_copy(update={"space": defaults | self.space})
         for kind in settings.values("kind") if "kind" in settings.space else ():
-            checks.one_of("kind of ramp", kind, RAMPS)
+            checks.one_of("kind of ramp", kind, KINDS)
         slowest = settings.slowest()
         if slowest["slope"] <= 0:
             raise ValueError(f"every slope to try must be above 0, got {slowest['slope']:g}")
@@ -114,10 +114,27 @@ class TuningSettings(Keywords):
         return {"warmup": max(warmups), "slope": min(slopes)}
 
 
-def schedule_of(params: Params) -> Schedule | None:
+def schedule_of(params: Params, clock: str | None = None) -> Schedule | Gate | None:
     if "warmup" not in params:
         return None
-    return as_schedule({key: params[key] for key in SCHEDULE_KEYS if key in params})
+    if params.get("kind") == Gate.kind:  # which has no use for a warmup or a slope
+        return Gate()
+    return as_schedule(
+        {key: params[key] for key in SCHEDULE_KEYS if key in params} | {"clock": clock}
+    )
+
+
+def describe(params: Params) -> str:
+    """A trial's schedule, in words."""
+    if (schedule := schedule_of(params)) is None or isinstance(schedule, Gate):
+        return "the gate" if schedule else "no annealing"
+    return f"{schedule.kind}, with warmup {params['warmup']:.4g} and slope {params['slope']:.4g}"
+
+
+def as_given(params: Params) -> str:
+    """The same text for two trials if their schedules and other parameters are the same."""
+    schedule = schedule_of(params)
+    return json.dumps([schedule and schedule.to_dict(), without_annealing(params)], sort_keys=True)
 
 
 def without_annealing(params: Params) -> Params:

@@ -5,7 +5,7 @@ trains it holds a lock. A seed with neither a curve nor a lock is free to take, 
 cleaning up after a kill.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -13,16 +13,17 @@ from typing import Any, NamedTuple
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from baselines.experiments.loading import differences
+from baselines.experiments.loading import differences, load_config
 from baselines.runs.files import check_version
 from baselines.tuning import sampling
 from baselines.tuning.curves import Curve, value_of
 from baselines.tuning.database import Database
-from baselines.tuning.settings import Params, TuningSettings, without_annealing
+from baselines.tuning.settings import Params, TuningSettings, as_given, without_annealing
 
 FORMAT_VERSION = 1
 _N_HOPELESS = 3  # when this many trials have ended and all failed, the study stops
 _VERDICT_SEED_OFFSET = 1000
+_MAX_DRAWS = 30  # to find parameters that no trial has tried
 
 
 class Spec(NamedTuple):
@@ -35,6 +36,7 @@ class Spec(NamedTuple):
     seed: int
     n_trials: int
     command: str  # unique to one start of the command
+    effect: Callable[[Params], str] = as_given  # equal for parameters that would train alike
 
     def identity(self) -> dict[str, Any]:
         return self.subject | {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}
@@ -50,13 +52,16 @@ class Trial(NamedTuple):
     seeds: list[int]
     curves: dict[int, Curve]
     error: str | None
+    same_as: int | None = None  # the earlier trial that it would repeat, and so is not trained
 
     @classmethod
     def of(cls, trial: FrozenTrial) -> "Trial":
         attrs = trial.user_attrs
         curves = {s: attrs[f"curve {s}"] for s in attrs["seeds"] if f"curve {s}" in attrs}
         head = trial.number, trial.state.name, trial.value
-        return cls(*head, attrs["params"], attrs["seeds"], curves, attrs.get("error"))
+        return cls(
+            *head, attrs["params"], attrs["seeds"], curves, attrs.get("error"), attrs.get("same_as")
+        )
 
 
 class Job(NamedTuple):
@@ -134,6 +139,7 @@ class Study:
             self._database.release(job.lock)
 
     def _open(self) -> None:
+        self._effects: list[str] = []
         options = {"storage": self._storage, "direction": "maximize", "load_if_exists": True}
         self._trials = optuna.create_study(study_name=self.spec.name, **options)
         self._arms = optuna.create_study(study_name=f"{self.spec.name}/verdict", **options)
@@ -148,8 +154,9 @@ class Study:
     def _start_trial(self) -> bool:
         spec, number = self.spec, len(self.trials())
         if number < spec.n_trials:
-            params = sampling.propose(self._trials, spec.settings, number, spec.seed)
-            self._add(self._trials, params, range(spec.seed, spec.seed + spec.settings.n_seeds))
+            params, same_as = self._propose(number)
+            n_seeds = spec.settings.n_seeds if same_as is None else 0
+            self._add(self._trials, params, range(spec.seed, spec.seed + n_seeds), same_as)
             return True
         first = spec.seed + _VERDICT_SEED_OFFSET
         missing = [p for p in self._arm_params() if p not in [arm.params for arm in self.arms()]]
@@ -157,13 +164,25 @@ class Study:
             self._add(self._arms, params, range(first, first + spec.settings.n_verdict_seeds))
         return bool(missing)
 
-    def _add(self, study: optuna.Study, params: Params, seeds: range) -> None:
+    def _propose(self, number: int) -> tuple[Params, int | None]:
+        """New parameters if it can find any, and else a repeat and the trial that it repeats."""
+        spec, trials = self.spec, self.trials()
+        self._effects += [spec.effect(trial.params) for trial in trials[len(self._effects) :]]
+        for attempt in range(1 if spec.settings.search == "grid" else _MAX_DRAWS):
+            params = sampling.propose(self._trials, spec.settings, number, spec.seed, attempt)
+            if (effect := spec.effect(params)) not in self._effects:
+                return params, None
+        return params, self._effects.index(effect)
+
+    def _add(
+        self, study: optuna.Study, params: Params, seeds: range, same_as: int | None = None
+    ) -> None:
         known = sampling.distributions(self.spec.settings)
         trial = optuna.trial.create_trial(
-            state=TrialState.RUNNING,
+            state=TrialState.RUNNING if same_as is None else TrialState.PRUNED,
             params=sampling.encode(self.spec.settings, params),
             distributions={key: known[key] for key in params},
-            user_attrs={"params": params, "seeds": list(seeds)},
+            user_attrs={"params": params, "seeds": list(seeds), "same_as": same_as},
         )
         study.add_trial(trial)
 
@@ -200,8 +219,14 @@ def best_of(trials: list[Trial]) -> Trial | None:
 
 
 def refuse_other_study(stored: dict[str, Any], given: dict[str, Any]) -> None:
-    if changed := differences(stored, given):
+    if changed := differences(_meaning(stored), _meaning(given)):
         raise ValueError(
             f"the stored study has another config or search space: {', '.join(changed.values())}. "
             "Choose another --out, and with --storage another --study"
         )
+
+
+def _meaning(identity: dict[str, Any]) -> dict[str, Any]:
+    """A config is the same whether or not it spells out a default."""
+    is_config = "env_id" in identity
+    return identity | load_config(identity).meaning() if is_config else identity

@@ -49,6 +49,12 @@ def run_study(
             raise ValueError(
                 f"the first trials all failed, so the study stopped. The cause: {cause}"
             )
+        annealed = [trial for trial in trials if trial.params and trial.same_as is None]
+        if annealed and all(trial.error for trial in annealed):
+            raise ValueError(
+                "every annealed trial failed, so there is nothing to compare: fix the cause, and "
+                f"tune into a new folder. The cause: {annealed[0].error}"
+            )
         result = verdict(trials, study.arms(), spec.settings.objective)
         outputs.write_results(out, spec, trials, result)
         return result

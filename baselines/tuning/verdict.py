@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from baselines.tuning.curves import value_of
+from baselines.tuning.settings import describe
 from baselines.tuning.study import FORMAT_VERSION, Trial, best_of
 from econ_env.evaluation.intervals import mean_interval
 
@@ -34,17 +35,23 @@ def verdict(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[
     low, high = mean_interval(gaps) or (-np.inf, np.inf)
     conclusion = "helps" if low > 0 else "hurts" if high < 0 else "no_evidence"
     measure = "final return" if objective == "final" else "mean return during training"
+    seeds = arms[0].seeds
     text = (
-        f"{_SENTENCES[conclusion]}: on {len(gaps)} fresh seeds, the best schedule changes the "
-        f"{measure} of {np.mean(plain):.4g} by {gaps.mean():+.3g} (95% interval {low:+.3g} to "
-        f"{high:+.3g})."
+        f"{_SENTENCES[conclusion]}: on {len(gaps)} fresh seeds ({seeds[0]} to {seeds[-1]}), the "
+        f"best schedule ({describe(arms[0].params)}) changes the {measure} of "
+        f"{np.mean(plain):.4g} by {gaps.mean():+.3g} (95% interval {low:+.3g} to {high:+.3g})."
     )
+    if n_repeats := sum(trial.same_as is not None for trial in trials):
+        text += (
+            f" {n_repeats} of the {len(trials)} trials would have repeated an earlier one, and "
+            "were not trained: the budget or the space is too coarse to tell more schedules apart."
+        )
     return result | {
         "conclusion": conclusion,
         "text": text,
         "difference": float(gaps.mean()),
         "interval": [low, high],
-        "seeds": arms[0].seeds,
+        "seeds": seeds,
         "annealed": {"params": arms[0].params, "values": annealed},
         "no_annealing": {"params": arms[1].params, "values": plain},
     }

@@ -1,1 +1,1 @@
-"""Workers and planner who both learn, with a small PPO of our own."""
+"""Planners who learn beside the workers by a method of our own, or who stay as they are."""

@@ -1,24 +1,26 @@
-"""What the two ways of training workers share: the batch, the cap, schedules and evaluation."""
+"""What the two ways of training both sides share: the batch, the cap, schedules and evaluation."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-import torch
 
 from baselines.learning.features import planner_scaling
 from baselines.runs import seeds
-from baselines.runs.trainer import DivergedError, Policies
-from baselines.two_level.episode import LearningSide, Side, Table
+from baselines.runs.trainer import Policies
+from baselines.two_level.episode import LearningSide, Side, train_periods
 from baselines.two_level.evolution import EvolvingPlanner
-from baselines.two_level.network import find_device
-from baselines.two_level.planners import LearningPlanner, RandomRates
+from baselines.two_level.planners import AmongRandom
+from baselines.two_level.ppo_planner import PPOPlanner
 from baselines.two_level.settings import EVOLUTION
-from baselines.two_level.workers import LearningWorkers
-from econ_env import Evaluation
-from econ_env.evaluation.play import Episodes
+from econ_env import DivergedError, Evaluation
+from econ_env.adapters.batch import PlannerBatch
 from econ_env.evaluation.regret import exploitability
 from econ_env.evaluation.score import assess
+from econ_env.learning.settings import Pace
 from econ_env.planners import Policy
+from econ_env.workers.base import Workers
+from econ_env.workers.learning import LearningWorkers
 
 
 class GameTrainer:
@@ -28,12 +30,13 @@ class GameTrainer:
     """
 
     def __init__(self, config: Any) -> None:
-        torch.set_num_threads(config.n_threads)
         self._config, self._settings = config, config.hyperparameters
-        self._device = find_device(self._settings.device)
-        self.table = Table(config.env_id, config.n_envs, config.env)
+        if self._settings.device == "cuda":
+            warnings.warn("device is cuda, but these small networks run on the CPU", stacklevel=2)
+        keywords = config.env | {"tax_annealing_schedule": None}  # the trainer sets the cap
+        self.batch = PlannerBatch(config.env_id, config.n_envs, keywords, as_game=True)
         self._n_planned = config.n_envs - int(self._settings.random_share * config.n_envs)
-        self._schedule = config.schedule
+        self.curriculum = config.new_curriculum()
         self.timesteps = 0
 
     def policies(self) -> Policies:
@@ -43,30 +46,34 @@ class GameTrainer:
     def tax_cap(self) -> float:
         if self._in_first_phase:
             return 0.0
-        share = 1.0 if self._schedule is None else self._schedule(self._curriculum_reading)
-        largest = self.table.config.largest_rate
-        return min(round(share * largest, 12), largest)
+        return self.curriculum.cap(self.batch.config.largest_rate, self.timesteps)
 
     @property
     def mask_opening(self) -> bool:
-        settles_at = self._schedule.settles_at if self._schedule else 0
-        return self._in_first_phase or self._curriculum_reading < settles_at
+        return self._in_first_phase or self.curriculum.opening_at(self.timesteps)
 
     def evaluate(
         self, seeds: range, policies: Policies | None = None, scored: bool = False
     ) -> Evaluation:
         """Against exact best responses where they exist, and else with the run's own workers."""
         policies = policies or self.policies()
-        keywords = self._config.keywords_with(policies.get("workers"))
-        episodes = Episodes(self._config.env_id, keywords, len(seeds), seeds.start)
+        episodes = self._config.episodes(seeds, policies.get("workers"))
         return assess(self._planner_in(policies), episodes, self.tax_cap, scored)
 
     def diagnose(self, seeds: range, result: Evaluation) -> dict[str, float]:
         workers = self.policies().get("workers")
         if workers is None or not self._config.has_exact_workers:
             return {}
-        episodes = Episodes(self._config.env_id, self._config.env, len(seeds), seeds.start)
-        return exploitability(workers, result, episodes)
+        return exploitability(workers, result, self._config.episodes(seeds))
+
+    def state_dict(self) -> dict[str, Any]:
+        gate = {"curriculum": self.curriculum.state_dict()} if self.curriculum.is_gated else {}
+        return {"timesteps": self.timesteps, **gate}
+
+    def load_state_dict(self, state: Any) -> None:
+        self.timesteps = state["timesteps"]
+        if self.curriculum.is_gated:
+            self.curriculum.load_state_dict(state["curriculum"])
 
     def _planner_in(self, policies: Policies) -> Any:
         return policies["planner"]
@@ -76,48 +83,53 @@ class GameTrainer:
         start = self._config.planner_starts_at
         return self.timesteps < start or start >= self._config.total_timesteps
 
-    @property
-    def _curriculum_reading(self) -> float:
-        return self._config.clock().read(self.timesteps)
-
-    def _rng(self, side: int) -> np.random.Generator:
-        return np.random.default_rng([self._config.seed, side])
-
     def _new_workers(self, start: Policy | None) -> LearningWorkers:
-        settings = self._settings.workers
-        return LearningWorkers(self.table, settings, start or self._rng(0), self._device)
+        config, batch = self._config, self.batch
+        settings = self._settings.workers.learning(batch.config, config.n_threads)
+        workers = batch.env_id.family.learners(
+            batch.game, settings, start, "hyperparameters.workers"
+        )
+        workers.seed(self._episode_seed())
+        return workers
 
     def _new_planner(self) -> LearningSide:
-        config, table = self._config, self.table
-        if self._settings.planner.method == EVOLUTION:
-            return EvolvingPlanner(table, self._n_planned, self._settings.planner.varies)
-        seed = seeds.seeds_for(seeds.TRAINING, config.seed, 1).start
-        scaling = planner_scaling(config.env_id, config.env, table.config.n_workers, seed)
-        arguments = self._n_planned, scaling, self._rng(1), self._device
-        return LearningPlanner(table, self._settings.planner, *arguments)
+        config, settings = self._config, self._settings.planner
+        if settings.method == EVOLUTION:
+            return EvolvingPlanner(self.batch, self._n_planned, settings.varies)
+        scaling = planner_scaling(config.env_id, config.env, self._episode_seed(), as_game=True)
+        rng = np.random.default_rng([config.seed, 1])
+        return PPOPlanner(self.batch, settings, self._n_planned, scaling, rng)
 
     def _among_random(self, planner: Side) -> Side:
-        return RandomRates(self.table, self._n_planned, planner)
+        return AmongRandom(self.batch, planner, self._n_planned)
 
     def _value(self, role: str, name: str) -> float:
         """Where a side's setting stands on its schedule."""
-        schedule, unit = getattr(getattr(self._settings, role), name)
-        return schedule(self._config.clock(unit).read(self.timesteps))
+        return self._config.value_at(getattr(getattr(self._settings, role), name), self.timesteps)
 
-    def _pace(self, side: LearningSide) -> dict[str, float]:
+    def _pace(self, side: LearningWorkers | LearningSide) -> dict[str, float]:
         """Set a learner's scheduled settings, and return them under names for the log."""
-        side.pace = {name: self._value(side.role, name) for name in side.paced}
-        return {f"{side.role}_{name}": value for name, value in side.pace.items()}
+        if isinstance(side, LearningSide):
+            side.pace = {name: self._value("planner", name) for name in side.paced}
+            return {f"planner_{name}": value for name, value in side.pace.items()}
+        side.pace = pace = Pace(*(self._value("workers", name) for name in Pace._fields))
+        return {"workers_learning_rate": pace.learning_rate, "workers_ent_coef": pace.ent_coef}
 
-    def _play(self, workers: Side, planner: Side) -> dict[str, float]:
-        table, labor_cost = self.table, self._value("workers", "labor_cost")
-        skip = self.timesteps // table.config.n_periods
-        table.government.set_tax_cap(self.tax_cap)
-        seed = seeds.seeds_for(seeds.TRAINING, self._config.seed, table.n_envs, skip).start
+    def _play(self, workers: Workers, planner: Side) -> dict[str, float]:
+        batch, labor_cost = self.batch, self._value("workers", "labor_cost")
+        batch.workers, watched = workers, self.curriculum.is_gated and not self._in_first_phase
+        planned = np.arange(batch.n_envs) < self._n_planned
         try:
-            with np.errstate(all="ignore"):  # a learner that diverges says so itself
-                table.play(workers, planner, seed, labor_cost)
+            for _ in train_periods(planner, batch, self._episode_seed(), self.tax_cap):
+                if watched:
+                    self.curriculum.step(batch.economy.outcome["reward"], batch.info(), planned)
+            workers.learn()
         except DivergedError as error:
             raise DivergedError(f"after step {self.timesteps:,}, {error}") from None
+        self.curriculum.end_episodes()
         self.timesteps += self._config.episode_steps
-        return {"labor_cost": labor_cost, "workers_return": table.worker_returns.mean().item()}
+        return {"labor_cost": labor_cost, "workers_return": workers.returns.mean().item()}
+
+    def _episode_seed(self) -> int:
+        skip = self.timesteps // self.batch.config.n_periods
+        return seeds.seeds_for(seeds.TRAINING, self._config.seed, 1, skip).start

@@ -1,16 +1,16 @@
-"""Reads from a run's settings who plays each side. Importing this does not load torch."""
+"""Reads from a run's settings who plays each side."""
 
 import copy
 from pathlib import Path
 from typing import Any
 
 from baselines.runs.planner import load_planner
-from baselines.two_level.episode import Table
 from baselines.two_level.settings import BASELINES, LEARN, baseline_planner
 from curricula import checks
-from econ_env.adapters.policy_workers import check_workers, load_workers
+from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.planners import Planner, Policy
+from econ_env.workers.policies import check_workers, load_workers
 
 
 def check_sides(config: Any) -> None:
@@ -24,7 +24,7 @@ def starting_workers(config: Any) -> Policy | None:
     if (source := config.hyperparameters.workers.start) is None:
         return None
     policy = load_workers(source)
-    check_workers(policy, Table(config.env_id, 1, config.env).game)
+    check_workers(policy, _sample(config).game)
     return policy
 
 
@@ -40,7 +40,11 @@ def fixed_planner(config: Any) -> Planner | Policy | None:
     elif planner is None:
         rates = spec if isinstance(spec, list) else [spec] * config.economy.n_brackets
         planner = as_planner(rates)
-    batch = Table(config.env_id, 1, config.env).batch
+    batch = _sample(config)
     batch.reset(batch.everyone)
     rate_setter(copy.deepcopy(planner), batch)()  # on a copy, since a baseline remembers
     return planner
+
+
+def _sample(config: Any) -> PlannerBatch:
+    return PlannerBatch(config.env_id, 1, config.env, as_game=True)

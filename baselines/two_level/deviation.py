@@ -6,36 +6,38 @@ from typing import Any
 import numpy as np
 
 from baselines.runs import seeds
-from baselines.two_level.episode import Side, Table
-from baselines.two_level.network import find_device
+from baselines.two_level.episode import train_periods
 from baselines.two_level.planners import FixedPlanner
-from baselines.two_level.workers import FixedWorkers, LearningWorkers
+from econ_env.adapters.batch import PlannerBatch
 from econ_env.economics.brackets import Floats
+from econ_env.economy import Flags
 from econ_env.evaluation.intervals import mean_interval
+from econ_env.game import Game
+from econ_env.learning.settings import LearningSettings, Pace
 from econ_env.planners import Policy
+from econ_env.workers.base import Workers
+from econ_env.workers.fixed import FixedWorkers
+from econ_env.workers.learning import LearningWorkers
+from econ_env.workers.policies import act_by_policy
 
 _FINAL_SHARE = 0.1  # of the learning rate, at the end
 _BONUS_SHARE = 0.25  # of the run's entropy bonus: less noise is part of a better response
 
 
-class _WithDeviators(Side):
+class _WithDeviators(LearningWorkers):
     """Everyone follows the frozen policy, except that in replica b worker b mod N deviates."""
 
-    def __init__(self, frozen: FixedWorkers, deviators: LearningWorkers) -> None:
-        self._frozen, self._deviators = frozen, deviators
+    def __init__(self, game: Game, settings: LearningSettings, frozen: Policy) -> None:
+        super().__init__(game, settings, frozen, "hyperparameters.workers")
+        n_envs, n_workers = game.worker_rewards.shape
+        self._frozen = frozen
+        self.seats = np.arange(n_envs)[:, None] % n_workers == np.arange(n_workers)
 
-    def begin(self, rng: np.random.Generator) -> None:
-        self._deviators.begin(rng)
-
-    def act(self) -> None:
-        self._frozen.act()
-        self._deviators.act()
-
-    def reward(self, rewards: Floats) -> None:
-        self._deviators.reward(rewards)
-
-    def finish(self) -> None:
-        self._deviators.finish()
+    def _act(self, rates: Floats, which: Flags) -> None:
+        super()._act(rates, which)
+        deviations = self.game.worker_actions[self.seats]
+        act_by_policy(self._frozen, self.game, which)
+        self.game.worker_actions[self.seats] = deviations
 
 
 def gains_from_deviating(
@@ -48,31 +50,28 @@ def gains_from_deviating(
     on_progress: Callable[[int], None],
 ) -> list[dict[str, Any]]:
     """A row for each worker. Its gain is paired by seed, over at least `n_episodes` fresh ones."""
-    n_workers, settings = config.economy.n_workers, config.hyperparameters
-    table = Table(config.env_id, -(-config.n_envs // n_workers) * n_workers, config.env)
-    table.government.set_tax_cap(tax_cap)
-    replicas = np.arange(table.n_envs)
-    seats = replicas * n_workers + replicas % n_workers
-    frozen, fixed = FixedWorkers(table, workers), FixedPlanner(table, planner)
-    device = find_device(settings.device)
-    deviators = LearningWorkers(table, settings.workers, workers, device, seats)
+    n_workers, learned = config.economy.n_workers, config.hyperparameters.workers
+    n_envs = -(-config.n_envs // n_workers) * n_workers
+    batch = PlannerBatch(config.env_id, n_envs, config.env, as_game=True)
+    deviators = _WithDeviators(batch.game, learned.learning(batch.config), workers)
 
-    def play(side: Side, purpose: int, number: int) -> Floats:
-        skip = number * table.n_envs
-        table.play(side, fixed, seeds.seeds_for(purpose, config.seed, table.n_envs, skip).start)
-        return table.worker_returns.ravel()[seats].reshape(-1, n_workers)
+    def play(side: Workers, purpose: int, number: int) -> Floats:
+        batch.workers, seed = side, seeds.seeds_for(purpose, config.seed, 1, number * n_envs).start
+        list(train_periods(FixedPlanner(batch, planner), batch, seed, tax_cap))
+        side.learn()
+        return side.returns[deviators.seats].reshape(-1, n_workers)
 
-    rate, bonus = (config.final_value(getattr(settings.workers, name)) for name in deviators.paced)
-    n_rounds = -(-n_steps // (table.n_envs * table.config.n_periods))
+    rate, bonus = (config.final_value(each) for each in (learned.learning_rate, learned.ent_coef))
+    n_rounds = -(-n_steps // (n_envs * batch.config.n_periods))
     for number, share in enumerate(np.linspace(1, _FINAL_SHARE, n_rounds).tolist()):
-        deviators.pace = {"learning_rate": rate * share, "ent_coef": bonus * _BONUS_SHARE}
-        play(_WithDeviators(frozen, deviators), seeds.DEVIATION, number)
+        deviators.pace = Pace(rate * share, bonus * _BONUS_SHARE)
+        play(deviators, seeds.DEVIATION, number)
         on_progress((number + 1) * n_steps // n_rounds)
-    deviators.pace = dict.fromkeys(deviators.paced, 0.0)
-    rounds = range(-(-n_episodes * n_workers // table.n_envs))
+    deviators.pace = Pace(0.0, 0.0)
+    rounds = range(-(-n_episodes * n_workers // n_envs))
     loyal, deviating = (
         np.vstack([play(side, seeds.FINAL, number) for number in rounds]).T
-        for side in (frozen, _WithDeviators(frozen, deviators))
+        for side in (FixedWorkers(batch.game, workers), deviators)
     )
     return [
         {

@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from baselines.two_level.episode import LearningSide, Table
+from baselines.two_level.episode import LearningSide
+from econ_env.adapters.batch import PlannerBatch
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Policy
 
@@ -25,14 +26,14 @@ _SHARPNESS = 10  # of exported logits: what a grid step costs
 class EvolvingPlanner(LearningSide):
     """Sets the rates of the first `n_envs` replicas, on the grid and within the cap."""
 
-    role, paced, paired = "planner", ("learning_rate", "spread"), True
+    paced, paired = ("learning_rate", "spread"), True
 
-    def __init__(self, table: Table, n_envs: int, varies: Collection[str]) -> None:
-        self._table, self._n_envs = table, n_envs
-        self._mean = np.zeros(table.config.n_brackets + 2)
+    def __init__(self, batch: PlannerBatch, n_envs: int, varies: Collection[str]) -> None:
+        self._batch, self._n_envs = batch, n_envs
+        self._mean = np.zeros(batch.config.n_brackets + 2)
         self._varies = np.full_like(self._mean, "brackets" in varies)
         self._varies[_LEVEL] = "level" in varies
-        self._varies[_TREND] = "trend" in varies and table.config.time_feature
+        self._varies[_TREND] = "trend" in varies and batch.config.time_feature
 
     def begin(self, rng: np.random.Generator) -> None:
         self._noise = rng.standard_normal((self._n_envs // 2, len(self._mean))) * self._varies
@@ -41,22 +42,21 @@ class EvolvingPlanner(LearningSide):
         pairs += self.pace["spread"] * np.stack([self._noise, -self._noise], axis=1)
         self._returns = np.zeros(self._n_envs)
 
-    def act(self) -> None:
-        config, tried = self._table.config, self._tried
-        clock = self._table.government.clock[0]
+    def act(self, incomes: Floats) -> Floats:
+        config, tried = self._batch.config, self._tried
+        clock = self._batch.government.clock[0]
         tilt = 1 - 2 * clock["period"] / config.n_periods
         wanted = tried[:, :_LEVEL] + (tried[:, _LEVEL] + tilt * tried[:, _TREND])[:, None]
-        rates = (np.round(wanted / config.rate_step) * config.rate_step).clip(
+        return (np.round(wanted / config.rate_step) * config.rate_step).clip(
             max(config.rate_min, -clock["limit"]), min(config.rate_max, clock["limit"])
         )
-        self._table.government.rates[: self._n_envs] = rates
 
     def reward(self, rewards: Floats) -> None:
         self._returns += rewards[: self._n_envs]
 
     def finish(self) -> None:
         leads = self._returns[:-1:2] - self._returns[1::2]
-        if self._table.government.clock["limit"][0] > 0 and leads.any():
+        if self._batch.government.clock["limit"][0] > 0 and leads.any():
             direction = leads @ self._noise / np.sqrt(np.mean(leads**2)) / len(leads)
             self._mean += self.pace["learning_rate"] * direction
 
@@ -69,7 +69,7 @@ class EvolvingPlanner(LearningSide):
     @property
     def policy(self) -> Policy:
         """One linear layer, whose logits fall with the squared distance from the wanted rate."""
-        config, names = self._table.config, list(self._table.government.observation_names)
+        config, names = self._batch.config, list(self._batch.government.observation_names)
         grid, trend = config.rate_grid, self._mean[_TREND]
         at_end = self._mean[:_LEVEL, None] + self._mean[_LEVEL] - trend
         scale = _SHARPNESS / config.rate_step**2
@@ -77,5 +77,5 @@ class EvolvingPlanner(LearningSide):
         weight = np.zeros((bias.size, len(names)))
         weight[:, -1] = np.tile(scale * 4 * grid * trend, config.n_brackets)
         layer = weight.astype(np.float32), bias.ravel().astype(np.float32)
-        shape = self._table.government.action_space().shape or ()
+        shape = self._batch.government.action_space().shape or ()
         return Policy([[layer]], "relu", "categorical", shape, names, grid.tolist())

@@ -10,11 +10,12 @@ from typing import Any
 from baselines.runs.trainer import Policies
 from baselines.two_level.base import GameTrainer
 from baselines.two_level.casting import starting_workers
-from baselines.two_level.episode import LearningSide, Side
+from baselines.two_level.episode import Side
 from baselines.two_level.planners import SampledPlanner
 from baselines.two_level.pools import mix
-from baselines.two_level.workers import FixedWorkers
 from econ_env.planners import Policy
+from econ_env.workers.base import Workers
+from econ_env.workers.fixed import FixedWorkers
 
 
 class FictitiousTrainer(GameTrainer):
@@ -36,10 +37,10 @@ class FictitiousTrainer(GameTrainer):
             number = self.timesteps // self.steps_per_update + 1
             # An untrained network is no part of an average.
             rate = 1.0 if number == 1 else self._settings.mixing_rate or 1 / number
-            planner = SampledPlanner(self.table, self._averages["planner"])
-            statistics = self._respond(self._workers, self._workers, planner, rate)
-            workers = FixedWorkers(self.table, self._averages["workers"])
-            statistics |= self._respond(self._planner, workers, self._planner, rate)
+            planner = SampledPlanner(self.batch, self._averages["planner"])
+            statistics = self._respond("workers", self._workers, planner, rate)
+            workers = FixedWorkers(self.batch.game, self._averages["workers"])
+            statistics |= self._respond("planner", workers, self._planner, rate)
             statistics["round"] = number
         return statistics
 
@@ -47,29 +48,29 @@ class FictitiousTrainer(GameTrainer):
         return dict(self._averages)
 
     def learner_state(self) -> dict[str, Any]:
+        responses = {
+            "workers": self._workers.learner_state(),
+            "planner": self._planner.state_dict(),
+        }
         return {
-            side.role: {
-                "response": side.state_dict(),
-                "average": self._averages[side.role].to_array(),
-            }
-            for side in (self._workers, self._planner)
+            role: {"response": response, "average": self._averages[role].to_array()}
+            for role, response in responses.items()
         }
 
     def state_dict(self) -> dict[str, Any]:
-        return {"learner": self.learner_state(), "timesteps": self.timesteps}
+        return super().state_dict() | {"learner": self.learner_state()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self.timesteps = state["timesteps"]
-        for side in (self._workers, self._planner):
-            saved = state["learner"][side.role]
-            side.load_state_dict(saved["response"])
-            self._averages[side.role] = Policy.from_array(saved["average"])
+        super().load_state_dict(state)
+        saved = state["learner"]
+        self._workers.load_learner_state(saved["workers"]["response"])
+        self._planner.load_state_dict(saved["planner"]["response"])
+        self._averages = {role: Policy.from_array(saved[role]["average"]) for role in saved}
 
-    def _respond(
-        self, learning: LearningSide, workers: Side, planner: Side, rate: float
-    ) -> dict[str, float]:
+    def _respond(self, role: str, workers: Workers, planner: Side, rate: float) -> dict[str, float]:
+        learning = self._workers if role == "workers" else self._planner
         for _ in range(self._settings.n_episodes):
             statistics = self._pace(learning) | self._play(workers, self._among_random(planner))
-        role, most = learning.role, self._settings.max_members
+        most = self._settings.max_members
         self._averages[role] = mix(self._averages[role], learning.policy, rate, most)
         return statistics

@@ -1,14 +1,16 @@
-"""The hyperparameters of runs in which workers learn. Importing this does not load torch."""
+"""The hyperparameters of runs in which workers learn."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from baselines.learning.scheduled import Scheduled, Varying, Width
+from baselines.learning.scheduled import Varying
 from curricula import Constant, checks
 from econ_env.adapters import registry
 from econ_env.core.validation import Float, Int, Keywords
+from econ_env.economy import EconomyConfig
+from econ_env.learning.settings import LearningSettings, PPOSettings, Share
 from econ_env.planners import FreeMarket, Planner, Random, Saez, USFederal
 
 LEARN, FROZEN, SCRIPTED = "learn", "frozen", "scripted"
@@ -19,7 +21,6 @@ BASELINES: dict[str, type[Planner]] = {
     "saez": Saez,
     "random": Random,
 }
-_Share = Annotated[Float, Field(ge=0, le=1)]
 
 
 def baseline_planner(spec: Any) -> Planner | None:
@@ -45,33 +46,11 @@ def _planner_spec(spec: Any) -> Any:
     return spec
 
 
-class LearnerSettings(Keywords):
-    learning_rate: Varying = Scheduled(Constant(1e-3))
+class LearnerSettings(PPOSettings):
+    learning_rate: Varying = Constant(1e-3)
     """A number or a schedule."""
-    ent_coef: Varying = Scheduled(Constant(0.05))
+    ent_coef: Varying = Constant(0.05)
     """The entropy bonus: a number or a schedule."""
-    gamma: _Share = 0.998
-    """The discount, per decision."""
-    gae_lambda: _Share = 0.95
-    """The advantage estimator's decay."""
-    n_steps: Int = Field(100, ge=1, le=100_000)
-    """Decisions between updates, at most: the end of an episode also brings one."""
-    batch_size: Int = Field(1024, ge=1, le=1_000_000)
-    """Decisions in each gradient step, at most."""
-    n_epochs: Int = Field(1, ge=1, le=1000)
-    """Passes over each rollout."""
-    clip_range: Float = Field(0.2, gt=0)
-    """How far an update may move an action's probability."""
-    vf_coef: Float = Field(0.5, ge=0)
-    """The weight of the value loss."""
-    value_scale: Float = Field(1.0, gt=0)
-    """The return for which the network's value output is 1."""
-    normalize_advantage: bool = True
-    """Divide advantages by their spread, so that `ent_coef` is relative to that."""
-    max_grad_norm: Float = Field(0.5, gt=0)
-    """Gradients are clipped to this norm."""
-    net_arch: list[Width] = Field([64, 64], min_length=1, max_length=8)
-    """The widths of the hidden layers."""
 
 
 class WorkerSettings(LearnerSettings):
@@ -79,8 +58,18 @@ class WorkerSettings(LearnerSettings):
     """`learn`; `frozen`, as they `start`; or `scripted`, which in the labor economy is exact."""
     start: str | None = None
     """A run folder, a policy file or `trained`. Its network takes the place of `net_arch`."""
-    labor_cost: Varying = Scheduled(Constant(1.0))
+    labor_cost: Varying = Constant(1.0)
     """The share of labor's cost that they feel while learning: a number or a schedule."""
+
+    def learning(self, economy: EconomyConfig, n_threads: int = 1) -> LearningSettings:
+        """The same for their learner, whose rollouts here end with the episode."""
+        shared = {
+            name: getattr(self, name)
+            for name in LearningSettings.model_fields.keys() - {"n_threads"}
+        }
+        n_decisions = economy.n_periods * getattr(economy, "period_length", 1)
+        own = {"n_steps": min(self.n_steps, n_decisions), "n_threads": n_threads}
+        return LearningSettings.parse(shared | own)
 
 
 class PlannerSettings(LearnerSettings):
@@ -89,23 +78,23 @@ class PlannerSettings(LearnerSettings):
     `random` or `saez`, with any arguments as in `{name: saez, elasticity: 3}`."""
     method: Literal["ppo", "evolution"] = "ppo"
     """`ppo`, or `evolution`, which reads only `learning_rate`, `spread` and `varies`."""
-    spread: Varying = Scheduled(Constant(0.1))
+    spread: Varying = Constant(0.1)
     """For `evolution`: the standard deviation of its variations, a number or a schedule."""
     varies: list[Literal["level", "trend", "brackets"]] = Field(["level", "trend"], min_length=1)
     """For `evolution`: what it learns, of `level`, `trend` over the episode, and `brackets`."""
 
 
 class FirstPhase(Keywords):
-    share: _Share = 0.3
+    share: Share = 0.3
     """The share of the budget in which workers train before the planner takes over."""
-    tax: Varying = Scheduled(Constant(1.0))
+    tax: Varying = Constant(1.0)
     """Scales the phase's random rates: 0 is a free market."""
     learning_rate: Varying | None = None
-    """The workers' in this phase. `null` is their own setting's first value."""
+    """The workers' learning rate in this phase. `null` is their own setting's first value."""
     ent_coef: Varying | None = None
-    """Likewise."""
+    """The workers' entropy bonus in this phase. `null` is their own setting's first value."""
     labor_cost: Varying | None = None
-    """Likewise."""
+    """The share of labor's cost that they feel in it. `null` is their own setting's first value."""
 
 
 class BothSides(Keywords):
@@ -114,11 +103,14 @@ class BothSides(Keywords):
     random_share: Float = Field(0.0, ge=0, lt=1)
     """The share of replicas under random rates, which keep workers responsive to any."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Where the networks run. `auto` is a GPU when there is one."""
+    """Has no effect: these networks are too small to gain from a GPU, so `cuda` only warns."""
 
     def check_economy(self, env_id: str, keywords: Mapping[str, Any], n_envs: int) -> None:
         """Refuse sides that cannot play this economy."""
         workers = self.workers
+        if registry.find(env_id).learns:
+            plain = registry.find(env_id).without_learning(keywords)[0]
+            raise ValueError(f"this algo trains the workers itself: set env_id to {plain}")
         if registry.find(env_id).family.hindsight:
             raise ValueError(f"the workers of {env_id} follow its rule: use TaxEconomy-v0")
         if self.planner.play == LEARN and registry.find(env_id).continuous:

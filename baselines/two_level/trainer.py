@@ -1,17 +1,17 @@
 """Two-level training: first the workers alone, and then workers and planner together."""
 
-import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from baselines.runs.trainer import Policies
 from baselines.two_level.base import GameTrainer
 from baselines.two_level.casting import fixed_planner, starting_workers
-from baselines.two_level.episode import LearningSide, Table
-from baselines.two_level.planners import FixedPlanner, RandomRates
+from baselines.two_level.episode import LearningSide
+from baselines.two_level.planners import AmongRandom, FixedPlanner
 from baselines.two_level.settings import LEARN
-from baselines.two_level.workers import FixedWorkers, LearningWorkers
 from econ_env.planners import Planner, Policy
+from econ_env.workers.fixed import FixedWorkers
+from econ_env.workers.learning import LearningWorkers
 
 
 class TwoLevelTrainer(GameTrainer):
@@ -23,10 +23,11 @@ class TwoLevelTrainer(GameTrainer):
         self._workers: LearningWorkers | FixedWorkers = (
             self._new_workers(start)
             if self._settings.workers.play == LEARN
-            else FixedWorkers(self.table, start)
+            else FixedWorkers(self.batch.game, start)
         )
-        self._planner: Any = FixedPlanner(self.table, planner) if planner else self._new_planner()
-        self._learning = [s for s in (self._workers, self._planner) if isinstance(s, LearningSide)]
+        self._planner: Any = FixedPlanner(self.batch, planner) if planner else self._new_planner()
+        sides = self._workers, self._planner
+        self._learning = [s for s in sides if isinstance(s, LearningWorkers | LearningSide)]
         self._first_workers = self._workers.policy
 
     @property
@@ -38,7 +39,7 @@ class TwoLevelTrainer(GameTrainer):
         while self.timesteps < target:
             statistics = {k: v for side in self._learning for k, v in self._pace(side).items()}
             if self._in_first_phase:
-                rates = RandomRates(self.table, scale=min(self._value("workers", "tax"), 1.0))
+                rates = AmongRandom(self.batch, scale=min(self._value("workers", "tax"), 1.0))
                 statistics |= self._play(self._workers, rates)
                 self._first_workers = self._workers.policy
             else:
@@ -54,31 +55,28 @@ class TwoLevelTrainer(GameTrainer):
         }
         return {role: policy for role, policy in found.items() if isinstance(policy, Policy)}
 
-    def rehearse(self, seeds: range) -> Iterator[Table]:
-        """Play at least these episodes, a batch at a time. Nobody learns, or remembers them."""
-        workers = FixedWorkers(self.table, self._workers.policy)
-        planner = FixedPlanner(self.table, copy.deepcopy(self._planner.policy))
-        self.table.government.set_tax_cap(self.tax_cap)
-        for first in seeds[:: self.table.n_envs]:
-            self.table.play(workers, planner, first)
-            yield self.table
-
     def learner_state(self) -> dict[str, Any]:
-        return {side.role: side.state_dict() for side in self._learning}
+        state = {}
+        if isinstance(self._workers, LearningWorkers):
+            state["workers"] = self._workers.learner_state()
+        if isinstance(self._planner, LearningSide):
+            state["planner"] = self._planner.state_dict()
+        return state
 
     def state_dict(self) -> dict[str, Any]:
         baseline = self._planner.policy
-        return {
+        return super().state_dict() | {
             "learner": self.learner_state(),
-            "timesteps": self.timesteps,
             "first_workers": self._first_workers and self._first_workers.to_array(),
             "baseline": baseline.state_dict() if isinstance(baseline, Planner) else {},
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        for side in self._learning:
-            side.load_state_dict(state["learner"][side.role])
-        self.timesteps = state["timesteps"]
+        super().load_state_dict(state)
+        if isinstance(self._workers, LearningWorkers):
+            self._workers.load_learner_state(state["learner"]["workers"])
+        if isinstance(self._planner, LearningSide):
+            self._planner.load_state_dict(state["learner"]["planner"])
         if state["first_workers"] is not None:
             self._first_workers = Policy.from_array(state["first_workers"])
         if isinstance(baseline := self._planner.policy, Planner):
@@ -93,4 +91,4 @@ class TwoLevelTrainer(GameTrainer):
         own = getattr(self._settings.first_phase, name, None)
         if own is None or role != "workers" or not self._in_first_phase:
             return super()._value(role, name)
-        return own.schedule(self._config.clock(own.clock, first_phase=True).read(self.timesteps))
+        return own(self._config.clock(own.clock, first_phase=True).read(self.timesteps))

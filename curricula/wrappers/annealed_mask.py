@@ -1,5 +1,6 @@
 """Puts an annealed action mask on any Gymnasium env."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, SupportsFloat
 
@@ -8,28 +9,28 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from curricula import checks
-from curricula.clocks import Clock
+from curricula.curriculum import Curriculum, OpenerLike
 from curricula.masks import is_open
-from curricula.schedules import ScheduleLike, as_share_schedule
 
 
 class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Opens actions from the smallest magnitude to the largest, as `schedule` goes from 0 to 1.
 
     A Box action is its own magnitude. A discrete action's is its index, or its entry in `values`:
-    one list for all dimensions, or one list each. A closed action is moved to the nearest open
-    one and counted in `info["n_clipped"]`, or raises under `strict`.
+    one list for all dimensions, or one list each. Where the action space has a `neutral`
+    attribute, as the tax ids' have, magnitudes are measured from that action. A closed action is
+    moved to the nearest open one and counted in `info["n_clipped"]`, or raises under `strict`.
 
     The env's own mask, from `action_masks()` or from "action_mask" in its observation or info,
     closes actions too. If the two leave nothing, the smallest action that the env allows is open.
     `clock` is "episodes", "steps" or "progress" (of `budget` steps), and is read at each reset.
+    `schedule` may be a gate, which needs no clock.
     """
 
     def __init__(
         self,
         env: gym.Env,
-        schedule: ScheduleLike,
+        schedule: OpenerLike,
         *,
         values: Sequence[Any] | None = None,
         clock: str = "episodes",
@@ -40,20 +41,33 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
             self, schedule=schedule, values=values, clock=clock, budget=budget, strict=strict
         )
         super().__init__(env)
-        self.schedule = as_share_schedule(schedule)
+        self.curriculum = Curriculum(schedule, clock, budget=budget)
+        self.schedule, self.open_share = self.curriculum.schedule, self.curriculum.share
         self._values = _action_values(env.action_space, values)
-        # Episodes may differ in length here, so they are counted rather than derived from steps.
-        self._clock = None if clock == "episodes" else Clock(clock, budget=budget)
         self._strict = strict
         self._shown_mask: Any = None
-        self.load_state_dict({"completions": 0, "steps": 0})
+
+    @property
+    def completions(self) -> int:
+        """Finished episodes."""
+        return self.curriculum.episodes
+
+    @completions.setter
+    def completions(self, n: int) -> None:
+        self.curriculum.episodes = n
+
+    @property
+    def mask_opening(self) -> bool:
+        """Whether this mask, or one inside it, may still change."""
+        inner = self.env.has_wrapper_attr("mask_opening")
+        return self.curriculum.opening or (inner and self.env.get_wrapper_attr("mask_opening"))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self.completions += self._mid_episode  # an outer TimeLimit ends episodes unannounced
-        self._start_episode()
+        self.curriculum.end_episodes()  # an outer TimeLimit ends episodes unannounced
+        self.open_share = self.curriculum.share
         return self._merge_masks(observation, info)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -62,10 +76,10 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         if n_clipped and self._strict:
             raise ValueError(f"action {action} is masked; the nearest open one is {applied}")
         observation, reward, terminated, truncated, info = self.env.step(applied)
-        self._steps += 1
-        self._mid_episode = not (terminated or truncated)
-        self.completions += not self._mid_episode
         info = {**info, "open_share": self.open_share, "n_clipped": n_clipped}
+        self.curriculum.step(float(reward), info)
+        if terminated or truncated:
+            self.curriculum.end_episodes()
         observation, info = self._merge_masks(observation, info)
         return observation, reward, terminated, truncated, info
 
@@ -75,21 +89,21 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
             raise TypeError("Box actions have no mask: they are clipped to the open share")
         return np.concatenate(self._masks())
 
-    def state_dict(self) -> dict[str, int]:
-        """The clock's counts, as plain numbers."""
-        return {"format_version": 1, "completions": self.completions, "steps": self._steps}
+    def state_dict(self) -> dict[str, Any]:
+        """The curriculum's state, as plain data."""
+        state = self.curriculum.state_dict()
+        counts = {"completions": state.pop("episodes"), "steps": state.pop("steps")}
+        return state | counts if self.curriculum.is_gated else {"format_version": 1, **counts}
 
-    def load_state_dict(self, state: Mapping[str, int]) -> None:
-        """Restore the clock. Call it between episodes."""
-        checks.integer("format_version", state.get("format_version", 1), 1, 1)
-        self.completions = checks.integer("completions", state["completions"])
-        self._steps = checks.integer("steps", state["steps"])
-        self._start_episode()
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Restore the curriculum. Call it between episodes."""
+        self.curriculum.load_state_dict({**state, "episodes": state["completions"]})
+        self.open_share = self.curriculum.share
 
-    def _start_episode(self) -> None:
-        reading = self._clock.read(self._steps) if self._clock else self.completions
-        self.open_share = self.schedule(reading)
-        self._mid_episode = False
+    def close(self) -> None:
+        super().close()
+        if complaint := self.curriculum.complaint():
+            warnings.warn(complaint, stacklevel=2)
 
     def _masks(self) -> list[NDArray[np.bool_]]:
         masks = []
@@ -140,8 +154,10 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         space: Any = self.action_space
         if np.shape(action) != space.shape or not np.isfinite(action).all():
             raise ValueError(f"action {action!r} is not in {space}")
-        limit = self.open_share * np.maximum(np.abs(space.low), np.abs(space.high))
-        return np.clip(action, -limit, limit).clip(space.low, space.high).astype(space.dtype)
+        neutral = getattr(space, "neutral", 0)
+        reach = self.open_share * np.maximum(abs(space.low - neutral), abs(space.high - neutral))
+        nearest = np.clip(action, neutral - reach, neutral + reach)
+        return nearest.clip(space.low, space.high).astype(space.dtype)
 
 
 def _action_values(space: spaces.Space, values: Sequence[Any] | None) -> list[NDArray[np.float64]]:
@@ -154,7 +170,8 @@ def _action_values(space: spaces.Space, values: Sequence[Any] | None) -> list[ND
         raise TypeError(f"AnnealedMask needs Discrete, MultiDiscrete or Box actions, got {space}")
     sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
     if values is None:
-        return [np.arange(size, dtype=np.float64) for size in sizes]
+        neutral = np.ravel(getattr(space, "neutral", space.start) - space.start)
+        return [np.arange(size, dtype=np.float64) - neutral[dim] for dim, size in enumerate(sizes)]
     shared = len(values) > 0 and np.ndim(values[0]) == 0
     rows = [np.asarray(row, np.float64) for row in ([values] * len(sizes) if shared else values)]
     if [len(row) for row in rows] != sizes or not np.isfinite(np.concatenate(rows)).all():

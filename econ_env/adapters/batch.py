@@ -1,20 +1,23 @@
 """The planner's view of B replicas, one tax period per step. Every single-agent API wraps this."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from curricula import Schedule, checks
+from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
 from econ_env.core import saved_state, streams
 from econ_env.economy import Economy, Flags, Scene
+from econ_env.game import Game
+from econ_env.workers.base import Workers
+from econ_env.workers.choosing import has_script, workers_for
 
 MAX_ENVS = 1_000_000
-RENDER_MODES = ("ansi", "rgb_array")
+_CURRICULUM = "curriculum."
 
 
 class EpisodeOverError(ResetNeeded, RuntimeError):
@@ -22,46 +25,78 @@ class EpisodeOverError(ResetNeeded, RuntimeError):
 
 
 class PlannerBatch:
-    """An economy and its government. Nothing resets by itself here."""
+    """An economy, its government and its workers. Nothing resets by itself here.
+
+    `workers` is None where the economy plays its own, a period at a time. With `as_game` the
+    economy is always a `Game`, whose workers the caller may replace or play.
+    """
 
     def __init__(
-        self,
-        env_id: str,
-        n_envs: int,
-        keywords: Mapping[str, Any] | None,
-        build: Callable[[Any, int], Economy] | None = None,  # in place of the id's own economy
+        self, env_id: str, n_envs: int, keywords: Mapping[str, Any] | None, as_game: bool = False
     ) -> None:
         self.env_id = registry.find(env_id)
         self.n_envs = checks.integer("the number of envs", n_envs, 1, MAX_ENVS)
-        self.config = self.env_id.configure(keywords)
-        self.economy = (build or self.env_id.family.build)(self.config, self.n_envs)
+        self.config, family = self.env_id.configure(keywords), self.env_id.family
+        self.keywords = dict(keywords or {})
+        self.workers: Workers | None = None
+        if as_game or not has_script(self.config):
+            self.workers = workers_for(family.game(self.config, self.n_envs), family.learners)
+        self.economy: Economy = (
+            self.workers.game if self.workers else family.build(self.config, self.n_envs)
+        )
         self.government = Government(
             self.config, self.n_envs, self.env_id.continuous, self.economy.summary_names
         )
         self.everyone = np.ones(self.n_envs, bool)
         self.started = np.zeros(self.n_envs, bool)
+        self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
+        self._is_gated = self.government.curriculum.is_gated
+
+    @property
+    def game(self) -> Game:
+        return cast(Game, self.economy)
 
     def seed(self, seed: int | Sequence[int | None] | None, which: Flags | None = None) -> None:
         """Seed replica i with `seed + i`, or with `seed[i]`. None leaves a stream running."""
-        which = self.everyone if which is None else which
+        if seed is None:
+            return
+        chosen = self.everyone if which is None else which
         if isinstance(seed, Sequence):
             if len(seed) != self.n_envs:
                 raise ValueError(f"seed lists {len(seed)} seeds for {self.n_envs} envs")
-            for replica, each in enumerate(seed):
-                if each is not None and which[replica]:
-                    self.economy.streams[replica] = streams.seeded(each)[0]
-        elif seed is not None:
-            np.copyto(self.economy.streams, streams.seeded(seed, self.n_envs), where=which)
+            chosen = chosen & [each is not None for each in seed]
+            states = np.hstack([streams.seeded(0 if each is None else each) for each in seed])
+        else:
+            states = streams.seeded(seed, self.n_envs)
+        np.copyto(self.economy.streams, states, where=chosen)
+        if self.unseeded is not None:
+            self.unseeded &= ~chosen
+        if self.workers and chosen[0]:
+            self.workers.seed(int(states[0]))
 
     def reset(self, which: Flags) -> None:
+        if self.unseeded is not None:  # entropy comes only now, so that copies of a new env differ
+            waiting, self.unseeded = self.unseeded, None
+            self.seed(int(streams.unseeded(1)[0]), waiting)
         self.economy.reset(which)
         self.government.start_episodes(which)
         self.started |= which
+        if self.workers:
+            self.workers.reset(which)
 
     def play(self, which: Flags) -> None:
         """Play one period under the rates that the government has set."""
-        self.economy.play_period(self.government.rates, which)
+        if self.workers:
+            last = self.government.clock["period"] + 1 >= self.config.n_periods
+            self.workers.play_period(self.government.rates, which, last)
+        else:
+            self.economy.play_period(self.government.rates, which)
+        self.end_period(which, self.economy.outcome["reward"] if self._is_gated else None)
+
+    def end_period(self, which: Flags, rewards: Any) -> None:
         self.government.end_period(which)
+        if self._is_gated:
+            self.government.curriculum.step(rewards, self.info(), which)
 
     def observe(self) -> NDArray[np.float32]:
         return self.government.observe(self.economy.summary)
@@ -104,8 +139,8 @@ class PlannerBatch:
         return own | {"started": self.started} | economy
 
     def state_dict(self, replica: int | None = None) -> dict[str, Any]:
-        """The state of one replica, or of all."""
-        return saved_state.save(self._arrays_of(replica))
+        """The state of one replica, or of all, with what they share."""
+        return saved_state.save(self._arrays_of(replica)) | self.shared_state()
 
     def load_state_dict(self, state: Mapping[str, Any], replica: int | None = None) -> None:
         """Restore one replica, or all. If the state is not fit to play on, nothing changes."""
@@ -114,79 +149,28 @@ class PlannerBatch:
         replicas = slice(None) if replica is None else slice(replica, replica + 1)
         try:
             self.economy.check_state(replicas)
+            self.load_shared_state(state)
         except ValueError:
             saved_state.load(backup, arrays)
+            self.load_shared_state(backup)
             raise
+        if self.unseeded is not None:
+            self.unseeded[replicas] = False
+
+    def shared_state(self) -> dict[str, Any]:
+        """What the workers have learned, and where a gate stands."""
+        gate = self.government.curriculum.state_dict() if self._is_gated else {}
+        state = {_CURRICULUM + name: np.array(value) for name, value in gate.items()}
+        return saved_state.save(state | (self.workers.state_dict() if self.workers else {}))
+
+    def load_shared_state(self, state: Mapping[str, Any]) -> None:
+        if self.workers:
+            self.workers.load_state_dict(state)
+        if self._is_gated:
+            names = [name for name in state if name.startswith(_CURRICULUM)]
+            gate = {name.removeprefix(_CURRICULUM): state[name].tolist() for name in names}
+            self.government.curriculum.load_state_dict({"steps": 0} | gate)
 
     def _arrays_of(self, replica: int | None) -> dict[str, NDArray[Any]]:
         index = slice(None) if replica is None else replica
         return {name: array[index, ...] for name, array in self.arrays().items()}
-
-
-class ReplicaControls:
-    """What `env.unwrapped` offers, and what vector envs offer for each of their replicas."""
-
-    render_mode: str | None
-
-    def __init__(self, batch: PlannerBatch, replica: int, render_mode: str | None) -> None:
-        self._batch, self._replica = batch, replica
-        self.render_mode = check_render_mode(render_mode)
-
-    @property
-    def config(self) -> Any:
-        """The env's keywords, with defaults filled in."""
-        return self._batch.config
-
-    @property
-    def annealing(self) -> tuple[Schedule | None, int, float]:
-        """For trainers: the env's own schedule, its `n_periods`, and the cap when fully open."""
-        return self.config.tax_annealing_schedule, self.config.n_periods, self.config.largest_rate
-
-    @property
-    def observation_names(self) -> list[str]:
-        return list(self._batch.government.observation_names)
-
-    @property
-    def completions(self) -> int:
-        """Tax periods played, divided by `n_periods`."""
-        return int(self._batch.government.clock["n_played"][self._replica]) // self.config.n_periods
-
-    @property
-    def tax_cap(self) -> float:
-        """The largest rate magnitude that this episode allows."""
-        return float(self._batch.government.clock["cap"][self._replica])
-
-    def set_completions(self, n: int) -> None:
-        """Set the clock. The cap follows now if the episode has had no step, else at reset."""
-        self._batch.government.set_completions(n, self._replica)
-
-    def set_tax_cap(self, rate: float | None, *, now: bool = True) -> None:
-        """Override the env's clock until given None.
-
-        Applies now if the episode has had no step, and otherwise, or with `now=False`, from the
-        next reset.
-        """
-        self._batch.government.set_tax_cap(rate, self._replica, now)
-
-    def action_masks(self) -> Flags:
-        """Which grid rates are open: flat, bracket by bracket."""
-        return self._batch.government.masks(slice(self._replica, self._replica + 1))[0]
-
-    def snapshot(self) -> dict[str, NDArray[Any]]:
-        """Copies of the workers' arrays."""
-        return self._batch.economy.snapshot(self._replica)
-
-    def render(self) -> Any:
-        return self._batch.render(self._replica, self.render_mode) if self.render_mode else None
-
-    def state_dict(self) -> dict[str, Any]:
-        """The whole state, random stream included, as arrays that `np.savez` can store."""
-        return self._batch.state_dict(self._replica)
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Restore the state of an env that had the same keywords."""
-        self._batch.load_state_dict(state, self._replica)
-
-
-def check_render_mode(mode: str | None) -> str | None:
-    return mode and checks.one_of("render_mode", mode, RENDER_MODES)

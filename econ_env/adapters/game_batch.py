@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from econ_env.actions import ActionReader
 from econ_env.adapters import registry
-from econ_env.adapters.actions import ActionReader
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags
-from econ_env.game import Game
 from econ_env.planners import Planner, Policy
 
 
@@ -42,15 +41,16 @@ class GameBatch:
     """A step is a tick of the world, or half a period of the labor economy. The caller resets."""
 
     def __init__(self, env_id: str, n_envs: int, planner: Any = None, **keywords: Any) -> None:
+        if registry.find(env_id).learns:
+            plain = registry.find(env_id).without_learning(keywords)[0]
+            raise ValueError(f"the workers of {env_id} play themselves: play them in {plain}")
         if keywords.get("workers", "scripted") != "scripted":
             raise ValueError("workers= is for the Gymnasium ids; here you play the workers")
         if isinstance(planner, str | os.PathLike):
             planner = Policy.load(os.fspath(planner))
         self.planner = None if planner is None else as_planner(planner)
-        self._batch = batch = PlannerBatch(
-            env_id, n_envs, keywords, registry.find(env_id).family.game
-        )
-        self._game, self._government = cast(Game, batch.economy), batch.government
+        self._batch = batch = PlannerBatch(env_id, n_envs, keywords, as_game=True)
+        self._game, self._government = batch.game, batch.government
         self.n_envs, self.config = batch.n_envs, batch.config
         self.worker_action_space = self._game.worker_action_space()
         self.worker_observation_space = self._game.worker_observation_space()
@@ -65,6 +65,7 @@ class GameBatch:
         self._planners = ActionReader(
             "planner's", "bracket", self.planner_action_space, self._planner_actions
         )
+        self._period_rewards = np.zeros(self.n_envs)  # for a gate that watches the return
         self._set_rates: Callable[[], None] | None = None
         if isinstance(planner, list | tuple | np.ndarray):
             self._government.decree(planner)  # refuses bad rates now, not at the first step
@@ -78,6 +79,7 @@ class GameBatch:
     def reset(self, seed: int | None = None) -> Step:
         self.seed(seed)
         self._batch.reset(self._batch.everyone)
+        self._period_rewards[...] = 0
         self._set_rates = None if self.planner is None else rate_setter(self.planner, self._batch)
         return self.last_step()
 
@@ -100,8 +102,10 @@ class GameBatch:
         elif planner_actions is not None:
             self._planners.read(planner_actions)
         game.step(self._government.rates, batch.everyone)
+        self._period_rewards += game.outcome["reward"]
         if self.planner_acts:
-            self._government.end_period(batch.everyone)
+            batch.end_period(batch.everyone, self._period_rewards)
+            self._period_rewards[...] = 0
         return self.last_step()
 
     def last_step(self) -> Step:

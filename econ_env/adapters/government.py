@@ -8,14 +8,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from curricula import checks
+from curricula import Curriculum, Gate, checks
 from curricula.masks import is_open, widen
-from econ_env.core.jit import kernel
+from econ_env.core.jit import kernel, record
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import SUMMARY_HIGH
 from econ_env.economy import EconomyConfig, Flags
 
-CLOCK = np.dtype(
+CLOCK = record(
     [
         ("period", "i8"),  # within the episode
         ("n_played", "i8"),  # periods, over all episodes
@@ -50,14 +50,24 @@ class Government:
         self._magnitudes = np.unique(np.abs(self._grid)).tolist()
         self._actions = np.zeros_like(self.rates)
         self._n_periods, self._strict = config.n_periods, config.strict_mask
+        # A schedule is read at each replica's own count of periods. A gate watches them all.
+        gated = isinstance(schedule := config.tax_annealing_schedule, Gate)
+        self.curriculum = Curriculum(
+            schedule, n_envs=n_envs if gated else 1, episode_length=config.n_periods
+        )
         self.refresh_caps(np.ones(n_envs, bool))
 
     def action_space(self) -> spaces.Space:
+        """Its `neutral` attribute is the action that sets no tax."""
+        config = self.config
+        untaxed: Any = np.abs(self._grid).argmin()
+        space: Any = spaces.MultiDiscrete([len(self._grid)] * config.n_brackets)
         if self.continuous:
-            return spaces.Box(-1, 1, (self.config.n_brackets,))
-        if self.config.one_rate:
-            return spaces.Discrete(len(self._grid))
-        return spaces.MultiDiscrete([len(self._grid)] * self.config.n_brackets)
+            space, untaxed = spaces.Box(-1, 1, space.shape), 2 * untaxed / (len(self._grid) - 1) - 1
+        elif config.one_rate:
+            space = spaces.Discrete(len(self._grid))
+        space.neutral = np.full(space.shape, untaxed, space.dtype)
+        return space
 
     def observation_space(self) -> spaces.Box:
         config, rates = self.config, slice(1, 1 + self.config.n_brackets)
@@ -81,6 +91,8 @@ class Government:
 
     def start_episodes(self, which: Flags) -> None:
         _start_episodes(self.clock, self.rates, which)
+        if self.curriculum.is_gated:
+            self.curriculum.end_episodes(which)
         self.refresh_caps(which)
 
     def enact(self, actions: ArrayLike, which: Flags, shape: tuple[int, ...]) -> None:
@@ -116,6 +128,11 @@ class Government:
     def completions(self) -> NDArray[np.int64]:
         return self.clock["n_played"] // self._n_periods
 
+    def is_opening(self, replica: int) -> bool:
+        """Whether the env's own curriculum sets this replica's cap, and may still change it."""
+        period, n_played, _, _, override, _ = self.clock.item(replica)
+        return override == _NO_OVERRIDE and self.curriculum.opening_at(n_played - period)
+
     def set_completions(
         self, completions: int, replicas: Any = slice(None), now: bool = True
     ) -> None:
@@ -147,10 +164,9 @@ class Government:
         self.refresh_caps(which & (self.clock["period"] == 0))
 
     def _cap_at(self, n_played: int, override: float) -> tuple[float, float]:
-        schedule, cap = self.config.tax_annealing_schedule, override
+        cap = override
         if override == _NO_OVERRIDE:
-            share = 1.0 if schedule is None else schedule(n_played // self._n_periods)
-            cap = min(round(share * self.config.largest_rate, 12), self.config.largest_rate)
+            cap = self.curriculum.cap(self.config.largest_rate, n_played)
         if self.continuous or cap == self.config.largest_rate:
             return cap, cap
         limit = self._magnitudes[bisect.bisect(self._magnitudes, widen(cap)) - 1]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from curricula import checks
-from econ_env.adapters.batch import RENDER_MODES, EpisodeOverError, ReplicaControls
+from econ_env.adapters.batch import EpisodeOverError
+from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
 from econ_env.adapters.game_batch import GameBatch, Step
 
 PLANNER = "planner"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.adapters.models import input_scaling
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import FixedRates
 
@@ -35,21 +36,25 @@ def rate_setter(planner: Any, batch: PlannerBatch) -> Callable[[], None]:
         planner.reset(batch.economy)
         return partial(_ask_baseline, planner, batch)
     _check_fit(planner, batch)
+    scale = input_scaling(planner, batch.config)
     accepted = set(inspect.signature(planner.predict).parameters)
-    return partial(_ask_model, planner, batch, accepted, {"state": None})
+    return partial(_ask_model, planner, batch, accepted, {"state": None}, scale)
 
 
 def _ask_baseline(planner: Planner, batch: PlannerBatch) -> None:
     batch.government.decree(planner.act(batch.economy.incomes()))
 
 
-def _ask_model(model: Any, batch: PlannerBatch, accepted: set[str], memory: dict[str, Any]) -> None:
+def _ask_model(
+    model: Any, batch: PlannerBatch, accepted: set[str], memory: dict[str, Any], scale: Any
+) -> None:
     government = batch.government
     offered = {"deterministic": True, "episode_start": government.clock["period"] == 0, **memory}
     if not government.continuous:
         offered["action_masks"] = government.masks()
     keywords = {name: value for name, value in offered.items() if name in accepted}
-    actions, memory["state"] = model.predict(batch.observe(), **keywords)
+    observations = scale(batch.observe()) if scale else batch.observe()
+    actions, memory["state"] = model.predict(observations, **keywords)
     shape = government.rates.shape
     for_all = np.ndim(actions) == len(government.action_space().shape or ())
     government.enact(actions, batch.everyone, shape[1:] if for_all else shape)

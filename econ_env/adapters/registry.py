@@ -16,6 +16,10 @@ from econ_env.labor import truth as labor_truth
 from econ_env.labor.config import DynamicConfig, FlatConfig, LaborConfig
 from econ_env.labor.economy import LaborEconomy
 from econ_env.labor.game import LaborGame
+from econ_env.workers.config import LearningConfig, LearningLaborConfig
+from econ_env.workers.learning import LearningWorkers
+
+_LEARNING = "Learning"
 
 
 class Family(NamedTuple):
@@ -29,6 +33,7 @@ class Family(NamedTuple):
     cumulative: bool  # whether coin carries over, so that an episode's outcome is its last one
     objectives: tuple[str, ...]  # the welfare functions under which tables show every planner
     hindsight: Callable[[Any], Floats] | None = None  # each replica's best fixed rates, if no truth
+    learners: type[LearningWorkers] = LearningWorkers
 
 
 class EnvId(NamedTuple):
@@ -43,6 +48,24 @@ class EnvId(NamedTuple):
     def configure(self, keywords: Mapping[str, Any] | None) -> EconomyConfig:
         """Validate the env's keywords."""
         return self.family.config.parse(keywords or {})
+
+    @property
+    def learns(self) -> bool:
+        """Whether its workers learn inside `step`."""
+        return self.name.startswith(_LEARNING)
+
+    def without_learning(self, keywords: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
+        """The id and keywords of the same economy, with its exact or scripted workers."""
+        kept = {k: v for k, v in (keywords or {}).items() if k not in LearningConfig.model_fields}
+        return self.name.removeprefix(_LEARNING), kept
+
+    def with_learning(self, keywords: Mapping[str, Any] | None) -> "EnvId":
+        """The id in which the workers that these keywords name would go on learning."""
+        learning = ENV_IDS.get(_LEARNING + self.name)
+        if learning is None or "workers" not in (keywords or {}):
+            use = learning.name if learning else "a Learning id"
+            raise ValueError(f"the workers of {self.name} do not learn: for adapt_steps, use {use}")
+        return learning
 
     @property
     def twin(self) -> str:
@@ -90,20 +113,34 @@ def _no_game(config: Any, n_envs: int) -> Game:
 
 @functools.cache
 def _world() -> Family:
-    from econ_env.adapters.workers import build_world
+    from econ_env.workers.world import WorldLearners
     from econ_env.world import render
     from econ_env.world.config import WorldConfig
+    from econ_env.world.economy import WorldEconomy
     from econ_env.world.game import WorldGame
 
     return Family(
         WorldConfig,
-        build_world,
+        WorldEconomy,
         WorldGame,
         render,
         truth=None,
         cumulative=True,
         objectives=("equality_productivity", "inverse_income_utility"),
+        learners=WorldLearners,
     )
+
+
+@functools.cache
+def _learning_labor() -> Family:
+    return _labor()._replace(config=LearningLaborConfig)
+
+
+@functools.cache
+def _learning_world() -> Family:
+    from econ_env.workers.world import LearningWorldConfig
+
+    return _world()._replace(config=LearningWorldConfig)
 
 
 ENV_IDS = {
@@ -116,6 +153,10 @@ ENV_IDS = {
         EnvId("DynamicTaxEconomyContinuous-v0", _dynamic, continuous=True),
         EnvId("GatherTradeBuild-v0", _world, continuous=False),
         EnvId("GatherTradeBuildContinuous-v0", _world, continuous=True),
+        EnvId("LearningTaxEconomy-v0", _learning_labor, continuous=False),
+        EnvId("LearningTaxEconomyContinuous-v0", _learning_labor, continuous=True),
+        EnvId("LearningGatherTradeBuild-v0", _learning_world, continuous=False),
+        EnvId("LearningGatherTradeBuildContinuous-v0", _learning_world, continuous=True),
     )
 }
 
@@ -127,10 +168,11 @@ def find(env_id: str) -> EnvId:
 
 def register() -> None:
     """Tell Gymnasium about every id. None has a step limit: each env owns its horizon."""
-    for name in ENV_IDS:
+    for name, env_id in ENV_IDS.items():
         gym.register(
             name,
             entry_point="econ_env.adapters.single:TaxEnv",
             vector_entry_point="econ_env.adapters.vector:TaxVectorEnv",
+            nondeterministic=env_id.learns,  # a seed does not undo what workers have learned
             kwargs={"env_id": name},
         )

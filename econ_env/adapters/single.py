@@ -6,10 +6,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.adapters.batch import RENDER_MODES, EpisodeOverError, PlannerBatch, ReplicaControls
+from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
+from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
+from econ_env.adapters.seeding import GymSeeding
+from econ_env.adapters.watchdog import Watchdog
 
 
-class TaxEnv(ReplicaControls, gym.Env):
+class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
     """The planner sets one rate per bracket, and one step is one tax period.
 
     An env with a `tax_annealing_schedule` starts in its warmup, where every model scores 0. Make
@@ -22,6 +25,7 @@ class TaxEnv(ReplicaControls, gym.Env):
         super().__init__(PlannerBatch(env_id, 1, keywords), 0, render_mode)
         self.action_space = self._batch.government.action_space()
         self.observation_space = self._batch.government.observation_space()
+        self.watchdog = Watchdog(self._batch)
         self._action_shape = (self.config.n_brackets,)
         self._n_periods = self.config.n_periods
         self._terminates = self.config.at_horizon == "terminate"
@@ -29,8 +33,9 @@ class TaxEnv(ReplicaControls, gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        self.watchdog.before_reset()
         super().reset(seed=seed)
-        self._batch.seed(seed)
+        self._seed_batch(seed)
         self._batch.reset(self._batch.everyone)
         return self._batch.observe()[0], {}
 
@@ -53,3 +58,6 @@ class TaxEnv(ReplicaControls, gym.Env):
         over = period >= self._n_periods
         terminated = over and self._terminates
         return batch.observe()[0], reward, terminated, over and not terminated, info
+
+    def close(self) -> None:
+        self.watchdog.after_training()

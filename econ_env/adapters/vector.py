@@ -9,17 +9,15 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from curricula import checks
-from econ_env.adapters.batch import (
-    RENDER_MODES,
-    EpisodeOverError,
-    PlannerBatch,
-    ReplicaControls,
-    check_render_mode,
-)
+from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
+from econ_env.adapters.controls import RENDER_MODES, ReplicaControls, check_render_mode
+from econ_env.adapters.seeding import GymSeeding
+from econ_env.adapters.watchdog import Watchdog
 from econ_env.economy import Flags
+from econ_env.planners import Policy
 
 
-class TaxVectorEnv(VectorEnv):
+class TaxVectorEnv(GymSeeding, VectorEnv):
     """After an episode's last step, the next call resets that replica and moves no clock."""
 
     metadata = {  # noqa: RUF012
@@ -44,7 +42,7 @@ class TaxVectorEnv(VectorEnv):
         self.single_observation_space = self._batch.government.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._step_limit = np.inf
+        self.watchdog, self._step_limit = Watchdog(self._batch), np.inf
         if max_episode_steps not in (None, -1):  # Gymnasium's -1 also means no limit
             self._step_limit = checks.integer("max_episode_steps", max_episode_steps, low=1)
 
@@ -57,7 +55,9 @@ class TaxVectorEnv(VectorEnv):
         which = np.array((options or {}).get("reset_mask", self._batch.everyone), dtype=bool)
         if which.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must have shape ({self.num_envs},), got {which.shape}")
-        self._batch.seed(seed, which)
+        self.watchdog.before_reset()
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        self._seed_batch(seed, which)
         self._batch.reset(which)
         return self._batch.observe(), {}
 
@@ -75,6 +75,7 @@ class TaxVectorEnv(VectorEnv):
                 values[over] = 0
                 info[name], info[f"_{name}"] = values, playing.copy()
         if over.any():
+            self.watchdog.before_reset()
             batch.reset(over)
         rewards = np.where(playing, batch.economy.outcome["reward"], 0.0)
         return batch.observe(), rewards, *self._ends(), info
@@ -98,6 +99,14 @@ class TaxVectorEnv(VectorEnv):
 
     def render(self) -> tuple[Any, ...]:
         return self.call("render")
+
+    def close_extras(self, **_: Any) -> None:
+        self.watchdog.after_training()
+
+    @property
+    def workers(self) -> Policy:
+        """A copy of the workers, whom all replicas share."""
+        return ReplicaControls(self._batch, 0, None).workers
 
     @property
     def completions(self) -> NDArray[np.int64]:

@@ -33,7 +33,7 @@ KEYWORDS = (
     (
         ("energy_warmup_constant", "energy_warmup_method"),
         "",
-        "a two-level run schedules hyperparameters.first_phase.labor_cost",
+        'the Learning ids phase in the cost of labor, by learning={"labor_cost": ...}',
     ),
     (("max_bid_ask", "max_num_orders", "order_duration"), "", "they are fixed at 10, 5 and 50"),
     (

@@ -1,5 +1,6 @@
-"""Compiles kernels with a cache that cannot go stale."""
+"""Compiles kernels with a cache that cannot go stale, and whose failure only costs time."""
 
+import contextlib
 import functools
 import hashlib
 from collections.abc import Callable
@@ -8,9 +9,12 @@ from typing import Any, TypeVar
 
 import numba
 import numba.extending
+import numpy as np
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
+_CALLEES = {"workers": ("learning", "world")}
 
 
 def kernel(function: _Function) -> _Function:
@@ -29,21 +33,50 @@ def inlined(function: _Function) -> _Function:
     return numba.extending.register_jitable(**options)(function)
 
 
+def accessor(function: _Function) -> _Function:
+    """A part of a kernel that returns views or records, which an `inlined` one cannot."""
+    return numba.njit(inline="always")(function)
+
+
+def record(fields: list[Any]) -> np.dtype[Any]:
+    """A dtype whose fields are attributes, in a kernel and under `NUMBA_DISABLE_JIT=1` alike."""
+    return np.dtype((np.record, fields))
+
+
 def _compile(function: _Function, **options: Any) -> _Function:
+    if numba.config.DISABLE_JIT:  # compiled arithmetic overflows in silence, as the streams need
+        return np.errstate(all="ignore")(function)
     # numba only notices edits to a kernel's own file. It names cache files after the function,
     # so a name that carries a digest of all possible callees also follows edits to them.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     # Without numba's runtime, slicing an array costs no atomic reference count.
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no cache folder is writable
-        return numba.njit(**options)(function)
+    compiled: Any = numba.njit(**options)(function)
+    with contextlib.suppress(RuntimeError):  # no cache folder is writable
+        compiled._cache = _Cache(function)
+    return compiled
+
+
+class _Cache(FunctionCache):
+    """A damaged file is a miss, and a failed write is skipped. numba's own cache raises."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling damaged bytes can raise nearly anything
+            with contextlib.suppress(OSError):
+                self.flush()  # an empty index, to which the kernel can be saved again
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with contextlib.suppress(Exception):  # saving reads the index too
+            super().save_overload(*arguments)
 
 
 @functools.cache
 def _digest(folder: Path) -> str:
-    """A kernel may call into its own folder, `economics` and `core`."""
-    folders = (folder, _PACKAGE / "economics", _PACKAGE / "core")
+    """A kernel may call into its own folder, `economics`, `core`, and those in `_CALLEES`."""
+    others = ("economics", "core", *_CALLEES.get(folder.name, ()))
+    folders = (folder, *(_PACKAGE / name for name in others))
     files = [_PACKAGE / "economy.py", *(f for each in folders for f in sorted(each.glob("*.py")))]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]

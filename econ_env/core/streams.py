@@ -26,7 +26,7 @@ def unseeded(n_envs: int) -> Streams:
 def seeded(seed: int, n_envs: int = 1) -> Streams:
     """The streams of seeds `seed`, `seed + 1`, and so on."""
     first = np.uint64(checks.integer("seed", seed) % 2**64)
-    scramble: Any = _scramble.py_func  # type: ignore[attr-defined]  # this works on whole arrays
+    scramble: Any = getattr(_scramble, "py_func", _scramble)  # which works on whole arrays
     return scramble(first + np.arange(n_envs, dtype=np.uint64))
 
 

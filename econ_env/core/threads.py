@@ -8,11 +8,13 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 
-_N_THREADS: int = numba.config.NUMBA_NUM_THREADS
+_Part = TypeVar("_Part")
+
+_MAX_THREADS = 256
 _MICROSECONDS_PER_THREAD = 300  # with less work than this, waking a thread costs more than it saves
 
 
@@ -20,19 +22,33 @@ def over_replicas(kernel: Callable[..., None], n_envs: int, cost: float, *args: 
     """Run `kernel(*args, start, stop)` over all replicas, each about `cost` microseconds' work."""
     if n_envs == 1:
         return kernel(*args, 0, 1)
-    n_threads = max(1, min(_N_THREADS, n_envs, int(n_envs * cost / _MICROSECONDS_PER_THREAD)))
-    edges = [n_envs * i // n_threads for i in range(n_threads + 1)]
-    others = [_pool().submit(kernel, *args, *edges[i : i + 2]) for i in range(1, n_threads)]
+    n_threads = int(n_envs * cost / _MICROSECONDS_PER_THREAD)
+    n_threads = min(n_threads, _most_threads()) if n_threads > 1 else 1
+    in_threads(functools.partial(kernel, *args), n_envs, n_threads)
+
+
+def in_threads(work: Callable[[int, int], _Part], n_items: int, n_threads: int) -> list[_Part]:
+    """The results of `work(start, stop)` on equal parts of the items, in order."""
+    n_threads = max(1, min(n_threads, n_items))
+    edges = [n_items * i // n_threads for i in range(n_threads + 1)]
+    others = [_pool().submit(work, *edges[i : i + 2]) for i in range(1, n_threads)]
     try:
-        kernel(*args, 0, edges[1])
+        first = work(0, edges[1])
     finally:
-        for other in others:
-            other.result()
+        rest = [other.result() for other in others]
+    return [first, *rest]
+
+
+@functools.cache
+def _most_threads() -> int:
+    import joblib  # which is slow to import, and unlike numba sees a container's CPU quota
+
+    return min(numba.config.NUMBA_NUM_THREADS, joblib.cpu_count())
 
 
 @functools.cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_N_THREADS - 1, thread_name_prefix="econ-env")
+    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="econ-env")  # started on demand
 
 
 if hasattr(os, "register_at_fork"):

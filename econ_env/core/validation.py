@@ -14,8 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from curricula import Schedule, checks
-from curricula.schedules import as_share_schedule
+from curricula import Gate, Schedule, checks
+from curricula.curriculum import as_opener
 
 
 def _no_flag(value: Any) -> Any:
@@ -24,18 +24,16 @@ def _no_flag(value: Any) -> Any:
     return value
 
 
-def _share_schedule(spec: Any) -> Schedule:
+def _opener(spec: Any) -> Schedule | Gate:
     try:
-        return as_share_schedule(spec)
+        return as_opener(spec)
     except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
         raise ValueError(str(error)) from None
 
 
 Int = Annotated[int, BeforeValidator(_no_flag)]
 Float = Annotated[float, BeforeValidator(_no_flag)]
-ShareSchedule = Annotated[
-    Schedule, PlainValidator(_share_schedule), PlainSerializer(lambda s: s.to_dict())
-]
+Opener = Annotated[Schedule | Gate, PlainValidator(_opener), PlainSerializer(lambda s: s.to_dict())]
 
 
 class Keywords(BaseModel):

@@ -98,16 +98,21 @@ def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:
 def _search_flat_rate(episodes: Episodes) -> float:
     """The grid rate that does best on other episodes than those it will be scored on."""
     config = registry.find(episodes.env_id).configure(episodes.env_kwargs)
-    practice = episodes.practice()
+    practice = episodes.practice().with_workers(None)
     rates = np.linspace(config.rate_min, config.rate_max, 21).tolist()
 
     @functools.cache
     def value(index: int) -> float:
         return assess(BestFlat(rates[index]), practice).mean_return
 
-    best = max(range(0, len(rates), 4), key=value)
-    for reach in (2, 1):
-        best = max(
-            (i for i in (best - reach, best, best + reach) if 0 <= i < len(rates)), key=value
-        )
+    def best_near(index: int, reach: int) -> int:
+        near = (index - reach, index, index + reach)
+        return max((i for i in near if 0 <= i < len(rates)), key=value)
+
+    best = best_near(best_near(max(range(0, len(rates), 4), key=value), 2), 1)
+    if episodes.adapt_steps:  # it is costly, so only the neighbours of the best are tried
+        value.cache_clear()
+        practice, tried = episodes.practice(), None
+        while tried != best:
+            tried, best = best, best_near(best, 2)
     return rates[best]

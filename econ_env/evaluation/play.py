@@ -1,6 +1,6 @@
 """Plays a planner for one episode per seed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,48 +11,79 @@ from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
-from econ_env.planners import Planner
+from econ_env.planners import Planner, Policy
 
 MAX_EVALUATED_PERIODS = 10_000_000
 _WORKERS_PER_BATCH = 1_000_000
 _PRACTICE_OFFSET = 2**39
 
 
+class Played(NamedTuple):
+    outcomes: NDArray[Any]  # (episodes, periods)
+    rates: Floats  # (episodes, periods, brackets)
+    workers_returns: Floats | None  # (episodes, workers), unless the economy plays its own
+
+
 class Episodes(NamedTuple):
-    """Episode i is the first that an env plays after `reset(seed=seed + i)`."""
+    """Episode i is the first that an env plays after `reset(seed=seed + i)`.
+
+    Workers do not learn in them, but may adapt to a planner for `adapt_steps` periods before.
+    """
 
     env_id: str
     env_kwargs: Mapping[str, Any] | None = None
     n_episodes: int = 100
     seed: int = 0
+    adapt_steps: int = 0
 
-    def batches(self, tax_cap: float | None = None, build: Any = None) -> Iterator[PlannerBatch]:
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The env's keywords, without a schedule and with frozen workers."""
+        frozen = {"workers_learn": False} if registry.find(self.env_id).learns else {}
+        return {**(self.env_kwargs or {}), "tax_annealing_schedule": None, **frozen}
+
+    def with_workers(self, workers: Policy | None) -> "Episodes":
+        """The same episodes for these workers as they are, or else for the present ones."""
+        given = {} if workers is None else {"workers": workers}
+        return self._replace(env_kwargs={**(self.env_kwargs or {}), **given}, adapt_steps=0)
+
+    def without_learning(self) -> "Episodes":
+        """The same episodes for the economy's exact or scripted workers."""
+        name, keywords = registry.find(self.env_id).without_learning(self.env_kwargs)
+        return self._replace(env_id=name, env_kwargs=keywords, adapt_steps=0)
+
+    def batches(
+        self, tax_cap: float | None = None, as_game: bool = False
+    ) -> Iterator[PlannerBatch]:
         """The episodes, just reset, in as many batches as memory needs."""
-        config = registry.find(self.env_id).configure(self.env_kwargs)
+        env_id = registry.find(self.env_id)
+        config = env_id.configure(self.env_kwargs)
+        if env_id.learns and self.keywords.get("workers") is None:
+            raise ValueError(
+                f"the workers of {env_id.name} start out knowing nothing, so a score against them "
+                'would mean nothing: pass trained ones, as in {"workers": env.unwrapped.workers}, '
+                "or let them learn first, with adapt_steps="
+            )
         most = MAX_EVALUATED_PERIODS // config.n_periods
         n_episodes = checks.integer("n_episodes", self.n_episodes, 1, most)
         size = min(1024, max(1, _WORKERS_PER_BATCH // config.n_workers))
         for first in range(0, n_episodes, size):
-            n_envs = min(size, n_episodes - first)
-            batch = PlannerBatch(self.env_id, n_envs, self.env_kwargs, build)
-            batch.government.set_tax_cap(config.largest_rate if tax_cap is None else tax_cap)
-            batch.seed(checks.integer("seed", self.seed) + first)
-            batch.reset(batch.everyone)
+            batch = PlannerBatch(self.env_id, min(size, n_episodes - first), self.keywords, as_game)
+            begin_episodes(batch, checks.integer("seed", self.seed) + first, tax_cap)
             yield batch
 
     def practice(self, round_number: int = 0) -> "Episodes":
         """As many other episodes, on which a baseline may prepare for these."""
         return self._replace(seed=self.seed + _PRACTICE_OFFSET + round_number * self.n_episodes)
 
-    def play(self, planner: Any, tax_cap: float | None = None) -> tuple[NDArray[Any], Floats]:
-        """Each period's outcome, (episodes, periods), and rates, (episodes, periods, brackets)."""
+    def play(self, planner: Any, tax_cap: float | None = None) -> Played:
         planner = as_planner(planner)
         if isinstance(planner, Planner):
             planner.start(checks.integer("seed", self.seed))
             config = registry.find(self.env_id).configure(self.env_kwargs)
             for round_number in range(planner.n_practice_rounds(config)):
                 list(play_periods(planner, next(self.practice(round_number).batches())))
-        outcomes, rates = [], []
+        outcomes, rates, returns = [], [], []
         for batch in self.batches(tax_cap):
             periods = [
                 (batch.economy.outcome.copy(), batch.government.rates.copy())
@@ -60,7 +91,16 @@ class Episodes(NamedTuple):
             ]
             outcomes.append(np.stack([outcome for outcome, _ in periods], axis=1))
             rates.append(np.stack([applied for _, applied in periods], axis=1))
-        return np.concatenate(outcomes), np.concatenate(rates)
+            returns += [batch.workers.returns] if batch.workers else []
+        by_worker = np.concatenate(returns) if returns else None
+        return Played(np.concatenate(outcomes), np.concatenate(rates), by_worker)
+
+
+def begin_episodes(batch: PlannerBatch, seed: int | Sequence[int], tax_cap: float | None) -> None:
+    """Reset every replica, seeded from `seed` on, under this cap or else with the mask open."""
+    batch.government.set_tax_cap(batch.config.largest_rate if tax_cap is None else tax_cap)
+    batch.seed(seed)
+    batch.reset(batch.everyone)
 
 
 def play_periods(planner: Any, batch: PlannerBatch) -> Iterator[int]:

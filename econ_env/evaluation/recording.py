@@ -13,7 +13,7 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Scene
-from econ_env.evaluation.play import play_periods
+from econ_env.evaluation.play import Episodes, play_periods
 from econ_env.labor.config import LaborConfig
 from econ_env.planners import Planner
 
@@ -38,8 +38,9 @@ def record_episode(
     is_labor = isinstance(registry.find(env_id).configure(env_kwargs), LaborConfig)
     planner, seed = as_planner(planner), checks.integer("seed", seed)
     n_frames = checks.integer("n_frames", n_frames, 1, 10_000)
-    recording = (_LaborRecording if is_labor else _WorldRecording)(env_id, env_kwargs, n_frames)
-    recording._play(planner, seed, tax_cap)
+    batch = next(Episodes(env_id, env_kwargs, 1, seed).batches(tax_cap, as_game=not is_labor))
+    recording = (_LaborRecording if is_labor else _WorldRecording)(batch, n_frames)
+    recording._play(planner, seed)
     return recording
 
 
@@ -75,14 +76,10 @@ class Recording(ABC):
     def _log(self) -> Columns:
         """Columns of shape (steps, workers)."""
 
-    def _play(self, planner: Any, seed: int, tax_cap: float | None) -> None:
-        batch = self._batch
-        batch.government.set_tax_cap(batch.config.largest_rate if tax_cap is None else tax_cap)
-        batch.seed(seed)
-        batch.reset(batch.everyone)
+    def _play(self, planner: Any, seed: int) -> None:
         if isinstance(planner, Planner):
             planner.start(seed)
-        self.rates = np.array([self._end_period() for _ in play_periods(planner, batch)])
+        self.rates = np.array([self._end_period() for _ in play_periods(planner, self._batch)])
 
     def _end_period(self) -> Floats:
         return self._batch.government.rates[0].copy()
@@ -102,8 +99,7 @@ class Recording(ABC):
 
 
 class _LaborRecording(Recording):
-    def __init__(self, env_id: str, keywords: Mapping[str, Any] | None, n_frames: int) -> None:
-        batch = PlannerBatch(env_id, 1, keywords)
+    def __init__(self, batch: PlannerBatch, n_frames: int) -> None:
         super().__init__(batch, batch.config.n_periods, n_frames)
 
     def totals(self) -> Columns:
@@ -133,13 +129,11 @@ class _WorldRecording(Recording):
         *("built", "sales", "purchases", "tax", "transfer"),
     )
 
-    def __init__(self, env_id: str, keywords: Mapping[str, Any] | None, n_frames: int) -> None:
-        from econ_env.adapters.workers import PlayedWorld  # labor users never import the world
-
-        batch = PlannerBatch(env_id, 1, keywords, PlayedWorld)
-        assert isinstance(batch.economy, PlayedWorld)
-        self._world, config = batch.economy, batch.economy.config
-        self._world.after_tick = self._end_tick
+    def __init__(self, batch: PlannerBatch, n_frames: int) -> None:
+        assert batch.workers is not None
+        self._world: Any = batch.game
+        config: Any = batch.config
+        batch.workers.after_step = self._end_tick
         super().__init__(batch, config.n_periods * config.period_length, n_frames)
 
     def totals(self) -> Columns:

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from econ_env.adapters import registry
-from econ_env.adapters.policy_workers import act_by_policy
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import Evaluation, known_answers
 from econ_env.planners import Policy
+from econ_env.workers.policies import act_by_policy
 
 
 def exploitability(workers: Policy, result: Evaluation, episodes: Episodes) -> dict[str, float]:
@@ -19,7 +18,7 @@ def exploitability(workers: Policy, result: Evaluation, episodes: Episodes) -> d
     """
     found = {"workers_regret": workers_regret(workers, result.rates, episodes)}
     if result.score is not None and (truth := known_answers(episodes)):
-        found["planner_gap"] = (truth.returns - result.returns).mean() / result.rates.shape[1]
+        found["planner_gap"] = (1 - result.score) * truth.returns.mean() / result.rates.shape[1]
     return {name: float(value) for name, value in found.items()}
 
 
@@ -29,7 +28,7 @@ def workers_regret(workers: Policy, rates: Floats, episodes: Episodes) -> float:
     `rates` has shape (episodes, periods, brackets).
     """
     total, first = 0.0, 0
-    for batch in episodes.batches(build=registry.find(episodes.env_id).family.game):
+    for batch in episodes.without_learning().batches(as_game=True):
         game: Any = batch.economy
         for period in rates[first : first + batch.n_envs].swapaxes(0, 1):
             announced = np.ascontiguousarray(period)

@@ -27,7 +27,7 @@ _MAX_ENTRIES = 10 * MAX_WORKERS_IN_BATCH  # 2 GB of observations
 class LaborGame(LaborEconomy):
     """A `Game` in which worker i has `skills[i]`. Drawn skills rise with i, within each type."""
 
-    worker_masks = None
+    worker_masks, cumulative = None, False
 
     def __init__(self, config: LaborConfig, n_envs: int) -> None:
         self.worker_observation_names = [*_OWN, *(f"rate_{k}" for k in range(config.n_brackets))]
@@ -60,14 +60,14 @@ class LaborGame(LaborEconomy):
     def steps_into_period(self) -> int:
         return int(self._announced[0])
 
-    @property
-    def workers_act(self) -> bool:
-        return bool(self._announced[0])
-
     def reset(self, which: Flags) -> None:
         super().reset(which)
         self._announced[which], self.worker_rewards[which] = False, 0
         self._observe(self._no_tax, which)
+
+    def announce(self, rates: Floats, which: Flags) -> int:
+        self.step(rates, which & ~self._announced)
+        return 1
 
     def step(self, rates: Floats, which: Flags) -> None:
         working = which & self._announced

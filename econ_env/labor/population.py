@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from econ_env.core.jit import record
 from econ_env.economics.brackets import Floats
 from econ_env.labor.config import MAX_SKILL, LaborConfig
 
-KIND = np.dtype([("start", "i8"), ("stop", "i8"), ("labor_cost", "f8"), ("exponent", "f8")])
+KIND = record([("start", "i8"), ("stop", "i8"), ("labor_cost", "f8"), ("exponent", "f8")])
 
 
 class Population(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.core.jit import kernel
+from econ_env.core.jit import kernel, record
 from econ_env.economics.brackets import Floats
 from econ_env.economics.welfare import welfare_code
 from econ_env.labor.config import LaborConfig
@@ -14,7 +14,7 @@ from econ_env.labor.population import Population
 MAX_WORKERS_IN_BATCH = 50_000_000  # 4.8 GB
 MICROSECONDS_PER_WORKER = 0.02  # roughly, for one period
 
-UNTAXED = np.dtype([("welfare", "f8"), ("mean_income", "f8")])
+UNTAXED = record([("welfare", "f8"), ("mean_income", "f8")])
 
 
 class Params(NamedTuple):

@@ -47,6 +47,7 @@ class Policy:
     member_weights: Sequence[float] = (1.0,)
     action_range: Sequence[float] = (-1.0, 1.0)
     training_layer: Layer | None = None
+    cap_reached: float | None = field(default=None, init=False)  # by its run, if that is known
     _rng: np.random.Generator = field(default_factory=np.random.default_rng, init=False)
 
     def __post_init__(self) -> None:

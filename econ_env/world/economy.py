@@ -35,7 +35,7 @@ class WorldEconomy:
         ]
         self.terrain, self._params = survey(config.layout), Params.of(config)
         cutoffs = np.array(config.bracket_cutoffs)
-        self._arrays = tuple(self._params), tuple(self.terrain), cutoffs, tuple(state)
+        self.kernel_arrays = tuple(self._params), tuple(self.terrain), cutoffs, tuple(state)
         self._no_tax = np.zeros((n_envs, config.n_brackets))
         self._tick_cost = config.n_workers * MICROSECONDS_PER_WORKER
         self._custom_welfare = config.welfare if callable(config.welfare) else None
@@ -45,8 +45,8 @@ class WorldEconomy:
 
     def reset(self, which: Flags) -> None:
         self._clear(which)
-        _begin(self._arrays, self._no_tax, self.config.gather_bonus is None, which)
-        self._apply_custom_welfare(which)
+        _begin(self.kernel_arrays, self._no_tax, self.config.gather_bonus is None, which)
+        self.apply_custom_welfare(which)
         self.outcome["reward"][which] = 0
 
     def play_period(self, rates: Floats, which: Flags) -> None:
@@ -60,7 +60,7 @@ class WorldEconomy:
         """A period of scripted workers, without asking first whether they will work."""
         cost = self._tick_cost * self.config.period_length
         over_replicas(self._play_share, self.n_envs, cost, rates, which)
-        self._apply_custom_welfare(which)
+        self.apply_custom_welfare(which)
 
     def incomes(self) -> Floats:
         return self.state.workers["income"].copy()
@@ -105,9 +105,9 @@ class WorldEconomy:
 
     def _play_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
         search, actions = new_search(len(self.terrain.cells)), np.zeros(self.config.n_workers, int)
-        _play(self._arrays, rates, search, actions, which, start, stop)
+        _play(self.kernel_arrays, rates, search, actions, which, start, stop)
 
-    def _apply_custom_welfare(self, which: Flags) -> None:
+    def apply_custom_welfare(self, which: Flags) -> None:
         if self._custom_welfare is not None:
             workers = self.state.workers[which]
             coin = workers["coin"] + workers["escrow"]

@@ -22,7 +22,7 @@ from econ_env.world.state import replica
 class WorldGame(WorldEconomy):
     """A `Game` in which a step is a tick."""
 
-    workers_act = True
+    cumulative = True
 
     def __init__(self, config: WorldConfig, n_envs: int) -> None:
         self.worker_observation_names = observe.observation_names(config)
@@ -50,32 +50,37 @@ class WorldGame(WorldEconomy):
         self.worker_rewards[which] = 0
         self._look_share(self._no_tax, which, 0, self.n_envs)
 
+    def announce(self, rates: Floats, which: Flags) -> int:
+        return self.config.period_length - int(self.state.ledger["tick"][which].max(initial=0))
+
     def step(self, rates: Floats, which: Flags) -> None:
         over_replicas(self._step_share, self.n_envs, self._step_cost, rates, which)
-        self._apply_custom_welfare(which)
+        self.apply_custom_welfare(which)
 
     def script_actions(self, rates: Floats, which: Flags) -> None:
         search = new_search(len(self.terrain.cells))
-        _script(self._arrays, rates, search, self.worker_actions, which)
+        _script(self.kernel_arrays, rates, search, self.worker_actions, which)
 
     def worker_accounts(self, rates: Floats, out: Floats) -> None:
-        _accounts(self._arrays, rates, out)
+        anticipate(self.kernel_arrays, rates, out, 0, self.n_envs)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         names = ("worker_obs", "worker_masks", "worker_rewards")
         return super().arrays() | {name: getattr(self, name) for name in names}
 
     def _step_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
-        _tick(self._arrays, rates, self.worker_actions, self.worker_rewards, which, start, stop)
+        tick(
+            self.kernel_arrays, rates, self.worker_actions, self.worker_rewards, which, start, stop
+        )
         self._look_share(rates, which, start, stop)
 
     def _look_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
-        look = _look_full if self._full else _look_compact  # only the one in use is compiled
-        look(self._arrays, rates, self.worker_obs, self.worker_masks, which, start, stop)
+        look = look_full if self._full else look_compact  # only the one in use is compiled
+        look(self.kernel_arrays, rates, self.worker_obs, self.worker_masks, which, start, stop)
 
 
 @kernel
-def _tick(
+def tick(
     arrays: tuple,
     rates: Floats,
     actions: rules.Actions,
@@ -92,7 +97,7 @@ def _tick(
 
 
 @kernel
-def _look_compact(
+def look_compact(
     arrays: tuple, rates: Floats, out: Vector, masks: Flags, which: Flags, start: int, stop: int
 ) -> None:
     for b in range(start, stop):
@@ -103,7 +108,7 @@ def _look_compact(
 
 
 @kernel
-def _look_full(
+def look_full(
     arrays: tuple, rates: Floats, out: Vector, masks: Flags, which: Flags, start: int, stop: int
 ) -> None:
     for b in range(start, stop):
@@ -114,8 +119,8 @@ def _look_full(
 
 
 @kernel
-def _accounts(arrays: tuple, rates: Floats, out: Floats) -> None:
-    for b in range(len(rates)):
+def anticipate(arrays: tuple, rates: Floats, out: Floats, start: int, stop: int) -> None:
+    for b in range(start, stop):
         rules.anticipate_tax(replica(arrays, rates, b), out[0, b], out[1, b])
 
 

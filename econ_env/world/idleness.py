@@ -8,6 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
 
 from econ_env.core import streams
@@ -26,6 +27,8 @@ _UNUSED = ("tax_annealing_schedule", "welfare", "workers")
 
 def why_idle(config: WorldConfig, build: Build) -> str | None:
     """The cause and the fix, or None if they work. Short episodes do not count as a cause."""
+    if numba.config.DISABLE_JIT:  # these episodes would be slow, and would hit breakpoints
+        return None
     n_periods = min(config.n_periods, _MAX_PERIODS)
     length = {"n_periods": n_periods, "period_length": _N_TICKS // n_periods}
     return _diagnose(config.model_copy(update=_defaults(_UNUSED) | length), build)

@@ -7,8 +7,8 @@ behind all that are priced as well.
 
 from typing import Any
 
-from econ_env.core.jit import inlined
-from econ_env.world.state import ASK, BID, N_PRICES, World, accessor
+from econ_env.core.jit import accessor, inlined
+from econ_env.world.state import ASK, BID, N_PRICES, World
 from econ_env.world.terrain import N_RESOURCES
 
 LIFETIME = 50  # an order placed on tick t can trade through tick t + LIFETIME
@@ -25,7 +25,7 @@ def place(world: World, i: int, resource: int, side: int, price: int) -> None:
     _escrow(worker, resource, side, price, 1)
     slot, sign = world.ledger.depth[resource, side], 1 if side == BID else -1
     world.ledger.depth[resource, side] += 1
-    while slot > 0 and sign * price > sign * book[slot - 1].price:
+    while slot > 0 and sign * price > sign * int(book[slot - 1].price):
         book[slot] = book[slot - 1]
         slot -= 1
     book[slot].worker, book[slot].price, book[slot].age = i, price, 0
@@ -59,7 +59,7 @@ def age_orders(world: World) -> None:
             book, n_kept = orders(world, resource, side), 0
             for order in book:
                 if order.age == LIFETIME:
-                    _escrow(world.workers[order.worker], resource, side, order.price, -1)
+                    _escrow(world.workers[order.worker], resource, side, int(order.price), -1)
                 stays = order.age < LIFETIME
                 book[n_kept] = order
                 book[n_kept].age += 1
@@ -74,7 +74,7 @@ def best_price(world: World, i: int, resource: int, side: int) -> int:
     """The best bid or ask of a worker other than `i`, or `NO_PRICE`."""
     for order in orders(world, resource, side):
         if order.worker != i:
-            return order.price
+            return int(order.price)
     return NO_PRICE
 
 

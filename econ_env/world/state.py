@@ -3,12 +3,11 @@
 import math
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from econ_env.core import streams
-from econ_env.core.jit import inlined
+from econ_env.core.jit import accessor, inlined, record
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summary_names
 from econ_env.economics.welfare import welfare_code
@@ -21,10 +20,7 @@ N_PRICES = 11  # 0 to 10 coin
 MAX_ORDERS = 5  # per worker and resource
 BID, ASK = range(2)
 
-# For functions that return views or records, which an `inlined` one cannot.
-accessor = numba.njit(inline="always")
-
-WORKER = np.dtype(
+WORKER = record(
     [
         ("cell", "i8"),
         ("payment", "f8"),  # for a house
@@ -53,8 +49,8 @@ WORKER = np.dtype(
         ("rest", "i8"),
     ]
 )
-ORDER = np.dtype([("worker", "u2"), ("price", "u1"), ("age", "u1")])
-LEDGER = np.dtype(
+ORDER = record([("worker", "u2"), ("price", "u1"), ("age", "u1")])
+LEDGER = record(
     [
         ("tick", "i8"),  # within the period
         ("period", "i8"),

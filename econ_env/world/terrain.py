@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.core.jit import inlined, kernel
+from econ_env.core.jit import inlined, kernel, record
 from econ_env.world import layouts
 
 Cells = NDArray[np.uint16]
@@ -25,7 +25,7 @@ OWNER_SHIFT = 7
 
 MARGIN = 5  # the farthest that a worker sees
 N_NEAREST = 32
-NEARBY = np.dtype([("cell", "u2"), ("distance", "u2"), ("down", "i2"), ("right", "i2")])
+NEARBY = record([("cell", "u2"), ("distance", "u2"), ("down", "i2"), ("right", "i2")])
 
 
 class Terrain(NamedTuple):

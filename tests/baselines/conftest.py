@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -35,7 +36,7 @@ def config_file(tmp_path):
 def command(monkeypatch, capsys, tmp_path):
     """Runs `econ-env` in this process. Returns its exit code, and what it printed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
+    monkeypatch.setattr(cli, "signal", SimpleNamespace(signal=lambda *_: None, SIGTERM=None))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["econ-env", *map(str, arguments)])

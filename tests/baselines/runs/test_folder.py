@@ -16,8 +16,7 @@ from baselines.experiments.training import new_run
 from baselines.reports.run_report import write_report
 from baselines.runs import checkpoints, files
 from baselines.runs.folder import RunFolder
-from baselines.runs.trainer import DivergedError
-from econ_env import evaluate
+from econ_env import DivergedError, evaluate
 from tests.baselines.tiny import assert_same_run, contents, newest_checkpoint, rows, summary, tiny
 
 pytestmark = pytest.mark.usefixtures("no_report")

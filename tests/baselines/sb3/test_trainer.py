@@ -9,11 +9,18 @@ from baselines.runs import checkpoints
 from baselines.sb3.heads import GridDistribution
 from tests.baselines.tiny import tiny
 
+GATE = {"kind": "gated", "n_episodes": 12, "step": 0.1, "settled": 9, "tolerance": 9}
+SMALL_WORLD = {"n_periods": 4, "period_length": 10, "learning": {"n_steps": 13}}
 CONFIGS = {
     **{name: tiny(name) for name in ("ppo", "maskable-ppo", "sac", "td3")},
     "continuous-ppo": tiny("ppo", env_id="TaxEconomyContinuous-v0", hyperparameters__gamma=0.9),
     "auto-sac": tiny("sac", hyperparameters__ent_coef="auto", hyperparameters__gamma=0.9),
     "world": tiny("world-scripted", env={"n_periods": 4, "period_length": 10}),
+    "own-gate": tiny(curriculum__schedule=None, env__tax_annealing_schedule=GATE),
+    "learning-ppo": tiny("learning-ppo", env=SMALL_WORLD, curriculum__schedule=GATE),
+    "learning-sac": tiny(
+        "sac", env_id="LearningTaxEconomyContinuous-v0", curriculum__schedule=GATE
+    ),
     "own-clock": tiny(curriculum__schedule=None, env__tax_annealing_schedule=[2, 0.03]),
 }
 

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -8,13 +11,15 @@ from baselines.experiments.opening import opens_at
 from baselines.experiments.training import new_run, train
 from baselines.runs import checkpoints
 from baselines.runs.folder import RunFolder
-from baselines.runs.trainer import DivergedError
-from baselines.two_level.episode import Table
+from baselines.two_level.episode import train_periods
 from baselines.two_level.evolution import EvolvingPlanner
-from baselines.two_level.planners import RandomRates
-from baselines.two_level.workers import FixedWorkers
+from econ_env import DivergedError
+from econ_env.adapters.batch import PlannerBatch
+from econ_env.planners import Policy
+from tests.baselines.tiny import rows
 from tests.baselines.two_level.small import finish, small
 
+FIXTURES = Path(__file__).parents[2] / "fixtures" / "two-level-format-1"
 LABOR, WORLD = "labor-two-level", "world-two-level"
 
 
@@ -49,6 +54,9 @@ def test_workers_learn_in_the_world():
         lambda: small(),
         lambda: small("labor-fictitious-play"),
         lambda: small(planner__play="random"),
+        lambda: small(
+            top__curriculum__schedule={"kind": "gated", "n_episodes": 6}, first_phase__share=0
+        ),
         lambda: small(WORLD, first_phase__share=0.2),
         lambda: small(WORLD, first_phase__share=0.8, planner__method="ppo"),
         lambda: small(
@@ -83,7 +91,7 @@ def test_each_phase_has_its_own_clock_and_the_planner_obeys_the_cap(method):
     trainer, log = new_run(config).trainer, []
     for _ in range(10):
         cap = trainer.tax_cap
-        log.append(trainer.advance(1) | {"cap": cap, "top": trainer.table.government.rates.max()})
+        log.append(trainer.advance(1) | {"cap": cap, "top": trainer.batch.government.rates.max()})
     assert [row["labor_cost"] for row in log] == pytest.approx([0, 0.2, 0.4, 0.6, 0.8] + [1] * 5)
     assert [row["cap"] for row in log] == [0] * 6 + [0.25, 0.5, 0.75, 1]
     assert [row["workers_ent_coef"] for row in log] == pytest.approx([0] * 6 + [0.2, 0.4, 0.6, 0.8])
@@ -153,32 +161,50 @@ def test_a_phase_that_diverges_names_the_side_and_keeps_its_last_checkpoint(role
     assert load_planner(tmp_path, latest=True).rate_grid
 
 
-def test_shaped_rewards_add_up_to_the_real_ones_in_the_world():
-    class Adding(FixedWorkers):
-        total = 0
-
-        def reward(self, rewards):
-            self.total += rewards
-
-    table = Table("GatherTradeBuild-v0", 6, {"n_periods": 3, "order_labor": 1e6})  # no escrow
-    table.play(workers := Adding(table, None), RandomRates(table), seed=0)
-    assert table.batch.snapshot()["tax"].sum() > 100
-    np.testing.assert_allclose(workers.total, table.worker_returns, atol=1e-6)
-
-
 def test_evolution_finds_the_best_flat_rate_and_exports_what_it_plays():
-    skills = [1, 2, 4, 9]
-    table = Table("TaxEconomy-v0", 16, {"skills": skills, "n_periods": 4})
-    planner = EvolvingPlanner(table, 16, ["level"])
+    keywords = {"skills": [1, 2, 4, 9], "n_periods": 4}
+    batch = PlannerBatch("TaxEconomy-v0", 16, keywords)
+    planner = EvolvingPlanner(batch, 16, ["level"])
     planner.pace = {"learning_rate": 0.02, "spread": 0.1}
     for seed in range(60):
-        table.play(FixedWorkers(table, None), planner, seed)
-    found = econ_env.evaluate(planner.policy, "TaxEconomy-v0", table.keywords, 1).rates
-    best = econ_env.evaluate(econ_env.planners.BestFlat(), "TaxEconomy-v0", table.keywords, 1).rates
+        list(train_periods(planner, batch, seed, 1.0))
+    found = econ_env.evaluate(planner.policy, "TaxEconomy-v0", keywords, 1).rates
+    best = econ_env.evaluate(econ_env.planners.BestFlat(), "TaxEconomy-v0", keywords, 1).rates
     np.testing.assert_allclose(found, best, atol=0.06)
     planner.load_state_dict({"mean": [0, 0.11, 0.6, -0.4, 0, 0, 0, 0.31, 0.2]})
     planner.pace = {"learning_rate": 0, "spread": 0}
-    table.play(FixedWorkers(table, None), planner, 0)
-    exported = econ_env.evaluate(planner.policy, "TaxEconomy-v0", table.keywords, 1).rates[0]
-    np.testing.assert_allclose(exported[-1], table.government.rates[0])
+    list(train_periods(planner, batch, 0, 1.0))
+    exported = econ_env.evaluate(planner.policy, "TaxEconomy-v0", keywords, 1).rates[0]
+    np.testing.assert_allclose(exported[-1], batch.government.rates[0])
     assert exported[:, 0].tolist() == [0.5, 0.4, 0.3, 0.2]
+
+
+def test_a_gate_waits_for_the_first_phase_and_cuda_only_warns():
+    gate = {"kind": "gated", "metric": "tax_cap", "step": 0.5, "n_episodes": 2, "settled": 9}
+    config = small(first_phase__share=0.5, top__curriculum__schedule=gate, device="cuda")
+    with pytest.warns(UserWarning, match="run on the CPU"):
+        trainer = new_run(config).trainer
+    caps = [(trainer.advance(1), trainer.tax_cap)[1] for _ in range(7)]
+    assert caps == [0] * 6 + [0.5]
+
+
+@pytest.mark.usefixtures("no_report")
+@pytest.mark.parametrize("name", ["labor", "fictitious", "world"])
+def test_a_run_that_was_stopped_in_format_1_goes_on_with_its_own_networks(name, tmp_path):
+    """The fixtures are never regenerated: a new format adds a folder beside them."""
+    folder = RunFolder(shutil.copytree(FIXTURES / name, tmp_path / name))
+    run, stored = new_run(load_config(folder.path)), folder.load_checkpoint(print)
+    run.load_state_dict(stored)
+    for role in ("workers", "planner"):
+        ours, theirs = run.trainer.policies()[role], Policy.load(folder.policy_file(role, True))
+        for layer, expected in zip(ours.members[-1], theirs.members[-1], strict=True):
+            np.testing.assert_allclose(layer[0], expected[0], atol=1e-5)
+            np.testing.assert_allclose(layer[1], expected[1], atol=1e-4)
+    workers, expected = (
+        s["learner"]["workers"] for s in (run.state_dict()["trainer"], stored["trainer"])
+    )
+    workers, expected = workers.get("response", workers), expected.get("response", expected)
+    np.testing.assert_equal(workers["optimizer"], expected["optimizer"])
+    before = rows(folder.metrics)
+    assert train(folder.config, folder.path)["timesteps"] == 160
+    assert rows(folder.metrics)[: len(before)] == before

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import econ_env
 
 CALLER = """
@@ -60,3 +62,32 @@ child.start(); child.join()
 """
     results = [run(code, NUMBA_NUM_THREADS=n).split() for n in ("1", "3")]
     assert results[0] == results[1] == [results[0][0]] * 2
+
+
+def test_a_damaged_cache_is_mended_and_one_that_cannot_be_written_is_skipped(tmp_path):
+    copy_package(tmp_path)
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    assert run(full_disk + CALLER, tmp_path) == run(CALLER, tmp_path) == "1.0"
+    indexes = list(tmp_path.rglob("*summarize*.nbi"))
+    for file in tmp_path.rglob("*.nb[ic]"):
+        file.write_bytes(b"")
+    assert run(CALLER, tmp_path) == "1.0"
+    assert indexes[0].stat().st_size > 100
+
+
+def test_every_id_gives_the_same_results_without_compiling():
+    code = """
+import gymnasium as gym
+from econ_env.adapters.registry import ENV_IDS
+for name in (name for name in ENV_IDS if "Continuous" not in name):
+    small = {"period_length": 15, "regen_prob": 0.5} if "Gather" in name else {"n_workers": 4}
+    small |= {"learning": {"n_steps": 1}} if "Learning" in name else {}
+    env = gym.make(name, n_periods=2, **small)
+    env.reset(seed=0)
+    print(*(env.step(env.action_space.neutral + 6)[4]["welfare"] for _ in range(2)))
+"""
+    plain, compiled = (
+        run(code, NUMBA_DISABLE_JIT=flag, PYTHONWARNINGS="error::RuntimeWarning").split()
+        for flag in "10"
+    )
+    assert list(map(float, plain)) == pytest.approx(list(map(float, compiled)), rel=1e-3)

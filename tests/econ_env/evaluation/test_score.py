@@ -55,11 +55,11 @@ def test_a_model_plays_under_the_cap_that_is_given():
 
 def test_the_ladder_is_in_order_and_saez_is_a_fair_rival():
     episodes = Episodes(ID, FIXED_WEIGHTS, 30, 0)
-    scores = {name: evaluate(p, *episodes).score for name, p in ladder.rivals(episodes).items()}
+    scores = {name: evaluate(p, *episodes[:4]).score for name, p in ladder.rivals(episodes).items()}
     assert sorted(scores, key=scores.get) == [
         *("Free market", "US federal", "Random", "Best flat", "Saez", "Optimum")
     ]
-    assert min(scores["Saez"], evaluate(Saez(0.4), *episodes).score) > 0.95
+    assert min(scores["Saez"], evaluate(Saez(0.4), *episodes[:4]).score) > 0.95
     assert ladder.bound_rows(episodes)[0]["score"] > scores["Optimum"] == pytest.approx(1)
     assert not ladder.bound_rows(episodes._replace(env_kwargs={}))
 
@@ -80,12 +80,12 @@ def test_us_rates_are_left_out_under_other_brackets():
     episodes = Episodes(ID, {"bracket_cutoffs": [0, 50]}, 2)
     assert "US federal" not in ladder.rivals(episodes)
     with pytest.raises(ValueError, match="bracket_cutoffs"):
-        evaluate(USFederal(), *episodes)
+        evaluate(USFederal(), *episodes[:4])
 
 
 def test_the_poor_gain_and_unreached_brackets_have_no_rate():
     episodes = Episodes(ID, {"skills": [5, 0.1, 1]}, 2)
-    found = incidence(evaluate(BestFlat(0.5), *episodes).rates, episodes)
+    found = incidence(evaluate(BestFlat(0.5), *episodes[:4]).rates, episodes)
     assert found["rates"] == [0.5] * 4 + [None] * 3
     assert found["gains_by_skill"][0] > found["gains_by_skill"][1] > 0 > found["gains_by_skill"][2]
 

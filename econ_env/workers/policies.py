@@ -1,4 +1,4 @@
-"""Workers who follow a policy file, in either economy."""
+"""Loads, checks and plays the workers of a policy file, in either economy."""
 
 import os
 from pathlib import Path
@@ -18,8 +18,10 @@ from econ_env.planners.policy import SHIPPED, Policy
 TRAINED, WORKERS_FILE = "trained", "workers.npz"
 
 
-def load_workers(source: str | os.PathLike) -> Policy:
+def load_workers(source: str | os.PathLike | Policy) -> Policy:
     """The shipped workers for "trained", or those of a policy file or of a folder with one."""
+    if isinstance(source, Policy):
+        return source
     path = SHIPPED if source == TRAINED else Path(source)
     file = path / WORKERS_FILE if path.is_dir() else path
     if not file.is_file():

@@ -1,0 +1,20 @@
+# PPO over workers who learn the world from nothing, under a gate.
+env_id: LearningGatherTradeBuild-v0
+env:
+  welfare: inverse_income_utility
+algo: ppo
+total_timesteps: 64_000
+n_envs: 32
+curriculum:
+  clock: progress
+  schedule: {kind: gated}
+hyperparameters:
+  gamma: 0.9
+  n_steps: 10
+  batch_size: 320
+  n_epochs: 10
+  learning_rate: 0.0005
+evaluation:
+  n_evaluations: 20
+  n_episodes: 16
+  n_final_episodes: 100

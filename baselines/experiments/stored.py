@@ -1,0 +1,76 @@
+"""The config that a run folder was trained with, and what may differ from it."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from baselines.experiments.config import RunConfig
+from baselines.experiments.inputs import with_copies
+from baselines.experiments.loading import differences, load_config
+from baselines.runs.checkpoints import CorruptError
+from baselines.runs.folder import RunFolder
+
+
+def load_run(path: str | Path, overrides: Mapping[str, Any] | None = None) -> RunConfig:
+    """A run's config, with its own copies of the files that it names, and then `overrides`."""
+    folder = RunFolder(path)
+    config = with_copies(reconcile(folder, load_config(folder.path)), folder)
+    return load_config(config, overrides) if overrides else config
+
+
+def reconcile(folder: RunFolder, config: RunConfig) -> RunConfig:
+    """The config to go on with, if it is the stored one with at most a larger budget."""
+    if not folder.config.is_file() or not (folder.holds_run or folder.summary.is_file()):
+        return config
+    stored = _trained_with(folder)
+    if config.curriculum.budget is None and config.total_timesteps > stored.first_budget:
+        config = load_config(config, {"curriculum.budget": stored.first_budget})
+    changed = differences(stored.meaning(), config.meaning())
+    if config.total_timesteps > stored.total_timesteps:
+        del changed["total_timesteps"]
+    if changed:
+        raise ValueError(
+            f"{folder.path} holds a run with another config: {', '.join(changed.values())}. "
+            "Only total_timesteps may change, and only grow: choose another --out, and undo any "
+            "edit of the run's config.yaml"
+        )
+    return load_config(config, {"env": stored.env, "stopper": stored.stopper})  # as first spelled
+
+
+def fingerprint(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _trained_with(folder: RunFolder) -> RunConfig:
+    """The checkpoint's config, since people edit `config.yaml`."""
+    summary = None
+    if folder.summary.exists():
+        with contextlib.suppress(CorruptError):  # it will be rewritten; a newer format will not
+            summary = folder.read_summary()
+    known = folder.checkpoint_config()
+    try:
+        config = load_config(known or folder.config)
+    except ValueError as error:
+        raise ValueError(f"cannot continue from {folder.config}: {error}") from None
+    if known is None and summary and not _matches(config, summary):
+        raise ValueError(
+            f"{folder.config} has been edited since the run was trained, with {summary['algo']} on "
+            f"{summary['env_id']} and seed {summary['seed']}: undo the edit, and give changes with "
+            "--set and another --out"
+        )
+    return config
+
+
+def _matches(config: RunConfig, summary: Mapping[str, Any]) -> bool:
+    """Without a config in the checkpoint, the summary's digest of it still shows an edit."""
+    plain: dict[str, Any] = config.to_dict() | {
+        "seed": None,
+        "total_timesteps": summary["total_timesteps"],
+    }
+    unextended = plain | {"curriculum": plain["curriculum"] | {"budget": None}}
+    return config.seed == summary["seed"] and summary["setup"] in map(
+        fingerprint, (plain, unextended)
+    )

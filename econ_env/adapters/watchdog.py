@@ -1,0 +1,126 @@
+"""Warns of set-ups that would give a plausible number that means nothing."""
+
+import inspect
+import warnings
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from curricula import Curriculum
+from econ_env.adapters.batch import PlannerBatch
+from econ_env.workers.fixed import FixedWorkers
+from econ_env.workers.learning import LearningWorkers
+
+_FEW_EPISODES, _N_RECENT = 5, 64
+_DEAD_SHARE = 0.1  # of what the economy's own workers produce with no tax
+_EVALUATION_DEPTH = 16  # calls between SB3's `evaluate_policy` and an env's `reset`
+
+
+class Watchdog:
+    """Follows a batch that a user's script drives, and gives each warning once."""
+
+    def __init__(self, batch: PlannerBatch) -> None:
+        self._batch, self._said = batch, set[str]()
+        self._outputs: deque[float] = deque(maxlen=max(1, _N_RECENT // batch.n_envs))
+        self._untaxed_output: float | None = None
+        self._is_needed = batch.env_id.learns or batch.government.curriculum.opening
+        if batch.env_id.learns:
+            self._warn("hurried", hurry_complaint(batch.government.curriculum))
+
+    def before_reset(self) -> None:
+        if not self._is_needed:
+            return
+        batch = self._batch
+        if _in_sb3_evaluation():
+            self._warn("evaluation", self._evaluation_complaint())
+        elif isinstance(batch.workers, FixedWorkers) and batch.workers.untaught:
+            self._warn("evaluation", _UNTAUGHT if batch.at_horizon().any() else None)
+        if isinstance(batch.workers, LearningWorkers) and batch.at_horizon().all():
+            self._outputs.append(batch.economy.outcome["productivity"].mean())
+            self._warn("death", self.death_complaint())
+
+    def after_training(self) -> None:
+        self._warn("gate", self._batch.government.curriculum.complaint())
+
+    def death_complaint(self) -> str | None:
+        """Whether workers who are past their first lessons have stopped producing."""
+        batch, workers = self._batch, self._batch.workers
+        if not isinstance(workers, LearningWorkers) or len(self._outputs) != self._outputs.maxlen:
+            return None
+        if workers.n_decisions < workers.settings.labor_cost.settles_at:
+            return None
+        if self._untaxed_output is None:
+            self._untaxed_output = untaxed_output(batch.env_id, batch.keywords)
+        return death_complaint(float(np.mean(self._outputs)), self._untaxed_output)
+
+    def _evaluation_complaint(self) -> str | None:
+        workers, government = self._batch.workers, self._batch.government
+        if workers and workers.untaught:
+            return _UNTAUGHT
+        if not government.is_opening(0):
+            return None
+        return (
+            "this env is being used for evaluation, but it has a tax_annealing_schedule of its "
+            f"own, which holds its cap at {government.clock['cap'][0]:.0%}. In its warmup every "
+            "model scores the same. Make it without one, and list it in "
+            "baselines.CurriculumCallback(eval_envs=...), which gives it training's cap"
+        )
+
+    def _warn(self, topic: str, complaint: str | None) -> None:
+        if complaint and topic not in self._said:
+            self._said.add(topic)
+            warnings.warn(complaint, stacklevel=4)
+
+
+_UNTAUGHT = (
+    "the workers of this evaluation env know nothing, so its returns say nothing about the "
+    "planner. List it in baselines.CurriculumCallback(eval_envs=...), which gives it the training "
+    "workers, or make it with workers="
+)
+
+
+def hurry_complaint(curriculum: Curriculum, steps_per_episode: int | None = None) -> str | None:
+    """Whether a schedule is over before workers who learn can gain from it."""
+    schedule: Any = curriculum.schedule
+    if curriculum.clock is None or not schedule.settles_at:
+        return None
+    clock = curriculum.clock
+    episode = steps_per_episode or clock.step_at(1)
+    if (n_episodes := clock.step_at(schedule.settles_at) / episode) > _FEW_EPISODES:
+        return None
+    return (
+        f"this schedule has opened the tax mask after {n_episodes:.3g} episodes, before the "
+        "workers have learned anything. tax_annealing_schedule counts episodes, not shares of the "
+        'budget: try (60, 0.01), or {"kind": "gated"}'
+    )
+
+
+def untaxed_output(env_id: Any, keywords: Any) -> float:
+    """The productivity of the economy's exact or scripted workers with no tax."""
+    name, plain = env_id.without_learning(keywords)
+    batch = PlannerBatch(name, 8, plain | {"tax_annealing_schedule": None}, as_game=True)
+    batch.seed(0)
+    batch.reset(batch.everyone)
+    for _ in range(batch.config.n_periods if batch.game.cumulative else 1):
+        batch.play(batch.everyone)
+    return float(batch.economy.outcome["productivity"].mean())
+
+
+def death_complaint(productivity: float, untaxed: float) -> str | None:
+    if productivity >= _DEAD_SHARE * untaxed:
+        return None
+    return (
+        f"the economy has died: its workers produce {productivity:,.0f}, where about "
+        f"{untaxed:,.0f} is possible with no tax. They have stopped working, so a planner has "
+        'nothing to learn from. Keep the rates low for longer, as the gate {"kind": "gated"} does'
+    )
+
+
+def _in_sb3_evaluation() -> bool:
+    """Only its caller tells an evaluation env from a training env with the same keywords."""
+    frame = inspect.currentframe()
+    for _ in range(_EVALUATION_DEPTH):
+        if (frame := frame and frame.f_back) and frame.f_code.co_name == "evaluate_policy":
+            return True
+    return False

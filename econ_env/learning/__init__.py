@@ -1,0 +1,1 @@
+"""Workers who learn: a small PPO on numpy and numba."""

@@ -1,0 +1,130 @@
+"""Action distributions for one agent, with the gradient of PPO's loss in their parameters.
+
+With a `weight` that PPO supplies and an entropy `bonus`, the loss is
+
+    -weight * log p(action) - bonus * entropy
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from econ_env.core.jit import inlined, vector_kernel
+from econ_env.economy import Flags
+from econ_env.learning.network import Vector
+
+_ZERO, _ONE = np.float32(0), np.float32(1)
+_CLOSED = np.float32(-1e30)
+_FLOOR = np.float32(-30)  # of a logit below the largest: smaller odds would turn denormal
+_LOG_SPREAD_START, _LOG_SPREAD_LOW, _LOG_SPREAD_HIGH = -1.0, -5.0, 0.0
+
+
+class Head(NamedTuple):
+    """`n_actions` independent choices, each among `n_choices` of which a mask closes some.
+
+    With no choices it is one Gaussian number, whose outputs are its mean and its log spread.
+    """
+
+    n_actions: int
+    n_choices: int
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_actions * self.n_choices or 2
+
+
+GAUSSIAN = Head(1, 0)
+
+
+@vector_kernel
+def read(head: Head, outputs: Vector, mask: Flags, chances: Vector) -> None:
+    """Turn each choice's logits into log chances, and fill `chances`. Do this first."""
+    for k in range(head.n_actions if head.n_choices else 0):
+        own = slice(k * head.n_choices, (k + 1) * head.n_choices)
+        _softmax(outputs[own], mask[own], chances[own])
+
+
+@vector_kernel
+def sample(head: Head, outputs: Vector, chances: Vector, actions: Vector) -> None:
+    """Replace noise by the actions that it stands for: uniform for a choice, and else normal."""
+    if not head.n_choices:
+        actions[0] = outputs[0] + math.exp(_log_spread(outputs)) * actions[0]
+        return
+    for k in range(head.n_actions):
+        own, left, choice = chances[k * head.n_choices :], actions[k], 0
+        for j in range(head.n_choices):
+            choice = j if (left >= 0) & (own[j] > 0) else choice
+            left -= own[j]
+        actions[k] = choice
+
+
+@vector_kernel
+def log_chance(head: Head, outputs: Vector, actions: Vector) -> float:
+    if not head.n_choices:
+        return -(_noise(outputs, actions) ** 2) / 2 - _log_spread(outputs)
+    total = 0.0
+    for k in range(head.n_actions):
+        total += outputs[k * head.n_choices + int(actions[k])]
+    return total
+
+
+@vector_kernel
+def write_errors(
+    head: Head, outputs: Vector, errors: Vector, actions: Vector, weight: float, bonus: float
+) -> None:
+    """Write the loss's gradient into `errors`, over the chances that `read` left there."""
+    if not head.n_choices:
+        noise, log_spread = _noise(outputs, actions), _log_spread(outputs)
+        errors[0] = -weight * noise / math.exp(log_spread)
+        error, beyond = (
+            -weight * (noise**2 - 1) - bonus,
+            outputs[1] + _LOG_SPREAD_START - log_spread,
+        )
+        errors[1] = error * (error * beyond >= 0)  # from out of range, only back
+        return
+    for k in range(head.n_actions):
+        logs, own, entropy = outputs[k * head.n_choices :], errors[k * head.n_choices :], _ZERO
+        for j in range(head.n_choices):
+            entropy -= own[j] * logs[j]
+        level = np.float32(weight + bonus * entropy)
+        for j in range(head.n_choices):
+            own[j] *= level + np.float32(bonus) * logs[j]
+        own[int(actions[k])] -= weight
+
+
+@inlined
+def _softmax(logits: Vector, is_open: Flags, chances: Vector) -> None:
+    largest, total = _CLOSED, _ZERO
+    for j in range(len(logits)):
+        logit = logits[j] + np.float32(not is_open[j]) * _CLOSED
+        largest = logit if logit > largest else largest
+    for j in range(len(logits)):
+        logits[j] = min(max(logits[j] - largest, _FLOOR), _ZERO)
+        chances[j] = _exp(logits[j]) * np.float32(is_open[j])
+        total += chances[j]
+    share, log_total = _ONE / total, np.log(total)
+    for j in range(len(logits)):
+        chances[j] *= share
+        logits[j] -= log_total
+
+
+@inlined
+def _exp(x: np.float32) -> np.float32:
+    """For x from `_FLOOR` to 0, as the series for x / 64, squared six times: this uses SIMD."""
+    small, value = x * np.float32(1 / 64), _ONE
+    for order in range(6, 0, -1):
+        value = _ONE + value * small * np.float32(1 / order)
+    for _ in range(6):
+        value *= value
+    return value
+
+
+@inlined
+def _log_spread(outputs: Vector) -> float:
+    return min(max(outputs[1] + _LOG_SPREAD_START, _LOG_SPREAD_LOW), _LOG_SPREAD_HIGH)
+
+
+@inlined
+def _noise(outputs: Vector, actions: Vector) -> float:
+    return (actions[0] - outputs[0]) / math.exp(_log_spread(outputs))

@@ -1,0 +1,193 @@
+"""A ReLU network whose backward pass is written out, and which learns by Adam (Kingma and Ba).
+
+Kernels work on `BLOCK` rows at a time, which stay in the processor's cache. Every width is padded
+to whole tiles with units whose weights are 0, and whose gradients are therefore 0 too.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from econ_env.core.jit import accessor, vector_kernel
+from econ_env.learning.matrices import TILE_COLUMNS, TILE_ROWS, Matrix, add_product, aligned_zeros
+from econ_env.planners.policy import Layer
+
+Vector = NDArray[np.float32]
+
+BLOCK = 64
+_MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-7
+_NEGLIGIBLE = np.float32(1e-30)  # smaller moments would turn denormal, which is slow
+_MOMENTS = ("exp_avg", "exp_avg_sq")
+
+
+class Weights(NamedTuple):
+    """A network as kernels see it. A layer is an (inputs, outputs) matrix and then its bias."""
+
+    widths: NDArray[np.int64]
+    n_hidden: int  # the layers after these are linear
+    values: Vector
+    transposed: Vector  # the same, with each matrix as (outputs, inputs)
+
+
+def initial_layers(sizes: Sequence[int], rng: np.random.Generator) -> list[Layer]:
+    """He's initialisation, with a last layer that starts near zero."""
+    gains = [2**0.5] * (len(sizes) - 2) + [0.01]
+    return [
+        (
+            rng.standard_normal((n_out, n_in), np.float32) * np.float32(gain / n_in**0.5),
+            np.zeros(n_out, np.float32),
+        )
+        for n_in, n_out, gain in zip(sizes[:-1], sizes[1:], gains, strict=True)
+    ]
+
+
+class Network:
+    """`layers` learn. `basis` is a fixed matrix that the last one's outputs are multiplied by."""
+
+    def __init__(self, layers: Sequence[Layer], basis: Matrix | None = None) -> None:
+        fixed = [] if basis is None else [(basis.T, np.zeros(basis.shape[1], np.float32))]
+        sizes = [layers[0][0].shape[1], *(len(bias) for _, bias in [*layers, *fixed])]
+        widths = -(-np.array(sizes) // TILE_COLUMNS) * TILE_COLUMNS
+        ends = np.cumsum((widths[:-1] + 1) * widths[1:])
+        self.weights = Weights(widths, len(layers) - 1, *aligned_zeros(2 * ends[-1]).reshape(2, -1))
+        self._shapes = [weight.shape for weight, _ in layers]
+        places = _places(sizes, widths)
+        self.weights.values[places] = _flat([*layers, *fixed])
+        self._learned = places[: len(_flat(layers))]
+        self._moments = np.zeros((2, ends[len(layers) - 1]), np.float32)
+        self._n_steps, self._scratch_size = 0, int(BLOCK * widths.sum() + widths[-1])
+        _transpose(self.weights)
+
+    def new_scratch(self) -> Vector:
+        """Room for one block's values at every depth, and a spare row at the end."""
+        return aligned_zeros(self._scratch_size)
+
+    def descend(self, gradient: Vector, learning_rate: float, max_norm: float) -> None:
+        gradient = gradient[: self._moments.shape[1]]
+        with np.errstate(over="ignore"):  # a learner that diverges says so itself
+            norm = float(np.sqrt(np.square(gradient).sum()))
+        self._n_steps += 1
+        size = learning_rate / (1 - _MEAN_DECAY**self._n_steps)
+        factors = max_norm / max(norm, max_norm), size, 1 / (1 - _SQUARE_DECAY**self._n_steps)
+        _adam(self.weights, gradient, self._moments, *np.array(factors, np.float32))
+
+    def layers(self) -> list[Layer]:
+        """Copies of the weights and biases that learn."""
+        sizes = [size for n_out, n_in in self._shapes for size in (n_out * n_in, n_out)]
+        parts = np.split(self.weights.values[self._learned], np.cumsum(sizes))
+        return [(parts[2 * i].reshape(s), parts[2 * i + 1]) for i, s in enumerate(self._shapes)]
+
+    def start_over(self, layers: Sequence[Layer]) -> None:
+        self.load_state_dict({"weights": _flat(layers), "optimizer": {}})
+
+    def state_dict(self) -> dict[str, Any]:
+        """Copies without the padding: each layer's (outputs, inputs) matrix, and then its bias."""
+        moments = dict(zip(_MOMENTS, self._moments[:, self._learned], strict=True))
+        optimizer = {"step": np.array(self._n_steps), **moments}
+        return {"weights": self.weights.values[self._learned], "optimizer": optimizer}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.weights.values[self._learned] = state["weights"]
+        self._n_steps = int(state["optimizer"].get("step", 0))
+        for moment, name in zip(self._moments, _MOMENTS, strict=True):
+            moment[self._learned] = state["optimizer"].get(name, 0)
+        _transpose(self.weights)
+
+
+def _flat(layers: Sequence[Layer]) -> Vector:
+    return np.concatenate([array.ravel() for layer in layers for array in layer], dtype=np.float32)
+
+
+def _places(sizes: Sequence[int], widths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Where each entry of `_flat` lies among the padded values."""
+    places, start = [], 0
+    for i, (n_in, n_out) in enumerate(pairwise(sizes)):
+        padded = start + np.arange((widths[i] + 1) * widths[i + 1]).reshape(-1, widths[i + 1])
+        places += [padded[:n_in, :n_out].T.ravel(), padded[-1, :n_out]]
+        start += padded.size
+    return np.concatenate(places)
+
+
+@accessor
+def rows_at(weights: Weights, scratch: Vector, depth: int, n_rows: int) -> Matrix:
+    """A block's values after `depth` layers. The rows are rounded up to whole tiles."""
+    start, width = 0, weights.widths[depth]
+    for shallower in range(depth):
+        start += BLOCK * weights.widths[shallower]
+    n_rows += -n_rows % TILE_ROWS
+    return scratch[start : start + n_rows * width].reshape(n_rows, width)
+
+
+@accessor
+def _layer(weights: Weights, flat: Vector, i: int) -> tuple[Vector, Vector]:
+    """The matrix, still flat, and the bias of layer `i`."""
+    widths, start = weights.widths, 0
+    for earlier in range(i):
+        start += (widths[earlier] + 1) * widths[earlier + 1]
+    end = start + widths[i] * widths[i + 1]
+    return flat[start:end], flat[end : end + widths[i + 1]]
+
+
+@vector_kernel
+def forward(weights: Weights, values: Vector, n_rows: int) -> None:
+    """Fill the scratch `values` from the inputs at its depth 0."""
+    for i in range(len(weights.widths) - 1):
+        x, y = rows_at(weights, values, i, n_rows), rows_at(weights, values, i + 1, n_rows)
+        matrix, bias = _layer(weights, weights.values, i)
+        for row in range(len(y)):
+            for j in range(len(bias)):
+                y[row, j] = bias[j]
+        add_product(x, matrix.reshape(x.shape[1], len(bias)), y)
+        if i < weights.n_hidden:
+            units = y.reshape(y.size)
+            for j in range(len(units)):
+                units[j] = max(units[j], np.float32(0))
+
+
+@vector_kernel
+def backward(weights: Weights, values: Vector, errors: Vector, n_rows: int, out: Vector) -> None:
+    """Add a block's gradient to `out`, given that in its outputs at the end of `errors`."""
+    for i in range(len(weights.widths) - 2, -1, -1):
+        x, error = rows_at(weights, values, i, n_rows), rows_at(weights, errors, i + 1, n_rows)
+        matrix, bias = _layer(weights, out, i)
+        add_product(x.T, error[:n_rows], matrix.reshape(x.shape[1], len(bias)))
+        for row in range(n_rows):
+            for j in range(len(bias)):
+                bias[j] += error[row, j]
+        if i:
+            earlier = rows_at(weights, errors, i, n_rows)
+            units, passed = x.reshape(x.size), earlier.reshape(x.size)
+            passed[:] = 0
+            transposed = _layer(weights, weights.transposed, i)[0].reshape(len(bias), x.shape[1])
+            add_product(error, transposed, earlier)
+            for j in range(len(units) if i <= weights.n_hidden else 0):
+                passed[j] *= np.float32(units[j] > 0)
+
+
+@vector_kernel
+def _adam(
+    weights: Weights, gradient: Vector, moments: Matrix, clip: Any, size: Any, unbias: Any
+) -> None:
+    values, means, squares = weights.values, moments[0], moments[1]
+    for j in range(len(gradient)):
+        slope = gradient[j] * clip
+        mean = means[j] + np.float32(1 - _MEAN_DECAY) * (slope - means[j])
+        square = squares[j] + np.float32(1 - _SQUARE_DECAY) * (slope * slope - squares[j])
+        values[j] -= size * mean / (np.sqrt(square * unbias) + np.float32(_EPSILON))
+        means[j] = mean * np.float32(abs(mean) > _NEGLIGIBLE)
+        squares[j] = square * np.float32(square > _NEGLIGIBLE)
+    _transpose(weights)
+
+
+@vector_kernel
+def _transpose(weights: Weights) -> None:
+    for i in range(1, len(weights.widths) - 1):  # no error is passed back through the first
+        n_in, n_out = weights.widths[i], weights.widths[i + 1]
+        matrix = _layer(weights, weights.values, i)[0].reshape(n_in, n_out)
+        transposed = _layer(weights, weights.transposed, i)[0].reshape(n_out, n_in)
+        for j in range(n_out):
+            for k in range(n_in):
+                transposed[j, k] = matrix[k, j]

@@ -1,0 +1,77 @@
+"""How workers learn."""
+
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, PlainSerializer, PlainValidator
+
+from curricula import Constant, Schedule, as_schedule
+from econ_env.core.validation import Float, Int, Keywords
+
+Share = Annotated[Float, Field(ge=0, le=1)]
+Width = Annotated[Int, Field(ge=1, le=4096)]
+
+
+def positive_schedule(spec: Any) -> Schedule:
+    """A number or a schedule that is never negative."""
+    try:
+        schedule = as_schedule(spec)
+    except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
+        raise ValueError(str(error)) from None
+    if schedule.bounds[0] < 0:
+        raise ValueError(f"must not be negative, got {schedule.bounds[0]:g}")
+    return schedule
+
+
+_Scheduled = Annotated[
+    Schedule, PlainValidator(positive_schedule), PlainSerializer(lambda each: each.to_dict())
+]
+
+
+class Pace(NamedTuple):
+    """The settings that may change as workers learn."""
+
+    learning_rate: float
+    ent_coef: float
+    labor_cost: float = 1.0
+
+
+class PPOSettings(Keywords):
+    gamma: Share = 0.998
+    """The discount, per decision."""
+    gae_lambda: Share = 0.95
+    """The advantage estimator's decay."""
+    n_steps: Int = Field(100, ge=1, le=100_000)
+    """Decisions of each agent between updates, at most."""
+    batch_size: Int = Field(1024, ge=1, le=1_000_000)
+    """Decisions in each gradient step, at most."""
+    n_epochs: Int = Field(1, ge=1, le=1000)
+    """Passes over each rollout."""
+    clip_range: Float = Field(0.2, gt=0)
+    """How far an update may move an action's probability."""
+    vf_coef: Float = Field(0.5, ge=0)
+    """The weight of the value loss."""
+    value_scale: Float = Field(1.0, gt=0)
+    """The return for which the network's value output is 1."""
+    normalize_advantage: bool = True
+    """Divide advantages by their spread, so that `ent_coef` is relative to that."""
+    max_grad_norm: Float = Field(0.5, gt=0)
+    """Gradients are clipped to this norm."""
+    net_arch: list[Width] = Field([64, 64], min_length=1, max_length=8)
+    """The widths of the hidden layers."""
+
+
+class LearningSettings(PPOSettings):
+    """The `learning` keyword. Schedules read the number of decisions that all workers have made."""
+
+    learning_rate: _Scheduled
+    """The size of Adam's steps, as a number or a schedule."""
+    ent_coef: _Scheduled
+    """The entropy bonus, as a number or a schedule."""
+    labor_cost: _Scheduled = Constant(1.0)
+    """The share of labor's cost that workers feel as they learn, as a number or a schedule."""
+    n_threads: Int = Field(1, ge=1, le=256)
+    """The threads that workers act and learn in. Results repeat only under the same number."""
+
+    def pace_at(self, n_decisions: float) -> Pace:
+        schedules = (getattr(self, name) for name in Pace._fields)
+        return Pace(*(each(min(n_decisions, each.settles_at)) for each in schedules))

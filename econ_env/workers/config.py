@@ -1,0 +1,66 @@
+"""The keywords that the `Learning` ids add to their economy's."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, PlainValidator, field_validator
+
+from curricula import Exponential
+from econ_env.core.validation import Keywords
+from econ_env.labor.config import LaborConfig
+from econ_env.learning.settings import LearningSettings
+from econ_env.planners import Policy
+
+
+def _start(value: Any) -> Any:
+    if value is None or (isinstance(value, str | os.PathLike | Policy) and value != "scripted"):
+        return value
+    raise ValueError(
+        'must be None, "trained", a policy or its file, or a folder with workers.npz, got '
+        f"{value!r:.80}. Workers who follow a script or a function play the ids without Learning"
+    )
+
+
+class LearningConfig(Keywords):
+    defaults: ClassVar[Mapping[str, Any]]  # of `learning`
+
+    workers: Annotated[Any, PlainValidator(_start)] = None
+    """Where the workers start: `None`, from nothing; `"trained"`, in the world; a `Policy` or its
+    file; or a run folder."""
+    workers_learn: bool = True
+    """`False` freezes them."""
+    learning: dict[str, Any] = Field(default_factory=dict)
+    """The settings by which they learn, where they differ from the defaults."""
+
+    @field_validator("learning", mode="before")
+    @classmethod
+    def _check_settings(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            LearningSettings.parse({**cls.defaults, **given})
+        return {} if given is None else given
+
+    def settings(self, n_agents: int) -> LearningSettings:
+        """The defaults, fitted to the workers, with the `learning` keyword on top.
+
+        For workers who have learned before, each schedule is at its end. Few workers play for
+        longer between updates, so that a minibatch is as large for one replica as for many.
+        """
+        usual, fitted = LearningSettings.parse(self.defaults), dict(self.defaults)
+        if self.workers is not None:
+            fitted |= usual.pace_at(float("inf"))._asdict()
+        fitted["n_steps"] = usual.n_steps * max(1, usual.batch_size // (usual.n_steps * n_agents))
+        return LearningSettings.parse(fitted | self.learning)
+
+
+class LearningLaborConfig(LearningConfig, LaborConfig):
+    """The keywords of `LearningTaxEconomy-v0` and `LearningTaxEconomyContinuous-v0`."""
+
+    defaults: ClassVar = {
+        "learning_rate": Exponential(0, 1 / 2e6, start=0.003, end=0.001),
+        "ent_coef": Exponential(0, 1 / 1e6, start=0.03, end=0.003),
+        "gamma": 0,
+        "n_steps": 1,
+        "batch_size": 400,
+        "normalize_advantage": False,
+    }

@@ -1,0 +1,185 @@
+"""Workers who share one network, and improve it from their own experience as they play."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from econ_env.core import saved_state
+from econ_env.economics.brackets import Floats
+from econ_env.economy import Flags
+from econ_env.game import Game
+from econ_env.learning.heads import GAUSSIAN, Head
+from econ_env.learning.matrices import Matrix
+from econ_env.learning.network import Network, initial_layers
+from econ_env.learning.ppo import DivergedError, Learner, fold
+from econ_env.learning.settings import LearningSettings, Pace
+from econ_env.planners.policy import Layer, Policy
+from econ_env.workers.base import Workers
+from econ_env.workers.census import mean_observation
+from econ_env.workers.policies import check_workers
+
+
+class LearningWorkers(Workers):
+    """They start as `start`, or from nothing. `key` is their settings' name, for errors.
+
+    They follow their settings' schedules, unless a trainer sets `pace`.
+    """
+
+    def __init__(
+        self, game: Game, settings: LearningSettings, start: Policy | None, key: str = "learning"
+    ) -> None:
+        super().__init__(game)
+        self.settings = settings
+        self.pace: Pace | None = None
+        self.seats = np.ones(self.returns.shape, bool)  # the workers who learn
+        self._space = space = game.worker_action_space()
+        self._head = head = (
+            Head(1, int(space.n)) if isinstance(space, spaces.Discrete) else GAUSSIAN
+        )
+        centre = mean_observation(game)
+        self._sizes = [len(centre), *settings.net_arch, head.n_outputs + 1]
+        if start is None:
+            layers = initial_layers(self._sizes, np.random.default_rng(0))
+        else:
+            check_workers(start, game)
+            layers = fold(_trainable(start, head.n_outputs + 1), -centre)
+        shape = settings.n_steps, self.returns.size
+        self._learner = Learner(
+            settings, key, Network(layers), head, centre, shape, settings.n_threads
+        )
+        self.n_decisions, self._seed, self._n_draws = 0, 0, 0
+        self.untaught = start is None
+
+    @property
+    def policy(self) -> Policy:
+        *hidden, (weight, bias) = fold(self._learner.network.layers(), self._learner.agents.centre)
+        n, space = self._head.n_choices or 1, self._space
+        is_box = isinstance(space, spaces.Box)
+        return Policy(
+            members=[[*hidden, (weight[:n], bias[:n])]],
+            activation="relu",
+            head="tanh" if is_box else "categorical",
+            action_shape=[1] if is_box else [],
+            observation_names=list(self.game.worker_observation_names),
+            action_range=[0.0, float(space.high[0])] if isinstance(space, spaces.Box) else [-1, 1],
+            training_layer=(weight[n:], bias[n:]),
+        )
+
+    def seed(self, seed: int) -> None:
+        """Workers who have never acted also draw their first network."""
+        self._seed, self._n_draws = seed % 2**63, 0
+        if self.untaught:
+            rng = np.random.default_rng([self._seed, 0])
+            self._learner.network.start_over(initial_layers(self._sizes, rng))
+
+    def reset(self, which: Flags) -> None:
+        super().reset(which)
+        self._learner.end_episodes(which.repeat(self.returns.shape[1]))
+
+    def learn(self) -> None:
+        if not self._learner.n_filled:
+            return
+        learning_rate, ent_coef, _ = self._pace_now()
+        try:
+            self._learner.learn(self._observations(), learning_rate, ent_coef, self._next_rng())
+        except DivergedError as error:
+            raise DivergedError(f"the workers' learning diverged: {error}") from None
+
+    def learner_state(self) -> dict[str, Any]:
+        """The weights and the optimiser alone."""
+        return self._learner.network.state_dict() | {"centre": self._learner.agents.centre.copy()}
+
+    def load_learner_state(self, state: Mapping[str, Any]) -> None:
+        self._learner.network.load_state_dict(state)
+        self._learner.agents.centre[...] = state.get("centre", self._learner.agents.centre)
+        self.untaught = False
+
+    def state_dict(self) -> dict[str, Any]:
+        state, n_filled = self.learner_state(), self._learner.n_filled
+        counts = {"n_decisions": self.n_decisions, "seed": self._seed, "n_draws": self._n_draws}
+        counts |= {"n_filled": n_filled, "untaught": self.untaught}
+        rollout = self._learner.rows(0, n_filled)._asdict() if n_filled else {}
+        flat = state.pop("optimizer") | state | counts | rollout
+        return {f"workers.{name}": np.array(value) for name, value in flat.items()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        learner, arrays = self._learner, self.state_dict()
+        n_filled = int(np.clip(state.get("workers.n_filled", 0), 0, learner.n_steps - 1))
+        rollout = learner.rows(0, n_filled)._asdict()
+        for name, array in rollout.items():
+            arrays.pop(f"workers.{name}", None)
+            arrays |= {f"workers.{name}": array.copy()} if n_filled else {}
+        saved_state.load(state, arrays)
+        found = {name.removeprefix("workers."): array for name, array in arrays.items()}
+        choices = range(self._head.n_choices)  # kernels use them as indices
+        if n_filled and choices and not np.isin(found["actions"], choices).all():
+            raise ValueError("the state dict's 'workers.actions' holds an unknown action")
+        self.load_learner_state(found | {"optimizer": found})
+        for name, array in rollout.items() if n_filled else ():
+            array[...] = found[name]
+        self.n_decisions, self._seed = int(found["n_decisions"]), int(found["seed"])
+        self._n_draws, self.untaught = int(found["n_draws"]), bool(found["untaught"])
+        learner.n_filled = n_filled
+
+    def _play(self, n_steps: int, rates: Floats, which: Flags, last: Flags) -> None:
+        learner, counts = self._learner, (self.seats & which[:, None]).ravel()
+        self.untaught = False
+        while n_steps:
+            n_now = min(n_steps, learner.n_steps - learner.n_filled)
+            learner.prepare(n_now, counts, self._next_rng())
+            self._collect(n_now, rates, which, self._pace_now().labor_cost)
+            self.n_decisions += n_now * int(counts.sum())
+            n_steps -= n_now
+            if not n_steps:
+                learner.end_episodes(last.repeat(self.returns.shape[1]))
+            if learner.n_filled == learner.n_steps:
+                self.learn()
+
+    def _collect(self, n_steps: int, rates: Floats, which: Flags, labor_cost: float) -> None:
+        """Play and record these steps. Workers feel the share `labor_cost` of labor's cost."""
+        game, accounts = self.game, np.zeros((2, *self.returns.shape))
+
+        def utilities() -> Floats:
+            game.worker_accounts(rates, accounts)
+            return (accounts[0] - labor_cost * accounts[1]).ravel()
+
+        for _ in range(n_steps):
+            before = utilities() if game.cumulative else 0
+            self._step(rates, which)
+            self._learner.record(utilities() - before)
+
+    def _act(self, rates: Floats, which: Flags) -> None:
+        masks, shape = self.game.worker_masks, self.returns.shape
+        rows = None if masks is None else masks.reshape(self.returns.size, -1)
+        actions = self._learner.choose(self._observations(), rows).reshape(shape)
+        if isinstance(self._space, spaces.Box):
+            actions = (np.tanh(actions) + 1) / 2 * self._space.high[0]
+        self.game.worker_actions[...] = actions
+
+    def _observations(self) -> Matrix:
+        return self.game.worker_obs.reshape(self.returns.size, -1)
+
+    def _pace_now(self) -> Pace:
+        return self.pace or self.settings.pace_at(self.n_decisions)
+
+    def _next_rng(self) -> np.random.Generator:
+        """Two counts decide every draw, which makes the state easy to save."""
+        self._n_draws += 1
+        return np.random.default_rng([self._seed, self._n_draws])
+
+
+def _trainable(policy: Policy, n_outputs: int) -> Sequence[Layer]:
+    """A policy's layers, with the outputs that only training needs."""
+    layers = policy.members[0]
+    if len(policy.members) > 1 or len(layers) < 2 or policy.activation != "relu":
+        raise ValueError(
+            "only a single ReLU network can go on learning, and these workers are a pool or "
+            "another kind: freeze them"
+        )
+    *hidden, (weight, bias) = layers
+    n_more = n_outputs - len(bias)
+    blank = np.zeros((n_more, weight.shape[1]), np.float32), np.zeros(n_more, np.float32)
+    more = policy.training_layer or blank
+    return [*hidden, (np.vstack([weight, more[0]]), np.hstack([bias, more[1]]))]

@@ -1,0 +1,100 @@
+"""What scripts written for Gymnasium's own envs expect, and the gate in each interface."""
+
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import econ_env
+from baselines import make_vec_env
+from curricula import AnnealedMask
+from econ_env.adapters.registry import ENV_IDS
+
+every_id = pytest.mark.parametrize("env_id", ENV_IDS)
+GATE = {"kind": "gated", "n_episodes": 2, "step": 0.25}
+
+
+def episode(env, seed=None):
+    """Something that differs between any two episodes' chance."""
+    env.reset(seed=seed)
+    env.step(env.action_space.neutral)
+    return b"".join(array.tobytes() for array in env.unwrapped.snapshot().values())
+
+
+@every_id
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_copies_of_a_new_env_have_streams_of_their_own(env_id, clone):
+    env = gym.make(env_id)
+    assert len({episode(clone(env)) for _ in range(3)}) == 3
+
+
+def test_so_do_copies_of_new_batches_and_games():
+    for new in (gym.make_vec("TaxEconomy-v0", 2), econ_env.parallel_env("TaxEconomy-v0")):
+        copies = [copy.deepcopy(new) for _ in range(3)]
+        assert len({(each.reset(), each.snapshot()["skill"].tobytes())[1] for each in copies}) == 3
+
+
+@pytest.mark.parametrize("env_id", ["TaxEconomy-v0", "GatherTradeBuild-v0"])
+def test_np_random_can_be_assigned_and_its_seed_replays_an_episode(env_id):
+    env = gym.make(env_id)
+    assert episode(env) == episode(env, env.np_random_seed)
+    episodes = []
+    for seed in (1, 1, 2):
+        env.np_random = np.random.default_rng(seed)
+        episodes.append(episode(env))
+    assert episodes[0] == episodes[1] != episodes[2]
+
+
+def test_a_vector_envs_seed_replays_its_episodes():
+    envs = gym.make_vec("TaxEconomy-v0", 2)
+    np.testing.assert_equal(envs.reset()[0], envs.reset(seed=envs.np_random_seed)[0])
+
+
+@pytest.mark.parametrize("env_id", [name for name in ENV_IDS if "Tax" in name])
+@pytest.mark.parametrize("rate_min", [0, -0.5])
+def test_a_closed_wrapper_sets_no_tax_and_a_half_open_one_half_the_largest(env_id, rate_min):
+    for share in (0.0, 0.5):
+        env = AnnealedMask(gym.make(env_id, rate_min=rate_min), share)
+        env.reset(seed=0)
+        space = env.action_space
+        is_box = isinstance(space, gym.spaces.Box)
+        top = (
+            space.high if is_box else np.full(space.shape, len(env.unwrapped.config.rate_grid) - 1)
+        )
+        assert env.step(top)[4]["rates"] == pytest.approx(share, abs=1e-6)
+
+
+def test_our_vec_env_has_what_sb3s_own_offers():
+    envs = make_vec_env("TaxEconomy-v0", 2, env_kwargs={"n_workers": 7})
+    assert gym.make(envs.get_attr("spec")[1]).unwrapped.config.n_workers == 7
+    assert envs.get_attr("metadata")[0] == gym.make("TaxEconomy-v0").metadata
+    assert envs.get_attr("action_space") == [envs.action_space] * 2
+    assert envs.get_attr("observation_space") == [envs.observation_space] * 2
+
+
+@pytest.mark.parametrize(("top", "final"), [(4, 1), (20, 0.5)])
+def test_an_envs_gate_opens_fully_unless_the_planner_ruins_the_economy(top, final):
+    gate = GATE | {"tolerance": 0.2}
+    env, caps = (
+        gym.make("TaxEconomy-v0", skills=[1, 2], n_periods=1, tax_annealing_schedule=gate),
+        [],
+    )
+    other = copy.deepcopy(env).unwrapped
+    for _ in range(40):
+        env.reset()
+        caps.append(env.step([top] * 7)[4]["tax_cap"])
+    assert (caps[:5], caps[-1]) == ([0, 0, 0, 0, 0.25], final)
+    other.load_state_dict(env.unwrapped.state_dict())
+    assert (other.reset()[0][0], other.mask_opening) == (final, final < 1)
+
+
+def test_the_game_has_the_gate_too():
+    keywords = {"skills": [1, 2], "n_periods": 1, "tax_annealing_schedule": GATE}
+    batch = econ_env.make_batch("TaxEconomy-v0", 2, 0, **keywords)
+    for _ in range(4):
+        batch.reset()
+        for _ in range(2):
+            batch.step(np.ones((2, 2)), np.zeros((2, 7), int))
+    assert batch.tax_cap.tolist() == [0.5, 0.5]
