@@ -2,9 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test bench manual installs
+.PHONY: demo labor-demo test bench manual installs
 
 demo: .venv/.runtime
+	$(BIN)/python -m benchmarks.demo
+
+labor-demo: .venv/.runtime
 	$(BIN)/econ-env train maskable-ppo --out runs/demo
 
 test: .venv/.dev

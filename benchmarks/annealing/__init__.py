@@ -1,0 +1,1 @@
+"""When does annealing help a planner whose workers learn?"""

@@ -1,0 +1,70 @@
+"""Which trials the study holds. Searches use the tuning seeds, and the arms use fresh ones."""
+
+from collections.abc import Sequence
+from itertools import product
+from statistics import fmean
+from typing import NamedTuple
+
+from benchmarks.annealing.results import Results
+from benchmarks.annealing.trials import N_ENVS, N_PERIODS, Trial
+
+TUNING_SEEDS, SEEDS = range(2), range(100, 110)
+GATE = {"kind": "gated"}
+OPEN, PAPER, TUNED, GATED = "mask open", "the paper's schedule", "tuned schedule", "gate"
+FROM_NO_TAX, NO_TAX, FLAT = "mask open, starting at no tax", "no tax", "best flat rate"
+
+# As shares of the budget. The paper's schedule starts 10% open, and is fully open 7% of the way in.
+_WARMUPS, _SLOPES, _PAPER = (0.05, 0.3, 0.5), (0.6, 2, 10), (-0.0075, 40 / 3)
+_FLAT_RATES = {"world": (0.2, 0.3, 0.4), "labor": (0.4, 0.5, 0.6)}
+
+
+class Part(NamedTuple):
+    """One planner in one economy."""
+
+    economy: str
+    planner: str
+    n_steps: int
+
+    def grid(self) -> list[Trial]:
+        return [
+            self._trial(self.planner, self._in_episodes(*p)) for p in product(_WARMUPS, _SLOPES)
+        ]
+
+    def flat_rates(self) -> list[Trial]:
+        return [self._trial(rate) for rate in _FLAT_RATES[self.economy]]
+
+    def arms(self, results: Results) -> dict[str, Trial]:
+        """An arm that a search chooses is left out until the search has ended."""
+        with_ppo = self.planner == "ppo"
+        arms = {
+            NO_TAX: self._trial(0.0),
+            FLAT: _best(self.flat_rates(), results),
+            OPEN: self._trial(self.planner),
+            FROM_NO_TAX: self._trial("ppo-from-no-tax") if with_ppo else None,
+            PAPER: self._trial("ppo", self._in_episodes(*_PAPER)) if with_ppo else None,
+            TUNED: _best(self.grid(), results),
+            GATED: self._trial(self.planner, GATE),
+        }
+        return {name: trial for name, trial in arms.items() if trial}
+
+    def _trial(self, planner: str | float, schedule: object = None) -> Trial:
+        return Trial(self.economy, planner, schedule, n_steps=self.n_steps)
+
+    def _in_episodes(self, warmup: float, slope: float) -> list[float]:
+        n_episodes = self.n_steps / (N_ENVS * N_PERIODS)
+        return [round(warmup * n_episodes, 6), round(slope / n_episodes, 6)]
+
+
+def seeded(trials: list[Trial], seeds: Sequence[int]) -> list[Trial]:
+    return [trial._replace(seed=seed) for seed in seeds for trial in trials]
+
+
+def tuning_value(trial: Trial, results: Results) -> float | None:
+    """The mean return after adaptation, once every tuning seed has finished."""
+    found = results.of(seeded([trial], TUNING_SEEDS))
+    return fmean(each["return"] for each in found) if len(found) == len(TUNING_SEEDS) else None
+
+
+def _best(candidates: list[Trial], results: Results) -> Trial | None:
+    values = [tuning_value(trial, results) for trial in candidates]
+    return None if None in values else candidates[values.index(max(values))]

@@ -1,0 +1,104 @@
+"""One trial of the annealing study: a stock SB3 planner, or a flat rate, over workers who learn."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.vec_env import VecEnvWrapper
+
+import econ_env
+from baselines import make_vec_env
+from econ_env.evaluation.play import Episodes
+from econ_env.evaluation.score import obituary
+
+N_ENVS, N_PERIODS, N_EPISODES = 32, 10, 200
+ECONOMIES = {  # the id's stem, its keywords, and the planner's discount
+    "world": ("LearningGatherTradeBuild", {"welfare": "inverse_income_utility"}, 0.9),
+    "labor": ("LearningTaxEconomy", {}, 0.0),  # where rates do not affect later periods
+}
+_SEED_SPACING, _EVALUATION_SEED = 1000, 10**9
+_N_POINTS = 20
+_UNTAXED_SLOPE = 10  # of the first logits in the rate: no tax is likeliest, and the mean is 8%
+
+
+class Trial(NamedTuple):
+    economy: str
+    planner: str | float  # "ppo", "sac", "ppo-from-no-tax" or a flat rate
+    schedule: Any = None  # as `tax_annealing_schedule` takes it
+    seed: int = 0
+    n_steps: int = 64_000
+
+
+class _Log(VecEnvWrapper):
+    """Keeps the mean over replicas of what each episode came to."""
+
+    def __init__(self, envs: Any) -> None:
+        super().__init__(envs)
+        self.episodes: list[list[float]] = []
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        *_, dones, infos = step = self.venv.step_wait()
+        if dones.all():
+            rows = [
+                [i["episode"]["r"], i["welfare"], i["productivity"], i["tax_cap"]] for i in infos
+            ]
+            self.episodes.append(np.mean(rows, axis=0).tolist())
+        return step
+
+
+def run(trial: Trial) -> dict[str, Any]:
+    """Train, let the workers adapt for a tenth as long, and score under the final cap."""
+    torch.set_num_threads(1)
+    stem, keywords, gamma = ECONOMIES[trial.economy]
+    env_id, seed = f"{stem}{'Continuous' * (trial.planner == 'sac')}-v0", trial.seed * _SEED_SPACING
+    with warnings.catch_warnings(action="ignore"):  # a dead economy is a result here
+        own = keywords | {"tax_annealing_schedule": trial.schedule}
+        envs = _Log(make_vec_env(env_id, N_ENVS, seed, own))
+        planner = _train(trial, envs, gamma, seed)
+        cap, workers = envs.get_attr("tax_cap", 0)[0], envs.get_attr("workers", 0)[0]
+        result = econ_env.evaluate(
+            planner,
+            env_id,
+            keywords | {"workers": workers},
+            N_EPISODES,
+            _EVALUATION_SEED,
+            tax_cap=cap,
+            adapt_steps=trial.n_steps // 10,
+        )
+    parts = np.array_split(envs.episodes, min(_N_POINTS, len(envs.episodes)))
+    curves = np.array([part.mean(axis=0) for part in parts]).T
+    return {
+        **{name: getattr(result, name) for name in ("welfare", "productivity", "score")},
+        "return": result.mean_return,
+        "cap": cap,
+        "mean_rate": float(result.rates.mean()),
+        "died": obituary(result.productivity, Episodes(env_id, keywords)) is not None,
+        "curves": dict(
+            zip(("return", "welfare", "productivity", "cap"), curves.tolist(), strict=True)
+        ),
+    }
+
+
+def _train(trial: Trial, envs: Any, gamma: float, seed: int) -> Any:
+    grid = envs.unwrapped.config.rate_grid
+    if not isinstance(trial.planner, str):
+        actions = np.full((N_ENVS, *envs.action_space.shape), np.abs(grid - trial.planner).argmin())
+        envs.reset()
+        for _ in range(trial.n_steps // N_ENVS):
+            envs.step(actions)
+        return [trial.planner] * actions.shape[1]
+    common: dict[str, Any] = {"gamma": gamma, "seed": seed, "device": "cpu"}
+    if trial.planner == "sac":
+        return SAC("MlpPolicy", envs, **common).learn(trial.n_steps)
+    model = PPO("MlpPolicy", envs, n_steps=10, batch_size=320, learning_rate=5e-4, **common)
+    if trial.planner == "ppo-from-no-tax":
+        with torch.no_grad():
+            model.policy.action_net.bias.view(-1, len(grid))[:] = torch.tensor(
+                -_UNTAXED_SLOPE * grid
+            )
+    return model.learn(trial.n_steps)
