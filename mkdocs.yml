@@ -16,7 +16,7 @@ validation:
 nav:
   - index.md
   - tutorial.md
-  - Environments: [labor.md, dynamic.md, flat.md, world.md, multi-agent.md]
+  - Environments: [labor.md, dynamic.md, flat.md, world.md, learning.md, multi-agent.md]
   - Your own economy: [own-economy.md, calibration.md]
   - Training: [curricula.md, sb3.md, runs.md, two-level.md, tuning.md, scoring.md]
   - Findings: [results.md, studies.md, limits.md]
