@@ -9,6 +9,7 @@ import argparse
 import numpy as np
 import supersuit
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.utils import set_random_seed
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import econ_env
@@ -40,19 +41,19 @@ class HandOverMasks(VecEnvWrapper):
         return seen["observation"].copy()
 
 
-def make_envs():
+def make_envs(seed):
     """A vector env in which each worker of each game is one env."""
     planner = econ_env.planners.USFederal()
     env = econ_env.parallel_env("GatherTradeBuild-v0", planner=planner, labor_cost=0.05)
     envs = supersuit.pettingzoo_env_to_vec_env_v1(env)
-    return HandOverMasks(
-        supersuit.concat_vec_envs_v1(envs, N_GAMES, base_class="stable_baselines3")
-    )
+    games = supersuit.concat_vec_envs_v1(envs, N_GAMES, base_class="stable_baselines3")
+    games.venv.reset(seed=seed)  # SB3's own seeding does not reach them
+    return HandOverMasks(games)
 
 
 def mean_return(model):
     """A worker's gain in utility over one episode."""
-    envs, total, done = make_envs(), 0.0, False
+    envs, total, done = make_envs(1000), 0.0, False
     observations = envs.reset()
     while not np.all(done):
         actions, _ = model.predict(observations, action_masks=envs.masks)
@@ -65,8 +66,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=500_000, help="summed over the workers")
     steps = parser.parse_args().steps
+    set_random_seed(0)
     settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 3, "learning_rate": 1e-3}
-    model = MaskablePPO("MlpPolicy", make_envs(), ent_coef=0.02, device="cpu", **settings)
+    model = MaskablePPO("MlpPolicy", make_envs(0), ent_coef=0.02, device="cpu", **settings)
     print(f"a worker's return before training: {mean_return(model):.1f}")
     model.learn(steps)
     print(f"and after: {mean_return(model):.1f}")

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from mkdocs.commands.build import build
@@ -64,7 +65,12 @@ def test_the_notebook_runs_to_a_tuned_schedule(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cells = json.loads((ROOT / "examples" / "tuning.ipynb").read_bytes())["cells"]
     namespace = run_small("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    assert namespace["tuned"].verdict["conclusion"] in ("helps", "hurts", "no_evidence")
+    verdict = namespace["tuned"].verdict
+    assert verdict["conclusion"] == "no_evidence", "one update teaches neither arm anything"
+    assert verdict["no_annealing"]["values"][1] == namespace["train"](1, verdict["seeds"][1])
+    gaps = np.subtract(verdict["annealed"]["values"], verdict["no_annealing"]["values"])
+    half = 4.3027 * gaps.std(ddof=1) / 3**0.5
+    assert verdict["interval"] == pytest.approx([gaps.mean() - half, gaps.mean() + half])
 
 
 def test_mkdocs_builds_the_manual_with_no_warning(tmp_path):

@@ -10,17 +10,21 @@ import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-BUDGETS = {"ppo.py": 4096, "sac.py": 600, "subprocess_envs.py": 512, "tune_own_env.py": 256}
-BUDGETS["learning_workers.py"] = 1280
-EXPECTED = {
-    "learning_workers.py": r"open: cap 100%, output .*\nannealed: cap 0%, output ",
-    "ppo.py": r"cap 10%, score 0\.\d+",
-    "maskable_ppo.py": r"score 0\.\d+",
-    "sac.py": r"cap 20%, score 0\.\d+",
-    "subprocess_envs.py": r"cap 3%, reward 0\.\d+",
-    "eval_callback.py": r"resumed at cap 100%, best return (?!0\.000)\d\.\d+",
-    "train_workers_pettingzoo.py": r"and after: -?\d",
-    "tune_own_env.py": r"fresh seeds",
+NUMBER = r"(-?[\d,]+\.?\d*)"
+# Each example's budget, what it prints with # for a number, and where each number must lie.
+CASES = {
+    "ppo.py": (4096, "cap 10%, score #", [(0.15, 0.35)]),
+    "maskable_ppo.py": (6400, "score #", [(0.75, 1)]),
+    "sac.py": (600, "cap 20%, score #", [(0.4, 0.6)]),
+    "subprocess_envs.py": (1536, "cap 13%, reward #", [(0.005, 0.1)]),
+    "eval_callback.py": (6400, "resumed at cap 100%, best return #", [(1, 1.7)]),
+    "learning_workers.py": (
+        1280,
+        "open: cap 100%, output #, welfare #\nannealed: cap 0%, output #, welfare #",
+        [(300, 1000), (-90, 0), (1000, 2200), (-110, -30)],
+    ),
+    "train_workers_pettingzoo.py": (6400, "before training: #\nand after: #", [(-25, 25)] * 2),
+    "tune_own_env.py": (256, r"2 fresh seeds .* final return of # by", [(-1900, -900)]),
 }
 
 
@@ -34,7 +38,8 @@ def run(*arguments, cwd):
 
 @pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.py")))
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
-    arguments = [str(EXAMPLES / name), "--steps", str(BUDGETS.get(name, 6400))]
+    budget, pattern, ranges = CASES[name]
+    arguments = [str(EXAMPLES / name), "--steps", str(budget)]
     if name == "subprocess_envs.py":  # its children import it as the main module
         output = run(*arguments, cwd=tmp_path)
     else:
@@ -42,7 +47,10 @@ def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", arguments)
         runpy.run_path(arguments[0], run_name="__main__")
         output = capsys.readouterr().out
-    assert re.search(EXPECTED[name], output), output
+    found = re.search(pattern.replace("#", NUMBER), output)
+    assert found, output
+    for text, (low, high) in zip(found.groups(), ranges, strict=True):
+        assert low < float(text.replace(",", "")) < high, output
 
 
 def test_rl_zoo_trains_with_our_file(tmp_path):

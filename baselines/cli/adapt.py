@@ -68,4 +68,6 @@ def adapt(
     write_json(out / "adaptation.json", ranking)
     section = write_adaptation_report(ranking, out, f"{run.resolve().name}, after adaptation")
     terminal.show(section.tables[0])
+    if ours.tax_cap is not None and ours.tax_cap < config.economy.largest_rate:
+        say(f"The run's planner keeps the cap of {ours.tax_cap:.0%} that its training ended with.")
     say("\n".join([*section.verdicts, f"Report: {out / 'report.html'}"]))

@@ -54,7 +54,12 @@ def ladder_table(standing: Mapping[str, Any]) -> Table:
         )
     if n_steps := standing.get("adapt_steps"):
         caption += f" The workers first adapted to each planner for {n_steps:,} steps."
-        caption += " Scores are against exact best responses." * scored
+        caption += (
+            " Scores are against exact best responses."
+            if scored
+            else " They learned under the run's planner, whom a short adaptation favours: "
+            "`econ-env adapt` goes on until they have settled."
+        )
     if scored:
         caption += " A score is 0 with no tax and 1 at the best tax schedule on the grid."
     if "fixed_weight_utility" in others:

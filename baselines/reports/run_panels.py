@@ -31,8 +31,10 @@ def learning(groups: Sequence[Group], selection: Standing) -> Panel:
         for kind in (metric, "tax_cap")
         for row in group.curve(kind)
     ]
+    note = ",\nunadapted" if selection.get("unadapted") and metric != "score" else ""
     rows += [
-        {"kind": "ladder", "series": r["name"], "value": r[metric]} for r in selection["ladder"]
+        {"kind": "ladder", "series": r["name"] + note, "value": r[metric]}
+        for r in selection["ladder"]
     ]
     caption = (
         "The latest planner under the cap of its time, and the ladder with no cap, on the episodes "

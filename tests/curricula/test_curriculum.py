@@ -118,3 +118,13 @@ def test_bad_gates_are_refused():
         Curriculum(Gate("a")).step(0, {"a": np.nan})
     with pytest.raises(ValueError, match="did you mean 'tolerance'"):
         Curriculum(GATE | {"tolerence": 1})
+
+
+@pytest.mark.parametrize(("metric", "opens"), [("level", True), ("return", False)])
+def test_an_info_key_is_averaged_over_an_episode_and_rewards_are_summed(metric, opens):
+    curriculum = Curriculum(Gate(metric, n_episodes=2))
+    for length in (1, 1, 5, 5):
+        for _ in range(length):
+            curriculum.step(1.0, {"level": 1.0})
+        curriculum.end_episodes()
+    assert (curriculum.share > 0) == opens

@@ -14,6 +14,7 @@ hyperparameters:
   batch_size: 320
   n_epochs: 10
   learning_rate: 0.0005
+  smooth_head: false
 evaluation:
   n_evaluations: 20
   n_episodes: 16

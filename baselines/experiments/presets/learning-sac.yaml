@@ -9,7 +9,8 @@ curriculum:
   clock: progress
   schedule: {kind: gated}
 hyperparameters:
-  gamma: 0.9
+  gamma: 0.99
+  ent_coef: 0.2
   buffer_size: 20_000  # older steps show workers who have since changed
 evaluation:
   n_evaluations: 20

@@ -11,11 +11,12 @@ from baselines.experiments.opening import opens_at
 from baselines.experiments.training import new_run, train
 from baselines.runs import checkpoints
 from baselines.runs.folder import RunFolder
+from baselines.two_level.deviation import gains_from_deviating
 from baselines.two_level.episode import train_periods
 from baselines.two_level.evolution import EvolvingPlanner
 from econ_env import DivergedError
 from econ_env.adapters.batch import PlannerBatch
-from econ_env.planners import Policy
+from econ_env.planners import FreeMarket, Policy
 from tests.baselines.tiny import rows
 from tests.baselines.two_level.small import finish, small
 
@@ -208,3 +209,20 @@ def test_a_run_that_was_stopped_in_format_1_goes_on_with_its_own_networks(name, 
     before = rows(folder.metrics)
     assert train(folder.config, folder.path)["timesteps"] == 160
     assert rows(folder.metrics)[: len(before)] == before
+
+
+def test_mirrored_variations_meet_the_same_population():
+    batch = PlannerBatch("TaxEconomy-v0", 4, {"n_workers": 3, "n_periods": 1})
+    planner = EvolvingPlanner(batch, 4, ["level"])
+    planner.pace = {"learning_rate": 0, "spread": 0.1}
+    list(train_periods(planner, batch, 0, 1.0))
+    first, second, third, fourth = batch.economy.skills().tolist()
+    assert first == second != third == fourth
+
+
+def test_a_worker_who_deviates_from_idling_at_a_cost_finds_the_gain():
+    """Untrained workers pay for random moves, and one who learns stops making them."""
+    config = small(WORLD, workers__n_steps=10, workers__learning_rate=0.02)
+    naive = new_run(config).trainer.policies()["workers"]
+    found = gains_from_deviating(config, FreeMarket(), naive, 1.0, 320, 8, lambda _: None)
+    assert np.mean([row["gain"] for row in found]) > 1.5

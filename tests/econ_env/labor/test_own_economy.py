@@ -125,3 +125,13 @@ def test_the_floor_limits_the_weight_of_the_poorest(env_id):
 def test_a_bad_economy_names_the_fix(keywords, message):
     with pytest.raises(ValueError, match=message):
         stepped([0] * 7, **keywords)
+
+
+def test_nothing_is_spent_from_a_deficit():
+    """A subsidy's whole cost is levied on the workers, whatever share of revenue is spent."""
+    env = gym.make("TaxEconomy-v0", skills=[1, 4], rate_min=-0.5, public_spending=0.4)
+    env.reset(seed=0)
+    env.step([0] * 7)
+    workers = env.unwrapped.snapshot()
+    assert workers["tax"].sum() < -1
+    assert workers["coin"].sum() == pytest.approx(workers["income"].sum())

@@ -148,3 +148,10 @@ def test_a_learner_that_diverges_names_its_setting(rate):
     learner, *_ = collect(Head(1, 50))
     with pytest.raises(DivergedError, match=r"own\.learning_rate"):
         learner.learn(np.zeros((N_AGENTS, 5), np.float32), rate, BONUS, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(("log_spread", "moves"), [(9, False), (0, True), (-9, True)])
+def test_the_entropy_bonus_never_pushes_a_spread_further_out_of_range(log_spread, moves):
+    outputs, errors = np.float32([0, log_spread]), np.zeros(2, np.float32)
+    heads.write_errors(GAUSSIAN, outputs, errors, np.float32([0]), 0.0, 1.0)
+    assert errors[1] == -1.0 * moves

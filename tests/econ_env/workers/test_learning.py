@@ -251,3 +251,36 @@ def test_a_state_dict_stored_in_format_1_plays_on_as_it_did(name, env_id, keywor
     env = gym.make(env_id, tax_annealing_schedule=(0, 0.1), n_periods=2, **keywords).unwrapped
     env.load_state_dict(state)
     np.testing.assert_allclose(env.step([9] * 7)[0], state["next_observation"], rtol=1e-6)
+
+
+def test_workers_adapt_under_the_cap_on_other_episodes_and_then_slow_down(monkeypatch):
+    played, play_period = [], LearningWorkers.play_period
+
+    def noting(self, rates, *flags):
+        played.append((rates.max(), self.game.skills().sum(), self.pace.learning_rate))
+        play_period(self, rates, *flags)
+
+    class Greedy:
+        def predict(self, observations):
+            return np.full((len(observations), 7), 20), None
+
+    monkeypatch.setattr(LearningWorkers, "play_period", noting)
+    keywords = SMALL[LABOR] | {"learning": {"learning_rate": 0.01}}
+    econ_env.evaluate(Greedy(), LABOR, keywords, 1, seed=4, tax_cap=0.2, adapt_steps=50)
+    rates, populations, paces = zip(*played, strict=True)
+    assert (len(played), set(rates)) == (50, {0.2})
+    assert make(LABOR, seed=4).snapshot()["skill"].sum() not in populations
+    assert paces[0] == paces[33] == 0.01 > 4 * paces[-1]
+
+
+def test_workers_count_tax_and_rebate_as_they_accrue():
+    batch = econ_env.make_batch("GatherTradeBuild-v0", 1, 0, period_length=300, eta=0)
+    game, rates, accounts = batch._game, np.full((1, 7), 0.5), np.zeros((2, 1, 4))
+    batch.reset()
+    for _ in range(299):
+        game.script_actions(rates, np.ones(1, bool))
+        batch.step(game.worker_actions, np.full((1, 7), 10))
+    game.worker_accounts(rates, accounts)
+    coin = batch.snapshot()["coin"]
+    assert coin.max() > 50
+    np.testing.assert_allclose(accounts[0] + 1, coin / 2 + coin.mean() / 2)
