@@ -8,14 +8,14 @@ from typing import Any, Self
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from baselines.experiments.algorithms import ALGORITHMS
+from baselines.experiments.sections import CurriculumSettings, EvaluationSettings
 from baselines.runs.files import check_version
 from baselines.sb3.settings import PPOSettings
 from baselines.two_level.settings import LEARN, BothSides
 from curricula import Clock, Curriculum, Gate, Schedule, as_stopper, checks
-from curricula.clocks import UNITS
 from econ_env.adapters import registry
-from econ_env.core.validation import Int, Keywords, Opener
-from econ_env.economy import INFO_KEYS, EconomyConfig
+from econ_env.core.validation import Int, Keywords
+from econ_env.economy import EconomyConfig
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy
 from econ_env.workers.config import LearningConfig
@@ -23,53 +23,6 @@ from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
 FORMAT_VERSION = 1
 MAX_ROLLOUT = 4_000_000
-
-
-class CurriculumSettings(Keywords):
-    schedule: Opener | None = None
-    """The open share of the largest rate, or `{kind: gated}`. `null` turns annealing off."""
-    clock: str = "episodes"
-    """What the schedule reads: `episodes`, `steps` or `progress`."""
-    budget: Int | None = Field(None, ge=1)
-    """The steps at which progress is 1. Extending a run sets it to the first `total_timesteps`."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _take_the_schedules_clock(cls, data: Any) -> Any:
-        schedule = data.get("schedule") if isinstance(data, dict) else None
-        schedule = schedule.to_dict() if isinstance(schedule, Schedule) else schedule
-        if (
-            not isinstance(schedule, dict)
-            or "clock" not in schedule
-            or schedule.get("kind") == Gate.kind
-        ):
-            return data
-        rest = {key: value for key, value in schedule.items() if key != "clock"}
-        return data | {"schedule": rest, "clock": schedule["clock"]}
-
-    @field_validator("schedule")
-    @classmethod
-    def _check_metric(cls, schedule: Any) -> Any:
-        if isinstance(schedule, Gate):
-            schedule.metric_among(INFO_KEYS)
-        return schedule
-
-    @field_validator("clock")
-    @classmethod
-    def _check_clock(cls, clock: str) -> str:
-        return checks.one_of("clock", clock, UNITS)
-
-
-class EvaluationSettings(Keywords):
-    n_evaluations: Int = Field(50, ge=1, le=10_000)
-    """Evaluations over the budget, evenly spaced."""
-    n_episodes: Int = Field(50, ge=1, le=100_000)
-    """Episodes in each, and in each confirmation of a new best."""
-    n_final_episodes: Int = Field(100, ge=1, le=100_000)
-    """Episodes behind the published score."""
-    adapt_steps: Int | None = Field(None, ge=0, le=10**10)
-    """On the Learning ids, the periods for which the workers adapt to each planner before its
-    published score. `null` is a tenth of the first budget."""
 
 
 class RunConfig(Keywords):

@@ -3,18 +3,26 @@
 import inspect
 import warnings
 from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from curricula import Curriculum
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.adapters.registry import EnvId
 from econ_env.workers.fixed import FixedWorkers
 from econ_env.workers.learning import LearningWorkers
 
 _FEW_EPISODES, _N_RECENT = 5, 64
+_N_SAMPLED, _MAX_WORKERS = 8, 100_000
 _DEAD_SHARE = 0.1  # of what the economy's own workers produce with no tax
 _EVALUATION_DEPTH = 16  # calls between SB3's `evaluate_policy` and an env's `reset`
+_UNTAUGHT = (
+    "the workers of this evaluation env know nothing, so its returns say nothing about the "
+    "planner. List it in baselines.CurriculumCallback(eval_envs=...), which gives it the training "
+    "workers, or make it with workers="
+)
 
 
 class Watchdog:
@@ -38,12 +46,12 @@ class Watchdog:
             self._warn("evaluation", _UNTAUGHT if batch.at_horizon().any() else None)
         if isinstance(batch.workers, LearningWorkers) and batch.at_horizon().all():
             self._outputs.append(batch.economy.outcome["productivity"].mean())
-            self._warn("death", self.death_complaint())
+            self._warn("death", self._death_complaint())
 
     def after_training(self) -> None:
         self._warn("gate", self._batch.government.curriculum.complaint())
 
-    def death_complaint(self) -> str | None:
+    def _death_complaint(self) -> str | None:
         """Whether workers who are past their first lessons have stopped producing."""
         batch, workers = self._batch, self._batch.workers
         if not isinstance(workers, LearningWorkers) or len(self._outputs) != self._outputs.maxlen:
@@ -73,13 +81,6 @@ class Watchdog:
             warnings.warn(complaint, stacklevel=4)
 
 
-_UNTAUGHT = (
-    "the workers of this evaluation env know nothing, so its returns say nothing about the "
-    "planner. List it in baselines.CurriculumCallback(eval_envs=...), which gives it the training "
-    "workers, or make it with workers="
-)
-
-
 def hurry_complaint(curriculum: Curriculum, steps_per_episode: int | None = None) -> str | None:
     """Whether a schedule is over before workers who learn can gain from it."""
     schedule: Any = curriculum.schedule
@@ -96,10 +97,11 @@ def hurry_complaint(curriculum: Curriculum, steps_per_episode: int | None = None
     )
 
 
-def untaxed_output(env_id: Any, keywords: Any) -> float:
+def untaxed_output(env_id: EnvId, keywords: Mapping[str, Any] | None) -> float:
     """The productivity of the economy's exact or scripted workers with no tax."""
     name, plain = env_id.without_learning(keywords)
-    batch = PlannerBatch(name, 8, plain | {"tax_annealing_schedule": None}, as_game=True)
+    n_envs = max(1, min(_N_SAMPLED, _MAX_WORKERS // env_id.configure(keywords).n_workers))
+    batch = PlannerBatch(name, n_envs, plain | {"tax_annealing_schedule": None}, as_game=True)
     batch.seed(0)
     batch.reset(batch.everyone)
     for _ in range(batch.config.n_periods if batch.game.cumulative else 1):

@@ -20,6 +20,8 @@ from econ_env.workers.base import Workers
 from econ_env.workers.census import mean_observation
 from econ_env.workers.policies import check_workers
 
+_PREFIX = "workers."
+
 
 class LearningWorkers(Workers):
     """They start as `start`, or from nothing. `key` is their settings' name, for errors.
@@ -35,9 +37,8 @@ class LearningWorkers(Workers):
         self.pace: Pace | None = None
         self.seats = np.ones(self.returns.shape, bool)  # the workers who learn
         self._space = space = game.worker_action_space()
-        self._head = head = (
-            Head(1, int(space.n)) if isinstance(space, spaces.Discrete) else GAUSSIAN
-        )
+        head = Head(1, int(space.n)) if isinstance(space, spaces.Discrete) else GAUSSIAN
+        self._head = head
         centre = mean_observation(game)
         self._sizes = [len(centre), *settings.net_arch, head.n_outputs + 1]
         if start is None:
@@ -97,31 +98,32 @@ class LearningWorkers(Workers):
         self.untaught = False
 
     def state_dict(self) -> dict[str, Any]:
-        state, n_filled = self.learner_state(), self._learner.n_filled
-        counts = {"n_decisions": self.n_decisions, "seed": self._seed, "n_draws": self._n_draws}
-        counts |= {"n_filled": n_filled, "untaught": self.untaught}
-        rollout = self._learner.rows(0, n_filled)._asdict() if n_filled else {}
-        flat = state.pop("optimizer") | state | counts | rollout
-        return {f"workers.{name}": np.array(value) for name, value in flat.items()}
+        return self._copies(self._learner.n_filled)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        learner, arrays = self._learner, self.state_dict()
-        n_filled = int(np.clip(state.get("workers.n_filled", 0), 0, learner.n_steps - 1))
-        rollout = learner.rows(0, n_filled)._asdict()
-        for name, array in rollout.items():
-            arrays.pop(f"workers.{name}", None)
-            arrays |= {f"workers.{name}": array.copy()} if n_filled else {}
-        saved_state.load(state, arrays)
-        found = {name.removeprefix("workers."): array for name, array in arrays.items()}
+        n_filled = int(np.clip(state.get(f"{_PREFIX}n_filled", 0), 0, self._learner.n_steps - 1))
+        saved_state.load(state, arrays := self._copies(n_filled))
+        found = {name.removeprefix(_PREFIX): array for name, array in arrays.items()}
         choices = range(self._head.n_choices)  # kernels use them as indices
         if n_filled and choices and not np.isin(found["actions"], choices).all():
             raise ValueError("the state dict's 'workers.actions' holds an unknown action")
         self.load_learner_state(found | {"optimizer": found})
-        for name, array in rollout.items() if n_filled else ():
+        for name, array in self._rollout(n_filled).items():
             array[...] = found[name]
         self.n_decisions, self._seed = int(found["n_decisions"]), int(found["seed"])
         self._n_draws, self.untaught = int(found["n_draws"]), bool(found["untaught"])
-        learner.n_filled = n_filled
+        self._learner.n_filled = n_filled
+
+    def _copies(self, n_filled: int) -> dict[str, Any]:
+        """Of everything that changes, with this many steps of the rollout."""
+        state = self.learner_state()
+        counts = {"n_decisions": self.n_decisions, "seed": self._seed, "n_draws": self._n_draws}
+        counts |= {"n_filled": n_filled, "untaught": self.untaught}
+        flat = state.pop("optimizer") | state | counts | self._rollout(n_filled)
+        return {_PREFIX + name: np.array(value) for name, value in flat.items()}
+
+    def _rollout(self, n_filled: int) -> dict[str, Any]:
+        return self._learner.rows(0, n_filled)._asdict() if n_filled else {}
 
     def _play(self, n_steps: int, rates: Floats, which: Flags, last: Flags) -> None:
         learner, counts = self._learner, (self.seats & which[:, None]).ravel()
