@@ -5,8 +5,8 @@ from typing import Any
 
 from baselines.reports.page import Table
 from econ_env.evaluation.ladder import BOUND
+from econ_env.evaluation.score import WELL_ABOVE_THE_GRID
 
-_WELL_ABOVE = 1.02
 _OBJECTIVES = {
     "equality_productivity": "equality x productivity",
     "inverse_income_utility": "inverse-income utility",
@@ -99,7 +99,7 @@ def _marks(row: Mapping[str, Any]) -> str:
 
 def _beats_the_grid(row: Mapping[str, Any]) -> bool:
     scores = [row["score"], *(other["score"] for other in row["objectives"].values())]
-    return row["name"] != BOUND and any((score or 0) > _WELL_ABOVE for score in scores)
+    return row["name"] != BOUND and any((score or 0) > WELL_ABOVE_THE_GRID for score in scores)
 
 
 def _main_cells(row: Mapping[str, Any], scored: bool) -> list[str]:

@@ -18,6 +18,7 @@ from baselines.tuning.settings import (
 )
 from baselines.tuning.tuner import run_study
 from curricula import Constant, Gate, Schedule, checks
+from curricula.clocks import UNITS
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ def tune_schedule(
     n_trials: int,
     *,
     budget: float = 1.0,
+    clock: str | None = None,
     seed: int = 0,
     n_processes: int | None = None,
     storage: str | None = None,
@@ -46,8 +48,8 @@ def tune_schedule(
 
     `train` returns its learning curve, as (step, evaluation return) pairs, or just the final
     return. No annealing reaches it as `Constant(1)`. `budget` is what the schedule's clock reads
-    when training ends. At the default of 1 that is the progress clock, which the schedules then
-    name, so that nothing reads them as episodes.
+    when training ends. The schedules name that `clock`, so that nothing reads them on another. It
+    is "episodes", "steps" or, by default where the budget is 1, "progress".
 
     `settings` are those of a config's `tuning` section: `space`, `search`, `objective`, `n_seeds`
     and `n_verdict_seeds`. Further keys of `space` reach `train` as keywords, which need defaults.
@@ -59,8 +61,11 @@ def tune_schedule(
     tuning = TuningSettings.parse(settings).scaled_to(budget)
     if n_processes is not None:
         n_processes = checks.integer("n_processes", n_processes, 1, 1024)
-    spec = make_spec(tuning, {"budget": budget}, seed, n_trials, Path(out), storage, study)
-    clock = "progress" if budget == 1 else None
+    subject: dict[str, Any] = {"budget": budget}
+    if clock is not None:
+        subject["clock"] = checks.one_of("clock", clock, UNITS)
+    spec = make_spec(tuning, subject, seed, n_trials, Path(out), storage, study)
+    clock = spec.clock
     verdict = run_study(partial(_call_user, train, clock), spec, Path(out), n_processes)
     params = verdict["winner"]["params"]
     schedule, others = schedule_of(params, clock) or Constant(1), without_annealing(params)

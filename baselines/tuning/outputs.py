@@ -45,9 +45,7 @@ def write_tables(out: Path, spec: Spec, trials: Sequence[Trial], arms: Sequence[
 def write_results(out: Path, spec: Spec, trials: Sequence[Trial], verdict: dict[str, Any]) -> None:
     write_json(out / "verdict.json", verdict)
     keys = list(spec.settings.space)
-    own = "progress" if spec.subject.get("budget") == 1 else None
-    clock = spec.subject["curriculum"]["clock"] if "curriculum" in spec.subject else own
-    write_study_report(out, keys, _trial_rows(trials), _curve_rows(trials, []), verdict, clock)
+    write_study_report(out, keys, _trial_rows(trials), _curve_rows(trials, []), verdict, spec.clock)
 
 
 def _trial_rows(trials: Sequence[Trial]) -> Rows:

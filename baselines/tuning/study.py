@@ -38,6 +38,12 @@ class Spec(NamedTuple):
     command: str  # unique to one start of the command
     effect: Callable[[Params], str] = as_given  # equal for parameters that would train alike
 
+    @property
+    def clock(self) -> str | None:
+        """What the schedules read, if that is known."""
+        named = self.subject.get("curriculum", self.subject).get("clock")
+        return named or ("progress" if self.subject.get("budget") == 1 else None)
+
     def identity(self) -> dict[str, Any]:
         return self.subject | {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}
 

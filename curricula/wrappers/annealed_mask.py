@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from curricula.callers import in_sb3_evaluation
 from curricula.curriculum import Curriculum, OpenerLike
 from curricula.masks import is_open
 
@@ -44,7 +45,7 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self.curriculum = Curriculum(schedule, clock, budget=budget)
         self.schedule, self.open_share = self.curriculum.schedule, self.curriculum.share
         self._values = _action_values(env.action_space, values)
-        self._strict = strict
+        self._strict, self._has_warned = strict, False
         self._shown_mask: Any = None
 
     @property
@@ -68,6 +69,13 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         observation, info = self.env.reset(seed=seed, options=options)
         self.curriculum.end_episodes()  # an outer TimeLimit ends episodes unannounced
         self.open_share = self.curriculum.share
+        if self.curriculum.opening and not self._has_warned and in_sb3_evaluation():
+            self._has_warned = True
+            warnings.warn(
+                "this env is being used for evaluation, but its AnnealedMask has a clock of its "
+                f"own, and is only {self.open_share:.0%} open: evaluate without the wrapper",
+                stacklevel=2,
+            )
         return self._merge_masks(observation, info)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """Warns of set-ups that would give a plausible number that means nothing."""
 
-import inspect
 import warnings
 from collections import deque
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curricula import Curriculum
+from curricula.callers import in_sb3_evaluation
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.registry import EnvId
 from econ_env.workers.fixed import FixedWorkers
@@ -17,7 +17,6 @@ from econ_env.workers.learning import LearningWorkers
 _FEW_EPISODES, _N_RECENT = 5, 64
 _N_SAMPLED, _MAX_WORKERS = 8, 100_000
 _DEAD_SHARE = 0.1  # of what the economy's own workers produce with no tax
-_EVALUATION_DEPTH = 16  # calls between SB3's `evaluate_policy` and an env's `reset`
 _UNTAUGHT = (
     "the workers of this evaluation env know nothing, so its returns say nothing about the "
     "planner. List it in baselines.CurriculumCallback(eval_envs=...), which gives it the training "
@@ -40,7 +39,7 @@ class Watchdog:
         if not self._is_needed:
             return
         batch = self._batch
-        if _in_sb3_evaluation():
+        if in_sb3_evaluation():
             self._warn("evaluation", self._evaluation_complaint())
         elif isinstance(batch.workers, FixedWorkers) and batch.workers.untaught:
             self._warn("evaluation", _UNTAUGHT if batch.at_horizon().any() else None)
@@ -117,12 +116,3 @@ def death_complaint(productivity: float, untaxed: float) -> str | None:
         f"{untaxed:,.0f} is possible with no tax. They have stopped working, so a planner has "
         'nothing to learn from. Keep the rates low for longer, as the gate {"kind": "gated"} does'
     )
-
-
-def _in_sb3_evaluation() -> bool:
-    """Only its caller tells an evaluation env from a training env with the same keywords."""
-    frame = inspect.currentframe()
-    for _ in range(_EVALUATION_DEPTH):
-        if (frame := frame and frame.f_back) and frame.f_code.co_name == "evaluate_policy":
-            return True
-    return False

@@ -20,6 +20,7 @@ from econ_env.evaluation.play import MAX_EVALUATED_PERIODS, Episodes
 from econ_env.labor.truth import Truth
 from econ_env.planners import Policy
 
+WELL_ABOVE_THE_GRID = 1.02  # a score
 _NO_GAIN = 1e-9
 
 
@@ -81,6 +82,12 @@ def evaluate(
             f"this model's training only reached a tax cap of {reached:.0%}, and it is scored "
             f"under {cap:.0%}, with rates that it has never played. Pass tax_cap={reached:g}, or "
             "train until the mask is open",
+            stacklevel=2,
+        )
+    if (result.score or 0) > WELL_ABOVE_THE_GRID:
+        warnings.warn(
+            f"a score of {result.score:.3g} is well above the best that was found on the rate "
+            "grid. Rates between the grid's can earn that when the grid is coarse: lower rate_step",
             stacklevel=2,
         )
     if complaint := obituary(result.productivity, episodes):

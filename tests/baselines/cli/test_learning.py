@@ -120,6 +120,8 @@ def test_a_tuned_schedule_of_progress_is_not_read_as_episodes(tmp_path):
 
     with pytest.raises(ValueError, match="this schedule reads progress"):
         tune_schedule(train_one, tmp_path / "progress", 3, **FEW)
+    with pytest.raises(ValueError, match="this schedule reads steps"):
+        tune_schedule(train_one, tmp_path / "steps", 3, budget=500, clock="steps", **FEW)
     assert tune_schedule(train_one, tmp_path / "episodes", 3, budget=500, **FEW).value == 1
     config = tiny(curriculum={"schedule": {"warmup": 0, "slope": 2, "clock": "progress"}})
     assert config.new_curriculum().share_at(400) == 0.5

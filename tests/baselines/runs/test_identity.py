@@ -127,3 +127,5 @@ def test_a_score_far_above_the_grids_optimum_is_flagged(command):
     options = "evaluate", "ppo", "--episodes", 2, "--set", "env.n_workers=10"
     assert "Best flat (!)" in command(*options, "--set", "env.rate_step=1")[1]
     assert "(!)" not in command(*options)[1]
+    with pytest.warns(UserWarning, match="well above the best.*lower rate_step"):
+        econ_env.evaluate([0.4] * 7, "TaxEconomy-v0", {"n_workers": 10, "rate_step": 1}, 2)

@@ -52,8 +52,10 @@ def test_an_evaluation_env_in_its_warmup_is_warned_of_and_so_is_a_cap_never_reac
         econ_env.evaluate(model, ID, SMALL, 1, tax_cap=0.1)
 
 
-def test_the_cap_of_a_wrapper_counts_too():
-    model = ppo(AnnealedMask(gym.make(ID, **SMALL), (0, 0.1))).learn(4)
+def test_both_hold_for_a_wrappers_mask_too():
+    env, judge = (AnnealedMask(gym.make(ID, **SMALL), (0, 0.1)) for _ in range(2))
+    with pytest.warns(UserWarning, match="used for evaluation.*only 0% open"):
+        model = ppo(env).learn(4, evaluation_of(judge))
     with pytest.warns(UserWarning, match="only reached a tax cap of 20%"):
         econ_env.evaluate(model, ID, SMALL, 1)
 
