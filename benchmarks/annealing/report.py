@@ -62,7 +62,7 @@ def _table(found: Mapping[str, Sequence[Result]], measure: str) -> str:
             lead(name, design.GATED),
             f"{values(name, 'productivity').mean():,.0f}",
             f"{values(name, 'mean_rate').mean():.0%}",
-            f"{values(name, 'cap').mean():.0%}",
+            "" if name in (design.NO_TAX, design.FLAT) else f"{values(name, 'cap').mean():.0%}",
             f"{values(name, 'died').sum()} of {len(runs)}",
         ]
         for name, runs in found.items()
@@ -83,8 +83,8 @@ def curve_panels(found: Mapping[str, Sequence[Result]], n_steps: int) -> list[Pa
     return [
         Panel(kind, title, "", rows, partial(_draw, kind, unit))
         for kind, title, unit in (
-            ("productivity", "Output", "coin"),
-            ("welfare", "Welfare", "utility"),
+            ("productivity", "Output", "coin produced"),
+            ("welfare", "Welfare", "welfare, from 0 up"),
         )
     ]
 
@@ -92,7 +92,7 @@ def curve_panels(found: Mapping[str, Sequence[Result]], n_steps: int) -> list[Pa
 def _draw(kind: str, unit: str, figure: Any, rows: Rows) -> None:
     axes = figure.subplots()
     lines = drawing.curves(axes, drawing.by_series(rows, kind))
-    axes.set(ylabel=f"{unit} in an episode", ylim=(0, None))
+    axes.set(ylabel=unit, ylim=(0, None))
     drawing.steps_axis(axes)
     caps = axes.twinx()
     for (name, points), color in zip(drawing.by_series(rows, "cap").items(), COLORS, strict=False):

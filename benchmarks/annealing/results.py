@@ -33,7 +33,7 @@ class Results:
                     print(line, file=file)
                 row = json.loads(line)
                 self._found[json.dumps(row["trial"])] = row
-                print(*row["trial"], f"return {row['return']:.3g}", flush=True)
+                print("Finished", Trial(*row["trial"]), flush=True)
 
 
 def _line(trial: Trial) -> str:
