@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from baselines.experiments.comparison import compare
     from baselines.experiments.training import train
     from baselines.runs.planner import load_planner
     from baselines.sb3.curriculum import CurriculumCallback
@@ -16,6 +17,7 @@ __all__ = [
     "CurriculumCallback",
     "StopperCallback",
     "Tuned",
+    "compare",
     "load_planner",
     "make_vec_env",
     "restore_training",
@@ -27,6 +29,7 @@ __all__ = [
 _HOMES = {
     "CurriculumCallback": "sb3.curriculum",
     "StopperCallback": "sb3.stopping",
+    "compare": "experiments.comparison",
     "load_planner": "runs.planner",
     "make_vec_env": "sb3.vec_env",
     "restore_training": "sb3.saving",

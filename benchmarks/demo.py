@@ -5,7 +5,8 @@ import secrets
 from pathlib import Path
 
 from baselines.cli import terminal
-from baselines.reports.page import Table, save_picture
+from baselines.reports.page import save_picture
+from baselines.reports.tables import Table
 from benchmarks.annealing.design import GATE, GATED, OPEN
 from benchmarks.annealing.report import curve_panels
 from benchmarks.annealing.results import Results

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import econ_env
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.experiments.training import new_run
 from baselines.runs.files import write_json

@@ -11,7 +11,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.runs.folder import RunFolder
 from benchmarks.studies import train_all
 from econ_env import optimal_tax

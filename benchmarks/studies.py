@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.experiments.stored import reconcile
 from baselines.experiments.training import train

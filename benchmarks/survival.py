@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from baselines.experiments import contest
+from baselines.configs.loading import load_config
+from baselines.experiments import ranking
 from baselines.experiments.adaptation import Adapted, Terms, adapt
-from baselines.experiments.loading import load_config
-from baselines.experiments.standing import PLANNER
+from baselines.experiments.judging import PLANNER
 from baselines.reports.adaptation_report import write_adaptation_report
 from baselines.runs.folder import RunFolder
 from benchmarks.studies import (
@@ -69,14 +69,14 @@ def train_planners(out: Path, seeds: list[int], scale: float) -> None:
 
 def adapt_workers(out: Path, seeds: list[int], scale: float) -> list[list[Adapted]]:
     """For each seed, the results of our planners in the order of `OBJECTIVES`, then the rivals'."""
-    searched = contest.baselines(load_config(PRESET), contest.FLAT_RATES, contest.ELASTICITIES)
-    rivals, results = [contest.planner_of(RunFolder(out / PAPER_PRESET), PAPER), *searched], []
+    searched = ranking.baselines(load_config(PRESET), ranking.FLAT_RATES, ranking.ELASTICITIES)
+    rivals, results = [ranking.planner_of(RunFolder(out / PAPER_PRESET), PAPER), *searched], []
     for seed in seeds:
         start = out / f"first-{seed}"
-        ours = [contest.planner_of(RunFolder(out / f"{k}-{seed}"), k) for k in OBJECTIVES]
+        ours = [ranking.planner_of(RunFolder(out / f"{k}-{seed}"), k) for k in OBJECTIVES]
         terms = Terms(load_config(start), start, round(ROUND * scale), 1, 200)
         results.append(adapt([*ours, *rivals], terms, out / "adaptation"))
-        chosen = [r.contender for k in OBJECTIVES for r in contest.finalists(results[0], k)]
+        chosen = [r.contender for k in OBJECTIVES for r in ranking.finalists(results[0], k)]
         rivals = [each for each in searched if each in chosen]
     return results
 
@@ -84,7 +84,7 @@ def adapt_workers(out: Path, seeds: list[int], scale: float) -> list[list[Adapte
 def table(out: Path, seeds: list[int], results: list[list[Adapted]], objective: str) -> str:
     """The planners for one objective, each over the seeds that it played."""
     digits, rows = int(objective == OBJECTIVES[0]), []
-    names = [r.contender.name for r in contest.finalists(results[0], objective)]
+    names = [r.contender.name for r in ranking.finalists(results[0], objective)]
     ours = [each[OBJECTIVES.index(objective)].after[objective].mean() for each in results]
     for name in (name for name in names if name == objective or name not in OBJECTIVES):
         own = [r for each in results for r in each if r.contender.name == name]
@@ -125,8 +125,8 @@ def main() -> None:
     for i, objective in enumerate(OBJECTIVES):
         print(f"\n{objective}\n\n{table(out, seeds, results, objective)}")
         ours = results[0][i]._replace(contender=results[0][i].contender._replace(name=PLANNER))
-        ranking = contest.ranking([ours, *results[0][len(OBJECTIVES) :]], objective)
-        write_adaptation_report(ranking, out / objective, f"Seed {seeds[0]}, after adaptation")
+        ranked = ranking.ranked([ours, *results[0][len(OBJECTIVES) :]], objective)
+        write_adaptation_report(ranked, out / objective, f"Seed {seeds[0]}, after adaptation")
 
 
 if __name__ == "__main__":

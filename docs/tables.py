@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from baselines.experiments.config import RunConfig
-from baselines.experiments.sections import CurriculumSettings, EvaluationSettings
+from baselines.configs.config import RunConfig
+from baselines.configs.sections import CurriculumSettings, EvaluationSettings
 from baselines.learning.scheduled import to_plain
 from baselines.sb3 import settings
 from baselines.tuning.settings import Range, TuningSettings

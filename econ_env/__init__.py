@@ -3,14 +3,20 @@
 from typing import TYPE_CHECKING, Any
 
 from econ_env import planners
-from econ_env.adapters import registry as _registry
+from econ_env import plugins as _plugins
 from econ_env.adapters.game_batch import make_batch
-from econ_env.economics.welfare import Allocation
+from econ_env.adapters.registry import register_economy
+from econ_env.config import EconomyConfig
+from econ_env.economics.objectives import Allocation, register_welfare
 from econ_env.evaluation.recording import Recording, record_episode
 from econ_env.evaluation.score import Evaluation, evaluate
+from econ_env.instruments import Instrument
+from econ_env.labor import ids as _labor
 from econ_env.labor.calibration import Calibration, calibrate
 from econ_env.labor.optimum import Optimum, optimal_tax
 from econ_env.learning.ppo import DivergedError
+from econ_env.numpy_economy import NumpyEconomy
+from econ_env.world import ids as _world
 from econ_env.world.layouts import generate_layout
 
 if TYPE_CHECKING:
@@ -20,7 +26,10 @@ __all__ = [
     "Allocation",
     "Calibration",
     "DivergedError",
+    "EconomyConfig",
     "Evaluation",
+    "Instrument",
+    "NumpyEconomy",
     "Optimum",
     "Recording",
     "calibrate",
@@ -31,9 +40,9 @@ __all__ = [
     "parallel_env",
     "planners",
     "record_episode",
+    "register_economy",
+    "register_welfare",
 ]
-
-_registry.register()
 
 
 def parallel_env(env_id: str, **keywords: Any) -> "TaxParallelEnv":
@@ -45,3 +54,8 @@ def parallel_env(env_id: str, **keywords: Any) -> "TaxParallelEnv":
     from econ_env.adapters.parallel import TaxParallelEnv  # PettingZoo is slow to import
 
     return TaxParallelEnv(env_id, **keywords)
+
+
+_labor.register()
+_world.register()
+_plugins.load_installed()  # last, since plug-ins use all of the above

@@ -7,17 +7,19 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from econ_env.economics.brackets import bracket_labels
 from econ_env.economy import Scene
 
 
 def draw_rates(axes: Any, scene: Scene) -> None:
-    """A bar for each bracket, under the cap."""
-    config = scene.config
-    axes.bar(range(config.n_brackets), scene.rates, color="#0072b2")
+    """A bar for each instrument, in the cap's units, under the cap."""
+    config, instruments = scene.config, scene.config.instruments
+    scales = [config.largest_rate / each.magnitude for each in instruments]
+    low, high = config.ranges * scales
+    axes.bar(range(len(instruments)), scene.rates * scales, color="#0072b2")
     axes.axhline(scene.tax_cap, color="#d55e00", linestyle="--", label="cap")
-    axes.set_xticks(range(config.n_brackets), bracket_labels(config.bracket_cutoffs), rotation=40)
-    axes.set(ylim=(config.rate_min, config.rate_max + 0.05), ylabel="marginal rate")
+    labels = [each.label or each.name for each in instruments]
+    axes.set_xticks(range(len(labels)), labels, rotation=40, parse_math=False)
+    axes.set(ylim=(low.min(), high.max() + 0.05), ylabel="marginal rate")
     axes.legend(loc="upper left", frameon=False)
 
 

@@ -1,7 +1,8 @@
 """What the multi-agent adapters may assume about any economy."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -11,14 +12,18 @@ from econ_env.economics.brackets import Floats
 from econ_env.economy import Economy, Flags
 
 
-class Game(Economy, Protocol):
+class Game(Economy):
     """An economy whose workers are played from outside, in a few steps for each tax period.
 
     After a step, `outcome["reward"]` is the planner's reward for that step alone.
     """
 
-    cumulative: bool
-    """Whether coin carries over, so that a period's reward is the change in welfare."""
+    exact: ClassVar[bool] = False
+    """Whether `script_actions` are every worker's best response, so that `regrets` are known."""
+
+    worker_observation_names: Sequence[str]
+    worker_masks: Flags | None
+    """(B, N, actions), or None where the action is a `Box`."""
     worker_obs: NDArray[np.float32]
     """(B, N, F)."""
     worker_rewards: Floats
@@ -27,26 +32,25 @@ class Game(Economy, Protocol):
     """(B, N): what the next step plays. Callers write to it, within `worker_action_space`."""
 
     @property
-    def worker_masks(self) -> Flags | None:
-        """(B, N, actions), or None where the action is a `Box`."""
-
-    @property
-    def worker_observation_names(self) -> Sequence[str]: ...
-
-    @property
+    @abstractmethod
     def steps_into_period(self) -> int:
         """0 when the next step begins a period."""
 
+    @abstractmethod
     def worker_action_space(self) -> spaces.Discrete | spaces.Box: ...
 
+    @abstractmethod
     def worker_observation_space(self) -> spaces.Box: ...
 
+    @abstractmethod
     def announce(self, rates: Floats, which: Flags) -> int:
         """Play up to the workers' next decision. Returns how many are left in the period."""
 
+    @abstractmethod
     def script_actions(self, rates: Floats, which: Flags) -> None:
         """Fill `worker_actions` with what the economy's own workers do next."""
 
+    @abstractmethod
     def worker_accounts(self, rates: Floats, out: Floats) -> None:
         """Write each worker's utility in two parts, (2, B, N): of pay, and the cost of labor.
 
@@ -56,5 +60,10 @@ class Game(Economy, Protocol):
         easier to learn.
         """
 
+    @abstractmethod
     def step(self, rates: Floats, which: Flags) -> None:
         """Play `worker_actions` under the period's rates, of shape (B, K)."""
+
+    def regrets(self, rates: Floats) -> Floats:
+        """What each worker lost by not playing its best response, over mean untaxed income."""
+        raise NotImplementedError

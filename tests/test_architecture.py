@@ -11,17 +11,22 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = {  # from the top; each may import only those after it
     "econ_env": [
+        "labor",
+        "world",
+        "plugins",
+        "numpy_economy",
         "evaluation",
         "adapters",
         "workers",
         "learning",
         "planners",
-        "labor",
-        "world",
         "game",
         "actions",
+        "render",
         "drawing",
         "economy",
+        "config",
+        "instruments",
         "economics",
         "core",
     ],
@@ -34,6 +39,7 @@ LAYERS = {  # from the top; each may import only those after it
         "learning",
         "surveys",
         "reports",
+        "configs",
         "runs",
     ],
 }

@@ -10,7 +10,7 @@ import yaml
 from mkdocs.commands.build import build
 from mkdocs.config import load_config as load_site
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.tuning.configs import plan_study
 from docs.tables import refreshed
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+PLUGIN = "own_economy.py"  # which has tests of its own
 NUMBER = r"(-?[\d,]+\.?\d*)"
 # Each example's budget, what it prints with # for a number, and where each number must lie.
 CASES = {
@@ -36,7 +37,7 @@ def run(*arguments, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.py")))
+@pytest.mark.parametrize("name", sorted({f.name for f in EXAMPLES.glob("*.py")} - {PLUGIN}))
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
     budget, pattern, ranges = CASES[name]
     arguments = [str(EXAMPLES / name), "--steps", str(budget)]

@@ -3,13 +3,13 @@
 import signal
 import sys
 import warnings
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from baselines.cli import adapt, calibrate, evaluate, exploit, replay, report, schedule, train, tune
 from baselines.cli.terminal import complain
-from econ_env import DivergedError
+from econ_env import DivergedError, plugins
 
 app = typer.Typer(
     help="Learn tax policy by reinforcement learning.",
@@ -30,6 +30,21 @@ for command in (
     calibrate.calibrate,
 ):
     app.command()(command)
+
+
+@app.callback()
+def _load_plugins(
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--plugin",
+            metavar="MODULE_OR_FILE",
+            help="First import this code, which registers economies or objectives of your own.",
+        ),
+    ] = None,
+) -> None:
+    for name in names or []:
+        plugins.load(name)
 
 
 def main() -> None:

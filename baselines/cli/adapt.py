@@ -7,7 +7,7 @@ import typer
 
 from baselines.cli import terminal
 from baselines.cli.terminal import Processes, Run, parse_numbers, say
-from baselines.experiments import adaptation, contest
+from baselines.experiments import adaptation, ranking
 from baselines.experiments.stored import load_run
 from baselines.reports.adaptation_report import write_adaptation_report
 from baselines.runs.files import write_json
@@ -28,10 +28,10 @@ def adapt(
         int, typer.Option("--episodes", min=2, max=100_000, help="Fresh ones, for each score.")
     ] = 200,
     flat: Annotated[str, typer.Option(help="The flat rates to search.")] = ",".join(
-        map(str, contest.FLAT_RATES)
+        map(str, ranking.FLAT_RATES)
     ),
     elasticities: Annotated[str, typer.Option(help="Those to search for Saez.")] = ",".join(
-        map(str, contest.ELASTICITIES)
+        map(str, ranking.ELASTICITIES)
     ),
     workers: Annotated[
         str | None,
@@ -41,13 +41,13 @@ def adapt(
 ) -> None:
     """Score a run's planner and the baselines in the world, after workers adapt to each."""
     folder = RunFolder(run)
-    ours, config, out = contest.planner_of(folder), load_run(run), run / "adaptation"
-    if not registry.find(config.env_id).family.cumulative:
-        raise ValueError("labor workers have adapted already: `econ-env evaluate` scores this run")
+    ours, config, out = ranking.planner_of(folder), load_run(run), run / "adaptation"
+    if config.has_exact_workers or registry.find(config.env_id).family.game is None:
+        raise ValueError("these workers have adapted already: `econ-env evaluate` scores this run")
     if not Path(ours.play).exists():
         raise ValueError(f"{run} holds no learned planner: give a run that trained one")
     searched = parse_numbers("--flat", flat), parse_numbers("--elasticities", elasticities)
-    contenders = [ours, *contest.baselines(config, *searched)]
+    contenders = [ours, *ranking.baselines(config, *searched)]
     first = folder.policy_file("workers" if config.has_learning_id else "first-workers")
     start = workers or (first if first.exists() else TRAINED)
     terms = adaptation.Terms(config, start, n_steps, max_rounds, n_episodes)
@@ -64,9 +64,9 @@ def adapt(
         except KeyboardInterrupt:
             say("Run the same command to continue.")
             raise typer.Exit(130) from None
-    ranking = contest.ranking(results, str(config.economy.welfare))
-    write_json(out / "adaptation.json", ranking)
-    section = write_adaptation_report(ranking, out, f"{run.resolve().name}, after adaptation")
+    ranked = ranking.ranked(results, str(config.economy.welfare))
+    write_json(out / "adaptation.json", ranked)
+    section = write_adaptation_report(ranked, out, f"{run.resolve().name}, after adaptation")
     terminal.show(section.tables[0])
     if ours.tax_cap is not None and ours.tax_cap < config.economy.largest_rate:
         say(f"The run's planner keeps the cap of {ours.tax_cap:.0%} that its training ended with.")

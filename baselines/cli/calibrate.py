@@ -8,8 +8,8 @@ import typer
 
 import econ_env
 from baselines.cli.terminal import complain, parse_numbers, say
-from baselines.experiments.config import FORMAT_VERSION
-from baselines.experiments.loading import to_yaml
+from baselines.configs.config import FORMAT_VERSION
+from baselines.configs.loading import to_yaml
 from baselines.runs.files import write_text
 from baselines.surveys.amounts import read_amounts
 from baselines.surveys.table import read_columns

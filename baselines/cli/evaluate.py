@@ -8,14 +8,18 @@ import typer
 
 from baselines.cli import terminal
 from baselines.cli.terminal import AsJson, Overrides
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import PRESETS, load_config, parse_overrides
-from baselines.experiments.players import Players
-from baselines.experiments.publishing import final_arena
-from baselines.experiments.standing import Arena, name_of
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import PRESETS, load_config, parse_overrides
+from baselines.experiments.judging import (
+    final_episodes,
+    ladder_for,
+    name_of,
+    stored_planner_and_workers,
+)
 from baselines.experiments.stored import load_run
-from baselines.reports.groups import mean_standing
-from baselines.reports.ladder_table import ladder_table
+from baselines.reports.comparison_tables import comparison_tables
+from baselines.reports.groups import mean_comparison
+from baselines.reports.run_report import write_comparison
 from baselines.runs.folder import RunFolder
 from econ_env.planners import Policy
 
@@ -40,19 +44,30 @@ def evaluate(
         bool, typer.Option("--open", help="Open the mask fully, whatever cap the run ended with.")
     ] = False,
     as_json: AsJson = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Write a report too, with tables for a paper: a folder or .html file."),
+    ] = None,
 ) -> None:
     """Print the ladder of baseline planners, beside a run's best planner or your own rates."""
     changes, runs = parse_overrides(overrides or []), _runs_in(source)
     choice = _Choice(rates or [], episodes, seed, uncapped)
-    standings = [_of_run(RunFolder(run), load_run(run, changes), choice) for run in runs]
-    standings = standings or [_judge(load_config(source, changes), {}, None, None, choice)]
-    standing = standings[0]
-    if len(standings) > 1:
-        standing = mean_standing(standings) | {"seeds": standings}
+    configs = [load_run(run, changes) for run in runs] or [load_config(source, changes)]
+    comparisons = [
+        _of_run(RunFolder(run), each, choice) for run, each in zip(runs, configs, strict=False)
+    ]
+    comparisons = comparisons or [_judge(configs[0], {}, None, None, choice)]
+    comparison = comparisons[0]
+    if len(comparisons) > 1:
+        comparison = mean_comparison(comparisons) | {"seeds": comparisons}
     if as_json:
-        print(json.dumps(standing, indent=1))
+        print(json.dumps(comparison, indent=1))
     else:
-        terminal.show(ladder_table(standing))
+        terminal.show(*comparison_tables(comparison))
+    if out:
+        page = write_comparison(comparison, configs[0].env_id, out)
+        if not as_json:
+            terminal.say(f"Report: {page}")
 
 
 class _Choice(NamedTuple):
@@ -78,7 +93,7 @@ def _runs_in(source: str) -> list[Path]:
 
 def _of_run(folder: RunFolder, config: RunConfig, choice: _Choice) -> dict[str, Any]:
     cap, largest = folder.read_summary()["tax_cap"], config.economy.largest_rate
-    planner, workers = Players.stored(config, folder)
+    planner, workers = stored_planner_and_workers(config, folder)
     if choice.uncapped and cap < largest:
         terminal.complain("warning", f"the planner has never played rates beyond {cap:.0%}")
     cap = largest if choice.uncapped else min(cap, largest)
@@ -99,14 +114,12 @@ def _judge(
             "these workers start out knowing nothing: give a run folder, or trained ones with "
             "--set env.workers=DIR"
         )
-    count, seed = choice.n_episodes or config.evaluation.n_final_episodes, choice.seed
-    if seed is None:
-        return final_arena(config, workers, count).standing(planners, cap)
-    return Arena(config, range(seed, seed + count), workers).standing(planners, cap)
+    episodes = final_episodes(config, workers, choice.n_episodes, choice.seed)
+    return ladder_for(config, episodes, workers).compare(planners, cap)
 
 
 def parse_rates(text: str, config: RunConfig) -> list[float]:
-    """One for each bracket, or one for all."""
+    """One for each instrument, or one for all."""
     rates = terminal.parse_numbers("--rates", text)
     economy = config.economy
-    return economy.check_rates(rates * economy.n_brackets if len(rates) == 1 else rates).tolist()
+    return economy.check_rates(rates * economy.n_instruments if len(rates) == 1 else rates).tolist()

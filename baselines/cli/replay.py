@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from baselines.cli.terminal import Run, say
-from baselines.experiments.players import Players
+from baselines.experiments.judging import stored_planner_and_workers
 from baselines.experiments.stored import load_run
 from baselines.reports.animation import write_gif
 from baselines.runs.files import write_csv
@@ -27,7 +27,7 @@ def replay(
     if gif.suffix.lower() != ".gif" or table.suffix.lower() != ".csv":
         raise ValueError(f"--out must end in .gif and --log in .csv, got {gif} and {table}")
     cap, config = RunFolder(folder).read_summary()["tax_cap"], load_run(folder)
-    planner, workers = Players.stored(config, RunFolder(folder))
+    planner, workers = stored_planner_and_workers(config, RunFolder(folder))
     keywords = config.episodes(range(1), workers).env_kwargs
     episode = record_episode(planner, config.env_id, keywords, seed, n_frames=n_frames, tax_cap=cap)
     columns = {name: values.tolist() for name, values in episode.table().items()}

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from baselines.cli import terminal
-from baselines.reports.run_report import write_report
+from baselines.reports.run_report import page_at, write_report
 from baselines.runs.folder import RunFolder
 
 
@@ -22,11 +22,11 @@ def report(
     """Compare runs in one offline page. Runs that differ only in seed are averaged."""
     if out is None:
         out = folders[0] if len(folders) == 1 else Path("comparison.html")
-    page = out if out.suffix == ".html" else out / "report.html"
+    page = page_at(out)
     is_own = [folder.resolve() for folder in folders] == [page.parent.resolve()]
     if page.name == "report.html" and RunFolder(page.parent).holds_run and not is_own:
         raise ValueError(f"{page} is that run's own report: choose another --out")
     for section in write_report(folders, page.parent, page=page.name):
-        terminal.show(section.tables[0])
+        terminal.show(*section.tables)
         terminal.say("\n".join(section.verdicts))
     terminal.say(f"Report: {page}")

@@ -8,11 +8,12 @@ import typer
 
 from baselines.cli import terminal
 from baselines.cli.terminal import Overrides, say
-from baselines.experiments import opening
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config, parse_overrides, to_yaml
-from baselines.reports.page import Table, save_picture
+from baselines.configs import timetable
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import load_config, parse_overrides, to_yaml
+from baselines.reports.page import save_picture
 from baselines.reports.schedule_panel import schedule_panel
+from baselines.reports.tables import Number, Table
 from curricula import Linear
 
 _WHEN = "such as 10%, '5000 steps' or '200 episodes'; a bare number is on the clock."
@@ -32,6 +33,7 @@ def schedule(
     total_timesteps: Annotated[int | None, typer.Option(help="The budget.")] = None,
     overrides: Overrides = None,
     out: Annotated[Path | None, typer.Option(help="Save the plot: .png, .pdf or .svg.")] = None,
+    table_file: terminal.TableFile = None,
 ) -> None:
     """Show when each rate opens, or find the warmup and slope for a start and an end."""
     flags = {"curriculum.clock": clock, "n_envs": n_envs, "total_timesteps": total_timesteps}
@@ -41,16 +43,16 @@ def schedule(
     if warmup is not None and slope is not None and sum(given) == 2:
         config = _with_ramp(config, Linear(warmup, slope))
     elif start is not None and end is not None and sum(given) == 2:
-        ramp = opening.ramp_between(_reading(start, config), _reading(end, config))
+        ramp = timetable.ramp_between(_reading(start, config), _reading(end, config))
         config = _with_ramp(config, ramp)
     elif any(given) or (source is None and config.schedule is None):
         raise ValueError("give a config, or --warmup with --slope, or --start with --end")
     if out:
         episode = config.clock("episodes").step_at(1)
         save_picture(
-            out, [schedule_panel(opening.cap_over_time(config), config.total_timesteps, episode)]
+            out, [schedule_panel(timetable.cap_over_time(config), config.total_timesteps, episode)]
         )
-    _describe(config)
+    _describe(config, table_file)
     say(f"Plot: {out}" if out else "Add --out schedule.png for a plot.")
 
 
@@ -75,14 +77,17 @@ def _reading(text: str, config: RunConfig) -> float:
     return value * per_unit[unit] / config.clock().step_at(1) if unit else value
 
 
-def _describe(config: RunConfig) -> None:
-    rows = [_row(entry) for entry in opening.timetable(config)]
+def _describe(config: RunConfig, table_file: Path | None) -> None:
+    rows = [_row(entry) for entry in timetable.rate_openings(config)]
     caption = (
         f"When each rate opens, with {config.n_envs:,} replica{'s' * (config.n_envs > 1)} and a "
         f"budget of {config.total_timesteps:,} steps. The cap changes only between episodes."
     )
-    terminal.show(Table(["rate", "episodes", "steps", "budget", "open"], rows, caption=caption))
-    text, warning = opening.announcement(config)
+    terminal.show(
+        Table(["rate", "episodes", "steps", "budget", "open"], rows, caption=caption),
+        save_as=table_file,
+    )
+    text, warning = timetable.announcement(config)
     say(text)
     if warning:
         terminal.complain("warning", warning)
@@ -98,5 +103,8 @@ def _row(entry: dict[str, Any]) -> list[str]:
     if entry["steps"] is None:
         return [f"{entry['rate']:g}", "never", "-", "-", "." * 30]
     bar = ("." * round(30 * min(entry["progress"], 1))).ljust(30, "#")
-    counts = f"{entry['episodes']:,}", f"{entry['steps']:,}", f"{entry['progress']:.1%}"
+    counts = (
+        *(Number(entry[k], digits=0) for k in ("episodes", "steps")),
+        f"{entry['progress']:.1%}",
+    )
     return [f"{entry['rate']:g}", *counts, bar]

@@ -10,8 +10,15 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from baselines.experiments.loading import PRESETS
-from baselines.reports.page import Table
+from baselines.configs.loading import PRESETS
+from baselines.reports.tables import Table, save_table
+
+
+def _table_file(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".csv", ".tex"):
+        raise ValueError(f"--table must end in .csv or .tex, got {path}")
+    return path
+
 
 Source = Annotated[
     str, typer.Argument(metavar="PRESET_OR_YAML", help=f"A YAML file, or: {', '.join(PRESETS)}.")
@@ -19,6 +26,10 @@ Source = Annotated[
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write, or to continue in.")]
 Run = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
+TableFile = Annotated[
+    Path | None,
+    typer.Option("--table", callback=_table_file, help="Save the table too: .csv or .tex."),
+]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a dotted config key.")
 ]
@@ -49,7 +60,15 @@ def complain(level: str, message: object) -> None:
     _errors.print(Text.assemble(label, str(message)), soft_wrap=True)
 
 
-def show(table: Table) -> None:
+def show(*tables: Table, save_as: Path | None = None) -> None:
+    """Print tables, and save the first as the `--table` option asks."""
+    for table in tables:
+        _print(table)
+    if save_as:
+        save_table(save_as, tables[0])
+
+
+def _print(table: Table) -> None:
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for i, name in enumerate(table.header):
         widest = max(map(len, [*name.split(), *(row[i] for row in table.rows)]))

@@ -8,12 +8,13 @@ from rich.progress import Progress
 
 from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config, parse_overrides
-from baselines.experiments.opening import announcement
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import load_config, parse_overrides
+from baselines.configs.timetable import announcement
 from baselines.experiments.several_seeds import train_seeds
 from baselines.experiments.training import Interrupted, Watcher, train_in
-from baselines.reports.ladder_table import exploitability_line, ladder_table, number
+from baselines.reports.comparison_tables import comparison_tables, exploitability_line
+from baselines.reports.tables import Number
 from baselines.runs.folder import RunFolder
 from baselines.runs.run import Run
 
@@ -57,7 +58,7 @@ class _Screen(Watcher):
         text = f"step {steps:,}  cap {run.trainer.tax_cap:.0%}"
         if run.history:
             metric = "mean_return" if run.history[-1]["score"] is None else "score"
-            text += f"  {metric.removeprefix('mean_')} {number(run.history[-1][metric])}"
+            text += f"  {metric.removeprefix('mean_')} {Number(run.history[-1][metric])}"
         self._bar.update(self._bar.task_ids[0], completed=steps, description=text)
 
 
@@ -74,7 +75,7 @@ def _train_one(config: RunConfig, out: Path, from_best: bool) -> None:
     best = f"The best planner is from step {summary['best_timesteps']:,}."
     kept = "The final networks are kept." if config.keeps_final else best
     say(f"Stopped at step {summary['timesteps']:,} ({summary['stop_reason']}). {kept}")
-    terminal.show(ladder_table(summary["final"]))
+    terminal.show(*comparison_tables(summary["final"]))
     if "exploitability" in summary:
         say(exploitability_line(summary["exploitability"]))
 
@@ -92,4 +93,4 @@ def _train_several(
         except KeyboardInterrupt:
             say("Every seed is saved. Run the same command to continue.")
             raise typer.Exit(130) from None
-    terminal.show(sections[0].tables[0])
+    terminal.show(*sections[0].tables)

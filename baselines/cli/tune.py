@@ -6,7 +6,7 @@ import typer
 
 from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
-from baselines.experiments.loading import parse_overrides, read_source
+from baselines.configs.loading import parse_overrides, read_source
 from baselines.experiments.processes import n_cores
 from baselines.tuning.settings import DEFAULT_STUDY, describe, without_annealing
 

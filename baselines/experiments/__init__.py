@@ -1,1 +1,1 @@
-"""Configs, presets, and what turns one into a trained planner."""
+"""Builds a run from its config, and judges and publishes what it learned."""

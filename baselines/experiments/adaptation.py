@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import load_config
 from baselines.experiments.adapting import adapt_one
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.runs import checkpoints
-from baselines.two_level.casting import check_sides
+from baselines.two_level.fixed_sides import check_sides
 from curricula import Linear
 from econ_env.adapters import registry
 from econ_env.evaluation.adaptation import FINAL_RATE, SETTLING_SHARE
@@ -129,12 +129,12 @@ def worker_training(terms: Terms, contender: Contender) -> RunConfig:
 
 def as_two_level(config: RunConfig) -> RunConfig:
     """A config in the same economy that says how workers learn: as in this run, if they did."""
-    if config.trains_workers:
+    if config.hyperparameters.plays_workers:
         return config
     env_id, keywords = registry.find(config.env_id).without_learning(config.env)
     changes: dict[str, Any] = {"env_id": env_id, "env": keywords, "seed": config.seed}
     if isinstance(economy := config.economy, LearningConfig):
-        own = economy.settings(config.n_envs * economy.n_workers)
+        own = economy.settings(config.n_envs)
         workers = (
             own.model_dump(mode="json", exclude={"n_threads"}) | own.pace_at(math.inf)._asdict()
         )

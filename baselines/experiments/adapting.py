@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import load_config
 from baselines.experiments.training import new_run
 from baselines.runs import checkpoints, seeds
 from baselines.runs.loop import drive

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import flatten, load_config
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import flatten, load_config
 from baselines.runs.files import replacing
 from baselines.runs.folder import RunFolder
 from baselines.runs.planner import load_planner

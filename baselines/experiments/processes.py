@@ -12,6 +12,8 @@ from typing import Any
 
 import joblib
 
+from econ_env import plugins
+
 _THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -39,7 +41,8 @@ def run_side_by_side(
             while waiting and len(running) < n_processes:
                 index, job = waiting.pop(0)
                 receiver, sender = context.Pipe(duplex=False)
-                running[index] = context.Process(target=_child, args=(job, sender)), receiver
+                arguments = plugins.loaded, job, sender
+                running[index] = context.Process(target=_child, args=arguments), receiver
                 with _one_thread_each():
                     running[index][0].start()
                 sender.close()
@@ -69,10 +72,12 @@ def _outcome(process: BaseProcess, receiver: Any) -> str | None:
     return f"its process ended with exit code {process.exitcode}"
 
 
-def _child(job: Callable[[], Any], sender: Any) -> None:
+def _child(loaded: Sequence[str], job: Callable[[], Any], sender: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent passes Ctrl-C on as SIGTERM
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
+        for plugin in loaded:
+            plugins.load(plugin)
         job()
         sender.send(None)
     except (Exception, KeyboardInterrupt) as error:

@@ -4,13 +4,12 @@ import time
 from importlib.metadata import version
 from typing import Any
 
-from baselines.experiments.config import RunConfig
+from baselines.configs.config import RunConfig
+from baselines.experiments.comparison import Ladder
 from baselines.experiments.inputs import with_copies
-from baselines.experiments.players import Players
-from baselines.experiments.standing import Arena, name_of
+from baselines.experiments.judging import final_episodes, ladder_for, name_of, planner_and_workers
 from baselines.experiments.stored import fingerprint
 from baselines.reports.run_report import write_report
-from baselines.runs import seeds
 from baselines.runs.files import write_json
 from baselines.runs.folder import SUMMARY_VERSION, RunFolder
 from baselines.runs.run import Run
@@ -18,7 +17,6 @@ from econ_env import Evaluation
 from econ_env.adapters import registry
 from econ_env.evaluation.regret import exploitability
 from econ_env.evaluation.score import assess, obituary
-from econ_env.planners import Policy
 
 RUNNING, FINISHED = "running", "finished"
 _HEADLINE = (
@@ -41,7 +39,7 @@ class Publisher:
             **_fingerprints(config),
             "versions": {name: version(name) for name in _LIBRARIES},
         }
-        self._selection: Arena | None = None
+        self._selection: Ladder | None = None
         self._judged = self._judge(RUNNING)
         self._summary = self._summarize(RUNNING)
         self._next_report = time.monotonic() + _FIRST_REPORT_SECONDS
@@ -84,14 +82,17 @@ class Publisher:
 
     def _judge(self, status: str) -> dict[str, Any]:
         run, config, cap = self._run, self._config, self._run.trainer.tax_cap
-        planner, workers = Players.of(config, run.best.policies)
+        planner, workers = planner_and_workers(config, run.best.policies)
         if self._selection is None or self._selection.unadapted:  # the workers have changed
-            self._selection = Arena(config, run.selection_seeds, workers, brief=True)
-        final = final_arena(config, workers) if status == FINISHED else None
+            episodes = config.episodes(run.selection_seeds, workers)
+            self._selection = ladder_for(config, episodes, workers, brief=True)
+        final = None
+        if status == FINISHED:
+            final = ladder_for(config, final_episodes(config, workers), workers)
         named = {name_of(config): planner}
         judged: dict[str, Any] = {
-            "final": final and final.standing(named, cap),
-            "selection": self._selection.standing(named, cap),
+            "final": final and final.compare(named, cap),
+            "selection": self._selection.compare(named, cap),
         }
         if workers and config.has_exact_workers:
             episodes = (final or self._selection).episodes.with_workers(None)
@@ -105,18 +106,10 @@ class Publisher:
         return judged | {"warnings": list(filter(None, complaints))}
 
 
-def final_arena(config: RunConfig, workers: Policy | None, n_episodes: int | None = None) -> Arena:
-    """The episodes behind the published score, which neither trained nor chose the planner."""
-    count = n_episodes or config.evaluation.n_final_episodes
-    return Arena(config, seeds.seeds_for(seeds.FINAL, config.seed, count), workers)
-
-
 def adapted_result(run: Run, config: RunConfig, scored: bool = True) -> Evaluation:
-    """The run's row of that table alone, after any adaptation."""
-    final = seeds.seeds_for(seeds.FINAL, config.seed, config.evaluation.n_final_episodes)
-    planner, workers = Players.of(config, run.best.policies)
-    episodes = config.episodes(final, workers)._replace(adapt_steps=config.adapt_steps)
-    return assess(planner, episodes, run.trainer.tax_cap, scored)
+    """The run's row of the final table alone, after any adaptation."""
+    planner, workers = planner_and_workers(config, run.best.policies)
+    return assess(planner, final_episodes(config, workers), run.trainer.tax_cap, scored)
 
 
 def _fingerprints(config: RunConfig) -> dict[str, str]:
@@ -127,7 +120,9 @@ def _fingerprints(config: RunConfig) -> dict[str, str]:
         "setup": config.to_dict() | {"seed": None},
         "economy": [env_id.twin if env_id.continuous else env_id.name, keywords],
     }
-    own_workers = config.has_learning_id or (config.trains_workers and not config.has_exact_workers)
+    own_workers = config.has_learning_id or (
+        config.hyperparameters.plays_workers and not config.has_exact_workers
+    )
     if own_workers:  # its ladder plays with them
         parts["economy"] = parts["setup"]
     return {name: fingerprint(part) for name, part in parts.items()}

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import load_config
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.experiments.stored import reconcile
 from baselines.experiments.training import train

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baselines.experiments.config import RunConfig
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import differences, load_config
 from baselines.experiments.inputs import with_copies
-from baselines.experiments.loading import differences, load_config
 from baselines.runs.checkpoints import CorruptError
 from baselines.runs.folder import RunFolder
 
@@ -61,6 +61,8 @@ def _trained_with(folder: RunFolder) -> RunConfig:
             f"{summary['env_id']} and seed {summary['seed']}: undo the edit, and give changes with "
             "--set and another --out"
         )
+    if known is None and summary:  # a larger budget may have been typed into the file since
+        return load_config(config, {"total_timesteps": summary["total_timesteps"]})
     return config
 
 

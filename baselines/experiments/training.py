@@ -1,16 +1,17 @@
 """Trains a config into a run folder, or continues the run that is there."""
 
+import pkgutil
 import signal
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baselines.experiments.algorithms import make_trainer
-from baselines.experiments.config import RunConfig
+from baselines.configs.algorithms import ALGORITHMS
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import ConfigSource, load_config, to_yaml
+from baselines.configs.timetable import announcement
 from baselines.experiments.inputs import keep_copies, with_copies
-from baselines.experiments.loading import ConfigSource, load_config, to_yaml
-from baselines.experiments.opening import announcement
 from baselines.experiments.publishing import FINISHED, Publisher
 from baselines.experiments.stored import reconcile
 from baselines.runs.files import write_text
@@ -18,7 +19,8 @@ from baselines.runs.folder import RunFolder
 from baselines.runs.loop import drive, save_run
 from baselines.runs.run import Plan, Run
 from baselines.runs.tensorboard import TensorBoardLog
-from baselines.two_level.casting import check_sides
+from baselines.runs.trainer import Trainer
+from baselines.two_level.fixed_sides import check_sides
 from curricula import as_stopper
 from econ_env import DivergedError
 from econ_env.adapters.batch import PlannerBatch
@@ -65,7 +67,7 @@ def train_in(
     if from_best and not folder.holds_run:
         raise ValueError(f"--from-best needs an earlier run, and {folder.path} holds none")
     # Before the claim too, so that a refusal writes nothing.
-    _check_players(with_copies(reconcile(folder, config), folder))
+    _check_files(with_copies(reconcile(folder, config), folder))
     with folder.claim():
         config = reconcile(folder, config)
         state = folder.load_checkpoint(watcher.warn)
@@ -82,12 +84,16 @@ def train_in(
         return _train(run, folder, config, watcher)
 
 
-def _check_players(config: RunConfig) -> None:
+def _check_files(config: RunConfig) -> None:
     """Raise now if a file that the run needs is missing, or does not fit."""
-    if config.trains_workers:
+    if config.hyperparameters.plays_workers:
         check_sides(config)
     elif config.env.get("workers"):
         PlannerBatch(config.env_id, 1, config.env)
+
+
+def make_trainer(config: RunConfig) -> Trainer:
+    return pkgutil.resolve_name(ALGORITHMS[config.algo].trainer)(config)
 
 
 def new_run(config: RunConfig, scored: bool = True) -> Run:

@@ -46,7 +46,9 @@ def planner_scaling(
     """
     if (found := registry.find(env_id)).learns:
         (env_id, keywords), as_game = found.without_learning(keywords), True
-    n_envs = min(_N_EPISODES, _MAX_WORKERS // registry.find(env_id).configure(keywords).n_workers)
+    n_envs = min(
+        _N_EPISODES, _MAX_WORKERS // registry.find(env_id).configure(keywords).replica_size
+    )
     batch = PlannerBatch(env_id, max(2, n_envs), keywords, as_game)
     config, rng = batch.config, np.random.default_rng(seed)
     shares = np.linspace(0, 1, batch.n_envs)
@@ -54,9 +56,9 @@ def planner_scaling(
         batch.government.set_tax_cap(share * config.largest_rate, replica)
     batch.seed(seed)
     batch.reset(batch.everyone)
-    observations = [batch.observe()]
+    observations, (low, high) = [batch.observe()], config.ranges
     for _ in range(min(config.n_periods, _MAX_PERIODS)):
-        rates = rng.uniform(config.rate_min, config.rate_max, batch.government.rates.shape)
+        rates = rng.uniform(low, high, batch.government.rates.shape)
         batch.government.decree(rates * shares[:, None])
         batch.play(batch.everyone)
         observations.append(batch.observe())

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from baselines.reports import drawing
-from baselines.reports.ladder_table import number, objective_name
-from baselines.reports.page import Panel, Rows, Section, Table, write_page
+from baselines.reports.comparison_tables import objective_name
+from baselines.reports.page import Panel, Rows, Section, write_page
+from baselines.reports.tables import Number, Table
 
 Ranking = Mapping[str, Any]
 _N_POINTS = 25
@@ -18,8 +19,13 @@ _N_POINTS = 25
 def write_adaptation_report(ranking: Ranking, out: Path, title: str) -> Section:
     objective = ranking["objective"]
     panels = [
-        _panel(ranking, objective, "Welfare as the workers adapt", objective_name(objective)),
-        _panel(ranking, "workers_return", "The workers' return", "mean return"),
+        _panel(
+            ranking,
+            objective,
+            "Welfare as the workers adapt",
+            f"{objective_name(objective)}, per worker",
+        ),
+        _panel(ranking, "workers_return", "The workers' return", "mean utility gained per episode"),
     ]
     section = Section("", _verdicts(ranking), [_table(ranking)], panels)
     subtitle = f"Each planner is frozen while workers train for {ranking['timesteps']:,} steps."
@@ -34,7 +40,7 @@ def _verdicts(ranking: Ranking) -> list[str]:
     relation = "beats" if low > 0 else "trails" if high < 0 else "cannot be told apart from"
     verdicts = [
         f"After adaptation, {ours['name']} {relation} the strongest baseline, {rival['name']}: "
-        f"{number(ours['after'][objective])} against {number(rival['after'][objective])}."
+        f"{Number(ours['after'][objective])} against {Number(rival['after'][objective])}."
     ]
     if moving := [row["name"] for row in ranking["planners"] if not row["is_flat"]]:
         verdicts.append(
@@ -48,9 +54,9 @@ def _table(ranking: Ranking) -> Table:
     rows = [
         [
             row["name"] + (" *" if row["chosen"] and row["candidate_for"] else ""),
-            number(row["before"][objective]),
-            number(row["after"][objective], row["interval"]),
-            *(number(row["after"][k]) for k in ("equality", "productivity", "workers_return")),
+            Number(row["before"][objective]),
+            Number(row["after"][objective], row["interval"]),
+            *(Number(row["after"][k]) for k in ("equality", "productivity", "workers_return")),
         ]
         for row in ranking["planners"]
     ]
@@ -61,7 +67,7 @@ def _table(ranking: Ranking) -> Table:
         "other episodes."
     )
     header = ["planner", "before", "after", "equality", "productivity", "workers' return"]
-    return Table(header, rows, 1, caption)
+    return Table(header, rows, 1, caption, "adaptation")
 
 
 def _panel(ranking: Ranking, measure: str, title: str, label: str) -> Panel:

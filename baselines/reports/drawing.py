@@ -8,6 +8,7 @@ from baselines.reports.groups import split_by
 from baselines.reports.page import COLORS, Rows
 
 GREY = "#707070"
+_LINE_HEIGHT, _LETTER_WIDTH = 0.055, 0.0145  # of a small label, as shares of the axes
 
 
 def by_series(rows: Rows, kind: str | None = None) -> dict[str, Rows]:
@@ -15,7 +16,7 @@ def by_series(rows: Rows, kind: str | None = None) -> dict[str, Rows]:
 
 
 def column(rows: Rows, name: str) -> list[Any]:
-    return [float("nan") if row[name] is None else row[name] for row in rows]
+    return [float("nan") if row.get(name) is None else row[name] for row in rows]
 
 
 def curves(axes: Any, series: Mapping[str, Rows], colors: Sequence[Any] = COLORS) -> dict[str, Any]:
@@ -24,10 +25,15 @@ def curves(axes: Any, series: Mapping[str, Rows], colors: Sequence[Any] = COLORS
     for (name, rows), color in zip(series.items(), cycle(colors)):
         steps, marker = column(rows, "timesteps"), "o" if len(rows) == 1 else ""
         (lines[name],) = axes.plot(steps, column(rows, "value"), color=color, marker=marker)
-        if rows[0].get("low") is not None:
-            low, high = column(rows, "low"), column(rows, "high")
-            axes.fill_between(steps, low, high, color=color, alpha=0.2, linewidth=0)
+        band(axes, steps, rows, color)
     return lines
+
+
+def band(axes: Any, xs: Sequence[Any], rows: Rows, color: Any) -> None:
+    """The rows' intervals, if they have any."""
+    if any(row.get("low") is not None for row in rows):
+        low, high = column(rows, "low"), column(rows, "high")
+        axes.fill_between(xs, low, high, color=color, alpha=0.2, linewidth=0)
 
 
 def steps_axis(axes: Any) -> None:
@@ -35,7 +41,7 @@ def steps_axis(axes: Any) -> None:
 
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_xlim(left=0)
-    axes.set_xlabel("steps")
+    axes.set_xlabel("training steps (tax periods)")
 
 
 def percent_axis(axes: Any, label: str) -> None:
@@ -53,12 +59,15 @@ def legend(figure: Any, handles: Mapping[str, Any], n_columns: int = 3) -> None:
 
 
 def label_levels(axes: Any, levels: Mapping[str, float]) -> None:
-    """Horizontal lines, named in the right margin, with the names pushed apart."""
+    """Horizontal lines, each with its name on it. Close lines put theirs side by side."""
     for value in levels.values():
         axes.axhline(value, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
     low, high = axes.get_ylim()
-    position = float("inf")
+    placed: list[tuple[float, float]] = []  # each name's level and left end
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.85}
     for name, value in sorted(levels.items(), key=lambda item: -item[1]):
-        position = min(value, position - 0.06 * (high - low))
-        place = {"transform": axes.get_yaxis_transform(), "va": "center"}
-        axes.text(1.01, position, name, fontsize=8.5, color=GREY, **place)
+        near = [left for level, left in placed if level - value < _LINE_HEIGHT * (high - low)]
+        right = min(near, default=1.0) - 0.01
+        place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
+        axes.text(right, value, name, fontsize=8, color="#404040", bbox=box, **place)
+        placed.append((value, right - _LETTER_WIDTH * len(name)))

@@ -9,8 +9,14 @@ from baselines.reports.groups import Group
 from baselines.reports.page import Panel, Rows
 
 _FLOOR = 1e-5  # a log axis has no 0
-_GAPS = {"workers_regret": "workers' regret", "planner_gap": "planner's gap"}
-_OUTCOMES = {"workers_return": "workers' return", "productivity": "productivity"}
+_GAPS = {
+    "workers_regret": "workers' regret,\n% of mean income",
+    "planner_gap": "planner's gap,\n% of mean income",
+}
+_OUTCOMES = {
+    "workers_return": "workers' utility\nper episode",
+    "productivity": "productivity,\nin coin",
+}
 
 
 def game_panels(groups: Sequence[Group]) -> list[Panel]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from baselines.reports.page import Rows
 from baselines.runs.folder import RunFolder
+from econ_env.economics.brackets import bracket_labels
 from econ_env.evaluation.intervals import mean_interval
 
 MAX_RUNS = 1000
@@ -35,6 +36,10 @@ class StoredRun(NamedTuple):
             raise ValueError(
                 f"{folder.metrics} was changed: run `econ-env train` on this folder to rewrite it"
             ) from None
+        for comparison in filter(None, (summary["final"], summary["selection"])):
+            if "instruments" not in comparison:  # from when all instruments were brackets
+                labels = bracket_labels(comparison["bracket_cutoffs"])
+                comparison["instruments"] = [{"label": label} for label in labels]
         return cls(path.resolve(), summary, history)
 
 
@@ -94,16 +99,30 @@ def mean_row(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     merged = _mean(rows)
     for measure, interval in (("score", "score_interval"), ("mean_return", "return_interval")):
         merged[interval] = mean_interval([r[measure] for r in rows if r[measure] is not None])
+    for key in ("rates", "gains_by_skill"):
+        merged[f"{key}_intervals"] = _intervals([row.get(key) for row in rows])
+    for name, chart in merged.get("charts", {}).items():
+        chart["y_intervals"] = _intervals(
+            [row.get("charts", {}).get(name, {}).get("y") for row in rows]
+        )
     return merged
 
 
-def mean_standing(standings: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The standings of several seeds as one, with each planner's mean over them."""
-    merged = standings[0] | {"n_seeds": len(standings)}
+def mean_comparison(comparisons: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The comparisons of several seeds as one, with each planner's mean over them."""
+    merged = comparisons[0] | {"n_seeds": len(comparisons)}
     for part in ("planners", "ladder"):
-        rows = split_by((row for each in standings for row in each[part]), lambda row: row["name"])
+        rows = split_by(
+            (row for each in comparisons for row in each[part]), lambda row: row["name"]
+        )
         merged[part] = [mean_row(same) for same in rows.values()]
     return merged
+
+
+def _intervals(lists: Sequence[Any]) -> list[Any]:
+    """The interval of each entry, over the seeds that have it."""
+    columns = zip(*filter(None, lists), strict=True)
+    return [mean_interval([value for value in each if value is not None]) for each in columns]
 
 
 def _mean(values: Sequence[Any]) -> Any:

@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baselines.reports.tables import Table, save_table
 from baselines.runs.files import replacing, write_csv, write_text
 
 Rows = list[dict[str, Any]]
@@ -20,6 +21,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "legend.fontsize": 9,
     "text.parse_math": False,  # a run may be called "$x$"
+    "pdf.fonttype": 42,  # TrueType, which journals ask for
     "svg.hashsalt": "econ-env",
 }
 
@@ -34,13 +36,6 @@ class Panel(NamedTuple):
     draw: Callable[[Any, Rows], None]
 
 
-class Table(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    n_highlighted: int = 0
-    caption: str = ""
-
-
 class Section(NamedTuple):
     title: str
     verdicts: Sequence[str]
@@ -51,7 +46,7 @@ class Section(NamedTuple):
 def write_page(
     path: Path, title: str, subtitle: str, sections: Sequence[Section], figures: Path | None
 ) -> None:
-    """Write the page, and each panel as a PDF and a CSV under `figures`."""
+    """Write the page. `figures` gets each panel as PDF and CSV, and each table as CSV and LaTeX."""
     css = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
     body = "\n".join(part for section in sections for part in _section(section, figures))
     write_text(
@@ -106,13 +101,15 @@ def _section(section: Section, figures: Path | None) -> Iterable[str]:
     if section.title:
         yield f"<h2>{escape(section.title)}</h2>"
     yield from (f'<p class="verdict">{escape(verdict)}</p>' for verdict in section.verdicts)
-    yield from map(_table, section.tables)
+    yield from (_table(table, figures) for table in section.tables)
     yield '<div class="panels">'
     yield from (_panel(panel, figures) for panel in section.panels if panel.rows)
     yield "</div>"
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, figures: Path | None) -> str:
+    for ending in ("csv", "tex") if figures else ():
+        save_table(Path(f"{figures}/{table.slug}-table.{ending}"), table)
     header = "".join(f"<th>{escape(cell)}</th>" for cell in table.header)
     rows = [
         ('<tr class="ours">' if i < table.n_highlighted else "<tr>")

@@ -1,29 +1,20 @@
-"""The panels of a run's report. Each is a function to tidy rows, and one that draws them."""
+"""The panels of how a run went. Each is tidy rows, and a function to draw them."""
 
-from collections.abc import Mapping, Sequence
-from itertools import cycle
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from baselines.reports import drawing
-from baselines.reports.drawing import GREY, by_series, column
+from baselines.reports.comparison_panels import Comparison, rate_units
+from baselines.reports.comparison_tables import is_scored
+from baselines.reports.drawing import by_series, column
 from baselines.reports.groups import Group
-from baselines.reports.ladder_table import is_scored
-from baselines.reports.page import COLORS, Panel, Rows
-from econ_env.economics.brackets import bracket_labels
-from econ_env.evaluation.ladder import BEST_FIXED, OPTIMUM
-
-Standing = Mapping[str, Any]
-_RIVAL_STYLES = {
-    OPTIMUM: {"color": "black", "linestyle": "--", "marker": "s"},
-    BEST_FIXED: {"color": "black", "linestyle": "--", "marker": "s"},
-    "Saez": {"color": GREY, "linestyle": ":", "marker": "^"},
-    "Best flat": {"color": "#b0b0b0", "linestyle": "-"},
-}
+from baselines.reports.page import Panel, Rows
 
 
-def learning(groups: Sequence[Group], selection: Standing) -> Panel:
+def learning(groups: Sequence[Group], selection: Comparison) -> Panel:
     metric = "score" if is_scored(selection) else "mean_return"
     rows = [
         {"kind": kind, **row}
@@ -31,7 +22,7 @@ def learning(groups: Sequence[Group], selection: Standing) -> Panel:
         for kind in (metric, "tax_cap")
         for row in group.curve(kind)
     ]
-    note = ",\nunadapted" if selection.get("unadapted") and metric != "score" else ""
+    note = ", unadapted" if selection.get("unadapted") and metric != "score" else ""
     rows += [
         {"kind": "ladder", "series": r["name"] + note, "value": r[metric]}
         for r in selection["ladder"]
@@ -49,7 +40,9 @@ def _draw_learning(figure: Any, rows: Rows) -> None:
     metric = "score" if by_series(rows, "score") else "mean_return"
     lines = drawing.curves(top, by_series(rows, metric))
     drawing.label_levels(top, {k: v[0]["value"] for k, v in by_series(rows, "ladder").items()})
-    top.set_ylabel(metric.replace("_", " "))
+    top.set_ylabel(
+        "score: 0 untaxed, 1 at the optimum" if metric == "score" else "mean return per episode"
+    )
     drawing.curves(bottom, by_series(rows, "tax_cap"))
     bottom.set_ylim(bottom=-0.08, top=max(1.08, bottom.get_ylim()[1]))
     drawing.percent_axis(bottom, "cap")
@@ -57,42 +50,25 @@ def _draw_learning(figure: Any, rows: Rows) -> None:
     drawing.legend(figure, lines)
 
 
-def rates(standing: Standing) -> Panel:
-    labels = bracket_labels(standing["bracket_cutoffs"])
+def rate_history(group: Group, comparison: Comparison, number: str) -> Panel:
+    units, y_label = rate_units(comparison)
     rows = [
-        {"kind": kind, "series": row["name"], "bracket": label, "value": rate}
-        for kind, row in _compared(standing)
-        if (kind, row["name"]) != ("ladder", "Best flat")  # means over other episodes would bend it
-        for label, rate in zip(labels, row["rates"], strict=True)
+        {"series": each["label"], "timesteps": row["timesteps"], "value": row["value"] / units[k]}
+        for k, each in enumerate(comparison["instruments"])
+        for row in group.curve(f"rate_{k}")
     ]
-    caption = (
-        "Mean marginal rates. In the labor economy, each is a mean over the episodes in which "
-        "someone's untaxed income reaches the bracket."
+    rows += [
+        {"series": "cap", "timesteps": row["timesteps"], "value": row["value"]}
+        for row in group.curve("tax_cap")
+    ]
+    caption, draw = (
+        f"{group.name}: each mean rate, at each evaluation.",
+        partial(_draw_history, y_label),
     )
-    return Panel("rates", "Rates by bracket", caption, rows, _draw_rates)
+    return Panel(f"rate-history{number}", "Rates as the mask opened", caption, rows, draw)
 
 
-def _draw_rates(figure: Any, rows: Rows) -> None:
-    axes = figure.subplots()
-    _profiles(figure, axes, rows, "bracket")
-    axes.set_ylim(min(0, axes.get_ylim()[0]), 1.02)
-    axes.tick_params(axis="x", labelrotation=30)
-    axes.set_xlabel("income bracket")
-    drawing.percent_axis(axes, "marginal rate")
-
-
-def rate_history(group: Group, cutoffs: Sequence[float], number: str) -> Panel:
-    columns = {label: f"rate_{k}" for k, label in enumerate(bracket_labels(cutoffs))}
-    rows = [
-        {"series": label, "timesteps": row["timesteps"], "value": row["value"]}
-        for label, name in (columns | {"cap": "tax_cap"}).items()
-        for row in group.curve(name)
-    ]
-    caption = f"{group.name}: the mean rate in each bracket, at each evaluation."
-    return Panel(f"rate-history{number}", "Rates as the mask opened", caption, rows, _draw_history)
-
-
-def _draw_history(figure: Any, rows: Rows) -> None:
+def _draw_history(y_label: str, figure: Any, rows: Rows) -> None:
     from matplotlib import colormaps
 
     axes, series = figure.subplots(), by_series(rows)
@@ -101,74 +77,6 @@ def _draw_history(figure: Any, rows: Rows) -> None:
     lines = drawing.curves(
         axes, series, list(colormaps["viridis"](np.linspace(0, 0.92, len(series))))
     )
-    drawing.percent_axis(axes, "marginal rate")
+    drawing.percent_axis(axes, y_label)
     drawing.steps_axis(axes)
     drawing.legend(figure, (lines if len(lines) <= 15 else {}) | {"open": shade}, n_columns=4)
-
-
-def frontier(standing: Standing) -> Panel:
-    rows = [
-        {
-            "kind": kind,
-            "series": r["name"],
-            "productivity": r["productivity"],
-            "equality": r["equality"],
-        }
-        for kind in ("planners", "ladder")
-        for r in standing[kind]
-        if r["equality"] is not None
-    ]
-    caption = "Taxes buy equality with productivity. Up and to the right is better."
-    return Panel("frontier", "Equality against productivity", caption, rows, _draw_frontier)
-
-
-def _draw_frontier(figure: Any, rows: Rows) -> None:
-    axes, points = figure.subplots(), {}
-    colors, markers = cycle(COLORS), cycle("XvDP^s")
-    for row in rows:
-        style: dict[str, Any] = {"color": GREY, "markersize": 7, "markerfacecolor": "none"}
-        if row["kind"] == "planners":
-            style = {"color": next(colors), "marker": "o", "markersize": 9}
-        else:
-            style["marker"] = next(markers)
-        point = row["productivity"], row["equality"]
-        (points[row["series"]],) = axes.plot(*point, linestyle="", **style)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.locator_params(axis="x", nbins=5)
-    axes.set(xlabel="productivity", ylabel="equality")
-    drawing.legend(figure, points)
-
-
-def gains(standing: Standing) -> Panel:
-    rows = [
-        {"kind": kind, "series": row["name"], "skill_group": str(group), "value": gain}
-        for kind, row in _compared(standing)
-        for group, gain in enumerate(row.get("gains_by_skill") or [], start=1)
-    ]
-    caption = "The change in utility against no tax, as a share of mean untaxed income."
-    return Panel("gains", "Who gains and loses", caption, rows, _draw_gains)
-
-
-def _draw_gains(figure: Any, rows: Rows) -> None:
-    axes = figure.subplots()
-    axes.axhline(0, color="black", linewidth=0.6)
-    _profiles(figure, axes, rows, "skill_group")
-    axes.set_xlabel("skill group, lowest to highest")
-    drawing.percent_axis(axes, "utility gained")
-
-
-def _compared(standing: Standing) -> list[tuple[str, Mapping[str, Any]]]:
-    rivals = [("ladder", row) for row in standing["ladder"] if row["name"] in _RIVAL_STYLES]
-    return [("planners", row) for row in standing["planners"]] + rivals[::-1]
-
-
-def _profiles(figure: Any, axes: Any, rows: Rows, x: str) -> None:
-    """One line per planner over the categories in column `x`, with ours in colour."""
-    lines, colors = {}, cycle(COLORS)
-    for kind in ("planners", "ladder"):
-        for name, points in by_series(rows, kind).items():
-            ours = {"marker": "o", "linewidth": 2.2, "zorder": 3}
-            style = _RIVAL_STYLES[name] if kind == "ladder" else ours | {"color": next(colors)}
-            (lines[name],) = axes.plot(column(points, x), column(points, "value"), ms=4, **style)
-    axes.xaxis.set_ticks(axes.get_xticks()[:: len(axes.get_xticks()) // 13 + 1])
-    drawing.legend(figure, lines, n_columns=4)

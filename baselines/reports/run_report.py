@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from baselines.reports import run_panels
+from baselines.reports.comparison_panels import comparison_panels
+from baselines.reports.comparison_tables import comparison_tables, is_scored, objective_name
 from baselines.reports.game_panels import game_panels
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds, mean_row, split_by
-from baselines.reports.ladder_table import is_scored, ladder_table, number, objective_name
-from baselines.reports.page import Section, Table, save_picture, write_page
-from baselines.reports.world_panels import worker_panels
+from baselines.reports.page import Section, save_picture, write_page
+from baselines.reports.tables import Number, Table
+from baselines.runs.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.ladder import BEST_FIXED, BOUND, OPTIMUM
 
@@ -24,12 +26,34 @@ def write_report(
         _section(groups, f"-economy{i}" if len(economies) > 1 else "")
         for i, groups in enumerate(economies.values(), start=1)
     ]
-    folder = out / ("figures" if page == "report.html" else f"{Path(page).stem}-figures")
+    folder = _figures_beside(out / page)
     title = runs[0].path.name if len(runs) == 1 else f"{len(runs)} runs"
     write_page(out / page, title, _subtitle(runs), sections, folder if figures else None)
     if figures:
         save_picture(folder / "overview.png", sections[0].panels[:2])
     return sections
+
+
+def write_comparison(comparison: dict[str, Any], env_id: str, out: Path) -> Path:
+    """The same page for planners that no run trained. Returns where it is."""
+    page = page_at(out)
+    if page.name == "report.html" and RunFolder(page.parent).holds_run:
+        raise ValueError(f"{page} is that run's own report: choose another place for this one")
+    seeds = comparison.get("seeds", [comparison])
+    verdicts = [_verdict(comparison, i, seeds) for i in range(len(comparison["planners"]))]
+    section = Section("", verdicts, comparison_tables(comparison), comparison_panels(comparison))
+    subtitle = f"Planners beside the baselines, judged by {objective_name(comparison['welfare'])}."
+    write_page(page, env_id, subtitle, [section], _figures_beside(page))
+    return page
+
+
+def page_at(out: Path) -> Path:
+    """`out` itself if it names a page, and else the report in that folder."""
+    return out if out.suffix == ".html" else out / "report.html"
+
+
+def _figures_beside(page: Path) -> Path:
+    return page.with_name("figures" if page.name == "report.html" else f"{page.stem}-figures")
 
 
 def _subtitle(runs: Sequence[StoredRun]) -> str:
@@ -46,26 +70,28 @@ def _subtitle(runs: Sequence[StoredRun]) -> str:
 def _section(groups: Sequence[Group], suffix: str) -> Section:
     finished = all(run.summary["final"] for group in groups for run in group.runs)
     seeds = "final" if finished else "selection"
-    standing = _merged(groups, seeds)
+    comparison = _merged(groups, seeds)
     numbers = [f"-{i + 1}" if len(groups) > 1 else "" for i in range(len(groups))]
+    rates, *others = comparison_panels(comparison)
     panels = [
         run_panels.learning(groups, _merged(groups, "selection")),
-        run_panels.rates(standing),
-        *(
-            run_panels.rate_history(group, standing["bracket_cutoffs"], tag)
-            for group, tag in zip(groups, numbers, strict=True)
-        ),
+        rates,
+        *map(run_panels.rate_history, groups, [comparison] * len(groups), numbers),
         *game_panels(groups),
-        run_panels.frontier(standing),
-        run_panels.gains(standing),
+        *others,
     ]
-    for planner, tag in zip(standing["planners"], numbers, strict=True):
-        panels += worker_panels(standing, planner, tag)
-    title = f"{groups[0].runs[0].summary['env_id']}, {objective_name(standing['welfare'])}"
+    verdicts = [
+        _verdict(_merged([group], seeds), 0, [run.summary[seeds] for run in group.runs])
+        for group in groups
+    ]
+    title = f"{groups[0].runs[0].summary['env_id']}, {objective_name(comparison['welfare'])}"
     return Section(
         title if suffix else "",
-        [*(_verdict(group, seeds) for group in groups), *_warnings(groups)],
-        [_table(groups, standing, finished)],
+        [*verdicts, *_warnings(groups)],
+        [
+            table._replace(slug=table.slug + suffix)
+            for table in _tables(groups, comparison, finished)
+        ],
         [panel._replace(slug=panel.slug + suffix) for panel in panels],
     )
 
@@ -76,7 +102,7 @@ def _warnings(groups: Sequence[Group]) -> list[str]:
 
 
 def _merged(groups: Sequence[Group], seeds: str) -> dict[str, Any]:
-    """One standing, with a row for each group and each rival's mean over the run seeds."""
+    """One comparison, with a row for each group and each rival's mean over the run seeds."""
     by_seed = {run.summary["seed"]: run.summary[seeds] for group in groups for run in group.runs}
     rivals = split_by((r for s in by_seed.values() for r in s["ladder"]), lambda row: row["name"])
     planners = [
@@ -87,27 +113,26 @@ def _merged(groups: Sequence[Group], seeds: str) -> dict[str, Any]:
     return next(iter(by_seed.values())) | {"planners": planners, "ladder": ladder}
 
 
-def _table(groups: Sequence[Group], standing: dict[str, Any], finished: bool) -> Table:
-    table = ladder_table(standing)
+def _tables(groups: Sequence[Group], comparison: dict[str, Any], finished: bool) -> list[Table]:
+    table, *others = comparison_tables(comparison)
     caption = table.caption
     if len({run.summary["seed"] for group in groups for run in group.runs}) > 1:
         caption += " Each seed has its own episodes: a row of several seeds has ± over the seeds."
-    if not (finished or standing.get("unadapted")):
+    if not (finished or comparison.get("unadapted")):
         caption += " Provisional: these episodes also chose the best planner, which flatters it."
-    return table._replace(caption=caption)
+    return [table._replace(caption=caption), *others]
 
 
-def _verdict(group: Group, seeds: str) -> str:
+def _verdict(own: dict[str, Any], index: int, by_seed: Sequence[dict[str, Any]]) -> str:
     """Compare with the strongest rival on the same episodes, by the interval of the difference."""
-    standings, own = [run.summary[seeds] for run in group.runs], _merged([group], seeds)
     metric = "score" if is_scored(own) else "mean_return"
     rivals = [row for row in own["ladder"] if row["name"] not in (OPTIMUM, BOUND, BEST_FIXED)]
-    ours, rival = own["planners"][0], max(rivals, key=lambda row: row[metric])
-    leads = [standing["planners"][0]["leads"][rival["name"]] for standing in standings]
+    ours, rival = own["planners"][index], max(rivals, key=lambda row: row[metric])
+    leads = [each["planners"][index]["leads"][rival["name"]] for each in by_seed]
     interval = mean_interval([lead["mean"] for lead in leads]) or leads[0]["interval"]
     low, high = interval or [leads[0]["mean"]] * 2
     relation = "beats" if low > 1e-9 else "trails" if high < -1e-9 else "cannot be told apart from"
     return ("Before adaptation, " if own.get("unadapted") else "") + (
-        f"{group.name} {relation} the strongest baseline, {rival['name']}: "
-        f"{metric.replace('_', ' ')} {number(ours[metric])} against {number(rival[metric])}."
+        f"{ours['name']} {relation} the strongest baseline, {rival['name']}: "
+        f"{metric.replace('_', ' ')} {Number(ours[metric])} against {Number(rival[metric])}."
     )

@@ -8,7 +8,8 @@ from baselines.reports import drawing
 from baselines.reports.drawing import GREY, by_series, column
 from baselines.reports.groups import split_by, spread
 from baselines.reports.heat_map import heat_map
-from baselines.reports.page import COLORS, Panel, Rows, Section, Table, write_page
+from baselines.reports.page import COLORS, Panel, Rows, Section, write_page
+from baselines.reports.tables import Table
 from curricula import Gate
 
 _N_CURVES, _N_LISTED = 3, 20
@@ -26,7 +27,7 @@ def write_study_report(
     panels = [_map(ranked, clock), _curves(ranked, curves), _pairs(verdict)]
     tables = [_trial_table(keys, trials)]
     if failed := [[str(t["number"]), t["error"]] for t in trials if t["error"]]:
-        tables.append(Table(["failed trial", "cause"], failed[:_N_LISTED]))
+        tables.append(Table(["failed trial", "cause"], failed[:_N_LISTED], slug="failures"))
     subtitle = f"{len(trials)} trials, judged by the objective {verdict['objective']!r}."
     section = Section("", [verdict["text"]], tables, panels)
     write_page(out / "report.html", out.resolve().name, subtitle, [section], out / "figures")
@@ -37,7 +38,7 @@ def _trial_table(keys: Sequence[str], trials: Rows) -> Table:
     listed = [t for i, t in enumerate(_ranked(trials)) if i < _N_LISTED or not t["annealing"]]
     rows = [[_name(t), f"{t['value']:.5g}", *(_cell(t.get(key)) for key in keys)] for t in listed]
     caption = "The best of many trials is flattered by luck. Quote the verdict, not this table."
-    return Table(["trial", "value", *keys], rows, 1, caption)
+    return Table(["trial", "value", *keys], rows, 1, caption, "trials")
 
 
 def _ranked(trials: Rows) -> Rows:
@@ -80,7 +81,7 @@ def _draw_curves(figure: Any, rows: Rows) -> None:
     series = by_series([row | {"low": None} for row in rows])  # bands of few seeds hide the lines
     colors = ["black" if name == "no annealing" else COLORS[i] for i, name in enumerate(series)]
     lines = drawing.curves(axes, series, colors)
-    axes.set_ylabel("mean return")
+    axes.set_ylabel("mean return per episode")
     drawing.steps_axis(axes)
     drawing.legend(figure, lines, n_columns=4)
 
@@ -100,4 +101,4 @@ def _draw_pairs(figure: Any, rows: Rows) -> None:
     for pair in by_series(rows).values():
         axes.plot(column(pair, "arm"), column(pair, "value"), color=GREY, marker="o")
     axes.margins(x=0.3)
-    axes.set_ylabel("value")
+    axes.set_ylabel("the tuning objective, as a return per episode")

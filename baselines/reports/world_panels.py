@@ -15,11 +15,11 @@ _ACTIVITIES = ("gathered", "sold", "bought", "built")
 
 
 def worker_panels(
-    standing: Mapping[str, Any], planner: Mapping[str, Any], number: str
+    comparison: Mapping[str, Any], planner: Mapping[str, Any], number: str
 ) -> list[Panel]:
     if "by_worker" not in planner:
         return []
-    untaxed = next(row for row in standing["ladder"] if row["name"] == FREE_MARKET)["by_worker"]
+    untaxed = next(row for row in comparison["ladder"] if row["name"] == FREE_MARKET)["by_worker"]
     totals, name = planner["by_worker"], planner["name"]
     totals = totals | {
         "utility gained": np.subtract(totals["utility"], untaxed["utility"]).tolist()
@@ -42,21 +42,21 @@ def worker_panels(
             "Who gathered, traded and built",
             "A house takes two goods.",
             _ACTIVITIES,
-            "goods or houses",
+            "goods or houses per episode",
         ),
         panel(
             "transfers",
             "Taxes and transfers",
             "All get the same rebate.",
             ["tax", "transfer"],
-            "coin",
+            "coin per episode",
         ),
         panel(
             "gains",
             "Who gains and loses",
             "The change against no tax.",
             ["utility gained"],
-            "utility",
+            "utility gained per episode",
         ),
     ]
 

@@ -31,7 +31,7 @@ class DoubleDQN(DQN):
             replay_buffer_kwargs=replay,
             **keywords,
         )
-        self._grid, self.importance = env.config.rate_grid, 1.0
+        self._grid, self.importance = env.config.cap_grids[0], 1.0
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         self._update_learning_rate(self.policy.optimizer)

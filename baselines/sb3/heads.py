@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import torch
-from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.distributions import MultiCategoricalDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -19,10 +18,10 @@ class SmoothLogits(nn.Module):
 
     basis: Tensor
 
-    def __init__(self, n_inputs: int, n_brackets: int, n_levels: int) -> None:
+    def __init__(self, n_inputs: int, n_instruments: int, n_levels: int) -> None:
         super().__init__()
         self.register_buffer("basis", torch.tensor(smooth_basis(n_levels)))
-        self.linear = nn.Linear(n_inputs, n_brackets * len(self.basis))
+        self.linear = nn.Linear(n_inputs, n_instruments * len(self.basis))
 
     def forward(self, latent: Tensor) -> Tensor:
         return (self.linear(latent).view(-1, len(self.basis)) @ self.basis).view(len(latent), -1)
@@ -35,7 +34,7 @@ class SmoothLogits(nn.Module):
 
 
 class GridDistribution(MultiCategoricalDistribution):
-    """One categorical per bracket in a single tensor, several times faster than SB3's list."""
+    """One categorical per instrument in a single tensor, several times faster than SB3's list."""
 
     def __init__(self, action_dims: list[int], smooth: bool) -> None:
         super().__init__(action_dims)
@@ -86,10 +85,9 @@ class _GridHead:
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:
-        if isinstance(self.action_space, spaces.MultiDiscrete):
-            self.action_dist: Any = GridDistribution(
-                self.action_space.nvec.tolist(), self._smooth_head
-            )
+        sizes = getattr(self.action_space, "nvec", ())
+        if len(set(sizes)) == 1:  # SB3's own head serves grids of different sizes
+            self.action_dist: Any = GridDistribution(list(map(int, sizes)), self._smooth_head)
         super()._build(lr_schedule)  # type: ignore[misc]
 
 

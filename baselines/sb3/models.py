@@ -19,6 +19,7 @@ from baselines.sb3.settings import Hyperparameters
 from baselines.sb3.vec_env import TaxVecEnv
 from curricula import Schedule
 from econ_env.planners import Policy
+from econ_env.planners.policy import stored_grids
 
 _MODELS: dict[str, tuple[Any, Any]] = {
     "ppo": (PPO, GridPolicy),
@@ -101,5 +102,5 @@ def export(model: Any, env: TaxVecEnv) -> Policy:
         head=head,
         action_shape=list(env.action_space.shape or ()),
         observation_names=env.observation_names,
-        rate_grid=env.config.rate_grid.tolist(),
+        rate_grid=stored_grids(env.config.cap_grids),
     )

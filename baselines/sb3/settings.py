@@ -4,13 +4,17 @@ from typing import Literal
 
 from pydantic import Field
 
+from baselines.configs.algorithms import AlgorithmSettings
+from baselines.configs.config import RunConfig
 from baselines.learning.scheduled import Varying, VaryingOrAuto
 from curricula import Constant
-from econ_env.core.validation import Float, Int, Keywords
+from econ_env.core.validation import Float, Int
 from econ_env.learning.settings import Width
 
+MAX_ROLLOUT = 4_000_000
 
-class Hyperparameters(Keywords):
+
+class Hyperparameters(AlgorithmSettings):
     learning_rate: Varying = Constant(3e-4)
     """A number or a schedule."""
     gamma: Float = Field(0.99, ge=0, le=1)
@@ -19,6 +23,11 @@ class Hyperparameters(Keywords):
     """Transitions in each gradient step."""
     net_arch: list[Width] = Field([64, 64], max_length=8)
     """The widths of the hidden layers."""
+
+    def check(self, config: RunConfig) -> None:
+        reads_masks = config.algo in ("maskable-ppo", "dqn")
+        if config.env.get("strict_mask") and config.schedule and not reads_masks:
+            raise ValueError(f"{config.algo} cannot read masks: env.strict_mask needs maskable-ppo")
 
 
 class PPOSettings(Hyperparameters):
@@ -42,6 +51,17 @@ class PPOSettings(Hyperparameters):
     """The hidden layers' activation."""
     smooth_head: bool = True
     """Let neighbouring grid rates share what is learned about them."""
+
+    def check(self, config: RunConfig) -> None:
+        super().check(config)
+        rollout = config.n_envs * self.n_steps
+        if not 2 <= rollout <= MAX_ROLLOUT:
+            raise ValueError(f"n_envs x n_steps is {rollout:,}: keep it from 2 to {MAX_ROLLOUT:,}")
+        if rollout % self.batch_size == 1:
+            raise ValueError(
+                f"n_envs x n_steps = {rollout} leaves a last minibatch of one, whose advantage "
+                "is NaN: change hyperparameters.batch_size"
+            )
 
 
 class OffPolicySettings(Hyperparameters):

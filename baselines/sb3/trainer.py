@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import torch
 from stable_baselines3.common.logger import Logger
 
+from baselines.configs.config import RunConfig
 from baselines.learning.features import planner_scaling
 from baselines.runs import seeds
 from baselines.runs.trainer import Policies
 from baselines.sb3 import models, state
 from baselines.sb3.curriculum import CurriculumCallback, steps_per_update
+from baselines.sb3.settings import Hyperparameters
 from baselines.sb3.vec_env import TaxVecEnv
 from curricula import Curriculum, Schedule
 from econ_env import DivergedError, Evaluation
@@ -26,11 +28,9 @@ class _EachUpdate(CurriculumCallback):
 
 
 class SB3Trainer:
-    """`config` is a validated run config."""
-
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: RunConfig) -> None:
         torch.set_num_threads(config.n_threads)
-        self._config, settings = config, config.hyperparameters
+        self._config, settings = config, cast(Hyperparameters, config.hyperparameters)
         self._env = TaxVecEnv(config.env_id, config.n_envs, config.training_keywords)
         # SB3 bootstraps truncated replicas one by one, which is slow, and moot at a discount of 0.
         self._env.flag_truncation &= settings.gamma > 0

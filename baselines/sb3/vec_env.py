@@ -63,6 +63,7 @@ class TaxVecEnv(VecEnv):
         super().__init__(batch.n_envs, government.observation_space(), government.action_space())
         self.metadata, self.spec = self._common["metadata"], self._common["spec"]
         self.config, self.observation_names = batch.config, list(government.observation_names)
+        self.instrument_names = list(government.instrument_names)
         self.flag_truncation = batch.config.at_horizon == "truncate"
         self._returns = np.zeros(batch.n_envs)
         self._started_at = time.time()
@@ -134,7 +135,7 @@ class TaxVecEnv(VecEnv):
             self._batch.government.set_tax_cap(*args, **kwargs)
             return [None] * self.num_envs
         if indices is None and method_name == "set_workers":  # whom all replicas share
-            return [self._replicas[0].set_workers(*args, **kwargs)] * self.num_envs  # type: ignore[func-returns-value]
+            return self.env_method(method_name, *args, indices=0, **kwargs) * self.num_envs
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from baselines.experiments.config import RunConfig
-from baselines.experiments.loading import load_config, to_yaml
+from baselines.configs.config import RunConfig
+from baselines.configs.loading import load_config, to_yaml
 from baselines.experiments.publishing import adapted_result
 from baselines.experiments.stored import fingerprint
 from baselines.experiments.training import new_run

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from baselines.experiments.loading import to_yaml
+from baselines.configs.loading import to_yaml
 from baselines.runs.files import write_text
 from baselines.tuning.planning import make_spec
 from baselines.tuning.settings import (

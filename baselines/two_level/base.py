@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from baselines.configs.config import RunConfig
 from baselines.learning.features import planner_scaling
 from baselines.runs import seeds
 from baselines.runs.trainer import Policies
@@ -12,7 +13,7 @@ from baselines.two_level.episode import LearningSide, Side, train_periods
 from baselines.two_level.evolution import EvolvingPlanner
 from baselines.two_level.planners import AmongRandom
 from baselines.two_level.ppo_planner import PPOPlanner
-from baselines.two_level.settings import EVOLUTION
+from baselines.two_level.settings import EVOLUTION, sides_of
 from econ_env import DivergedError, Evaluation
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.evaluation.regret import exploitability
@@ -24,13 +25,10 @@ from econ_env.workers.learning import LearningWorkers
 
 
 class GameTrainer:
-    """Trains in whole episodes, each seeded by its number, so that no env state is ever saved.
+    """Trains in whole episodes, each seeded by its number, so that no env state is ever saved."""
 
-    `config` is a validated run config.
-    """
-
-    def __init__(self, config: Any) -> None:
-        self._config, self._settings = config, config.hyperparameters
+    def __init__(self, config: RunConfig) -> None:
+        self._config, self._settings = config, sides_of(config)
         if self._settings.device == "cuda":
             warnings.warn("device is cuda, but these small networks run on the CPU", stacklevel=2)
         keywords = config.env | {"tax_annealing_schedule": None}  # the trainer sets the cap

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from baselines.configs.config import RunConfig
 from baselines.runs import seeds
 from baselines.two_level.episode import train_periods
 from baselines.two_level.planners import FixedPlanner
+from baselines.two_level.settings import sides_of
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags
@@ -41,7 +43,7 @@ class _WithDeviators(LearningWorkers):
 
 
 def gains_from_deviating(
-    config: Any,
+    config: RunConfig,
     planner: Any,
     workers: Policy,
     tax_cap: float,
@@ -50,7 +52,7 @@ def gains_from_deviating(
     on_progress: Callable[[int], None],
 ) -> list[dict[str, Any]]:
     """A row for each worker. Its gain is paired by seed, over at least `n_episodes` fresh ones."""
-    n_workers, learned = config.economy.n_workers, config.hyperparameters.workers
+    n_workers, learned = config.economy.n_workers, sides_of(config).workers
     n_envs = -(-config.n_envs // n_workers) * n_workers
     batch = PlannerBatch(config.env_id, n_envs, config.env, as_game=True)
     deviators = _WithDeviators(batch.game, learned.learning(batch.config), workers)

@@ -7,12 +7,14 @@ move with its rates, where one who responded to the hours themselves would tax e
 from collections.abc import Mapping
 from typing import Any
 
+from baselines.configs.config import RunConfig
 from baselines.runs.trainer import Policies
 from baselines.two_level.base import GameTrainer
-from baselines.two_level.casting import starting_workers
 from baselines.two_level.episode import Side
+from baselines.two_level.fixed_sides import starting_workers
 from baselines.two_level.planners import SampledPlanner
 from baselines.two_level.pools import mix
+from baselines.two_level.settings import FictitiousSettings
 from econ_env.planners import Policy
 from econ_env.workers.base import Workers
 from econ_env.workers.fixed import FixedWorkers
@@ -21,7 +23,9 @@ from econ_env.workers.fixed import FixedWorkers
 class FictitiousTrainer(GameTrainer):
     """An update is a round. Each best response starts from the last."""
 
-    def __init__(self, config: Any) -> None:
+    _settings: FictitiousSettings
+
+    def __init__(self, config: RunConfig) -> None:
         super().__init__(config)
         self._workers = self._new_workers(starting_workers(config))
         self._planner = self._new_planner()

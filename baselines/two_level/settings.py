@@ -1,15 +1,16 @@
 """The hyperparameters of runs in which workers learn."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 from pydantic import Field, PlainValidator
 
+from baselines.configs.algorithms import AlgorithmSettings
+from baselines.configs.config import RunConfig
 from baselines.learning.scheduled import Varying
 from curricula import Constant, checks
 from econ_env.adapters import registry
+from econ_env.config import EconomyConfig
 from econ_env.core.validation import Float, Int, Keywords
-from econ_env.economy import EconomyConfig
 from econ_env.learning.settings import LearningSettings, PPOSettings, Share
 from econ_env.planners import FreeMarket, Planner, Random, Saez, USFederal
 
@@ -97,7 +98,9 @@ class FirstPhase(Keywords):
     """The share of labor's cost that they feel in it. `null` is their own setting's first value."""
 
 
-class BothSides(Keywords):
+class BothSides(AlgorithmSettings):
+    plays_workers: ClassVar[bool] = True
+
     workers: WorkerSettings = WorkerSettings.parse({})
     planner: PlannerSettings = PlannerSettings.parse({})
     random_share: Float = Field(0.0, ge=0, lt=1)
@@ -105,18 +108,24 @@ class BothSides(Keywords):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Has no effect: these networks are too small to gain from a GPU, so `cuda` only warns."""
 
-    def check_economy(self, env_id: str, keywords: Mapping[str, Any], n_envs: int) -> None:
+    @property
+    def planner_learns(self) -> bool:
+        return self.planner.play == LEARN
+
+    @property
+    def workers_learn(self) -> bool:
+        return self.workers.play == LEARN
+
+    def check(self, config: RunConfig) -> None:
         """Refuse sides that cannot play this economy."""
-        workers = self.workers
-        if registry.find(env_id).learns:
-            plain = registry.find(env_id).without_learning(keywords)[0]
+        workers, env_id, n_envs = self.workers, registry.find(config.env_id), config.n_envs
+        if env_id.learns:
+            plain = env_id.without_learning(config.env)[0]
             raise ValueError(f"this algo trains the workers itself: set env_id to {plain}")
-        if registry.find(env_id).family.hindsight:
-            raise ValueError(f"the workers of {env_id} follow its rule: use TaxEconomy-v0")
-        if self.planner.play == LEARN and registry.find(env_id).continuous:
-            twin = registry.find(env_id).twin
-            raise ValueError(f"this planner learns rates on the grid: set env_id to {twin}")
-        if keywords.get("workers", SCRIPTED) != SCRIPTED:
+        env_id.game()
+        if self.planner_learns and env_id.continuous:
+            raise ValueError(f"this planner learns rates on the grid: set env_id to {env_id.twin}")
+        if config.env.get("workers", SCRIPTED) != SCRIPTED:
             raise ValueError("drop env.workers: here hyperparameters.workers says who they are")
         if workers.play != LEARN and self.planner.play != LEARN:
             raise ValueError("neither side learns: `econ-env evaluate` scores a fixed planner")
@@ -132,7 +141,7 @@ class TwoLevelSettings(BothSides):
     first_phase: FirstPhase = FirstPhase.parse({})
 
     @property
-    def workers_head_start(self) -> float:
+    def head_start(self) -> float:
         """The first phase is skipped when either side does not learn."""
         return self.first_phase.share if self.workers.play == self.planner.play == LEARN else 0.0
 
@@ -147,9 +156,13 @@ class FictitiousSettings(BothSides):
     max_members: Int = Field(30, ge=1, le=1000)
     """The most policies in an average. Beyond that, the lightest is dropped."""
 
-    def check_economy(self, env_id: str, keywords: Mapping[str, Any], n_envs: int) -> None:
-        if registry.find(env_id).family.truth is None:
+    def check(self, config: RunConfig) -> None:
+        if not config.has_exact_workers:
             raise ValueError("fictitious-play is for the labor economy: use two-level here")
         if not self.workers.play == self.planner.play == LEARN:
             raise ValueError("in fictitious-play both sides learn: use two-level to fix one")
-        super().check_economy(env_id, keywords, n_envs)
+        super().check(config)
+
+
+def sides_of(config: RunConfig) -> BothSides:
+    return cast(BothSides, config.hyperparameters)

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from baselines.configs.config import RunConfig
 from baselines.runs.trainer import Policies
 from baselines.two_level.base import GameTrainer
-from baselines.two_level.casting import fixed_planner, starting_workers
 from baselines.two_level.episode import LearningSide
+from baselines.two_level.fixed_sides import fixed_planner, starting_workers
 from baselines.two_level.planners import AmongRandom, FixedPlanner
-from baselines.two_level.settings import LEARN
+from baselines.two_level.settings import LEARN, TwoLevelSettings
 from econ_env.planners import Planner, Policy
 from econ_env.workers.fixed import FixedWorkers
 from econ_env.workers.learning import LearningWorkers
@@ -17,7 +18,9 @@ from econ_env.workers.learning import LearningWorkers
 class TwoLevelTrainer(GameTrainer):
     """An update is one episode in every replica."""
 
-    def __init__(self, config: Any) -> None:
+    _settings: TwoLevelSettings
+
+    def __init__(self, config: RunConfig) -> None:
         super().__init__(config)
         start, planner = starting_workers(config), fixed_planner(config)
         self._workers: LearningWorkers | FixedWorkers = (

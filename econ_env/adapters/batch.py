@@ -11,13 +11,14 @@ from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
 from econ_env.core import saved_state, streams
-from econ_env.economy import Economy, Flags, Scene
+from econ_env.economy import Flags, Scene
 from econ_env.game import Game
 from econ_env.workers.base import Workers
 from econ_env.workers.choosing import has_script, workers_for
 
 MAX_ENVS = 1_000_000
 _CURRICULUM = "curriculum."
+_CAPTION = {"equality": ".3f", "productivity": ",.0f"}
 
 
 class EpisodeOverError(ResetNeeded, RuntimeError):
@@ -40,13 +41,13 @@ class PlannerBatch:
         self.keywords = dict(keywords or {})
         self.workers: Workers | None = None
         if as_game or not has_script(self.config):
-            self.workers = workers_for(family.game(self.config, self.n_envs), family.learners)
-        self.economy: Economy = (
-            self.workers.game if self.workers else family.build(self.config, self.n_envs)
+            game = self.env_id.game()(self.config, self.n_envs)
+            self.workers = workers_for(game, family.learners)
+        self.economy = (
+            self.workers.game if self.workers else family.economy(self.config, self.n_envs)
         )
-        self.government = Government(
-            self.config, self.n_envs, self.env_id.continuous, self.economy.summary_names
-        )
+        registry.check_instruments(self.config, self.economy.summary_names)
+        self.government = Government(self.economy, self.env_id.continuous)
         self.everyone = np.ones(self.n_envs, bool)
         self.started = np.zeros(self.n_envs, bool)
         self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
@@ -111,7 +112,7 @@ class PlannerBatch:
             "rates": self.government.rates.copy(),
             "tax_cap": clock["cap"].copy(),
             "n_clipped": clock["n_clipped"].copy(),
-            **{name: outcome[name].copy() for name in ("welfare", "equality", "productivity")},
+            **{name: outcome[name].copy() for name in self.economy.reported},
         }
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
@@ -125,10 +126,9 @@ class PlannerBatch:
     def scene(self, replica: int, when: str | None = None) -> Scene:
         clock, outcome = self.government.clock[replica], self.economy.outcome[replica]
         when = when or f"period {clock['period']}/{self.config.n_periods}"
-        caption = (
-            f"{when}   cap {clock['cap']:.0%}   "
-            f"equality {outcome['equality']:.3f}   productivity {outcome['productivity']:,.0f}"
-        )
+        shown = [name for name in _CAPTION if name in self.economy.reported] or ["reward"]
+        figures = (f"{name} {outcome[name]:{_CAPTION.get(name, '.3g')}}" for name in shown)
+        caption = "   ".join([when, f"cap {clock['cap']:.0%}", *figures])
         snapshot, rates = self.economy.snapshot(replica), self.government.rates[replica]
         return Scene(self.config, snapshot, rates.copy(), float(clock["cap"]), caption)
 

@@ -82,6 +82,11 @@ class ReplicaControls:
         return list(self._batch.government.observation_names)
 
     @property
+    def instrument_names(self) -> list[str]:
+        """What the planner sets, in the order of the action and of `info["rates"]`."""
+        return list(self._batch.government.instrument_names)
+
+    @property
     def completions(self) -> int:
         """Tax periods played, divided by `n_periods`."""
         return int(self._batch.government.clock["n_played"][self._replica]) // self.config.n_periods
@@ -104,7 +109,7 @@ class ReplicaControls:
         self._batch.government.set_tax_cap(rate, self._replica, now)
 
     def action_masks(self) -> Flags:
-        """Which grid rates are open: flat, bracket by bracket."""
+        """Which grid rates are open: flat, instrument by instrument."""
         return self._batch.government.masks(slice(self._replica, self._replica + 1))[0]
 
     def snapshot(self) -> dict[str, NDArray[Any]]:

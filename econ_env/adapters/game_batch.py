@@ -52,6 +52,7 @@ class GameBatch:
         self._batch = batch = PlannerBatch(env_id, n_envs, keywords, as_game=True)
         self._game, self._government = batch.game, batch.government
         self.n_envs, self.config = batch.n_envs, batch.config
+        self.instrument_names = list(self._government.instrument_names)
         self.worker_action_space = self._game.worker_action_space()
         self.worker_observation_space = self._game.worker_observation_space()
         self.worker_observation_names = list(self._game.worker_observation_names)

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from curricula import Curriculum, Gate, checks
 from curricula.masks import is_open, widen
-from econ_env.core.jit import kernel, record
+from econ_env.core.jit import inlined, kernel, record
 from econ_env.economics.brackets import Floats
-from econ_env.economics.distribution import SUMMARY_HIGH
-from econ_env.economy import EconomyConfig, Flags
+from econ_env.economy import Economy, Flags
+from econ_env.instruments import Instrument
 
 CLOCK = record(
     [
@@ -28,26 +28,29 @@ CLOCK = record(
 _NO_OVERRIDE = -1.0
 _BOX_ROUNDING, _CAP_ROUNDING = 1e-4, 1e-6
 _ACCEPTED, _OUT_OF_RANGE, _MASKED = range(3)
+_N_LEVELS, _SCALE, _FIRST = range(3)  # the columns of `_table_of`
 
 
 class Government:
     """Turns a batch of actions into rates that obey the annealed cap."""
 
-    def __init__(
-        self, config: EconomyConfig, n_envs: int, continuous: bool, summary_names: Sequence[str]
-    ) -> None:
+    def __init__(self, economy: Economy, continuous: bool) -> None:
+        config, n_envs, instruments = economy.config, economy.n_envs, economy.config.instruments
         self.config, self.continuous = config, continuous
         self.clock = np.zeros(n_envs, CLOCK)
         self.clock["override"] = _NO_OVERRIDE
-        self.rates = np.zeros((n_envs, config.n_brackets))
+        self.rates = np.zeros((n_envs, len(instruments)))
+        self.instrument_names = tuple(each.name for each in instruments)
         self.observation_names = (
             "tax_cap",
-            *(f"rate_{k}" for k in range(config.n_brackets)),
-            *summary_names,
+            *self.instrument_names,
+            *economy.summary_names,
             *(["time_left"] if config.time_feature else []),
         )
-        self._grid = config.rate_grid
-        self._magnitudes = np.unique(np.abs(self._grid)).tolist()
+        self._summary_range = economy.summary_range
+        self._grids = _table_of(instruments, config.largest_rate)
+        self._levels = np.hstack(config.cap_grids)
+        self._magnitudes = np.unique(np.abs(self._levels)).tolist()
         self._actions = np.zeros_like(self.rates)
         self._n_periods, self._strict = config.n_periods, config.strict_mask
         # A schedule is read at each replica's own count of periods. A gate watches them all.
@@ -59,24 +62,24 @@ class Government:
 
     def action_space(self) -> spaces.Space:
         """Its `neutral` attribute is the action that sets no tax."""
-        config = self.config
-        untaxed: Any = np.abs(self._grid).argmin()
-        space: Any = spaces.MultiDiscrete([len(self._grid)] * config.n_brackets)
+        n_levels = self._grids[:, _N_LEVELS].astype(int)
+        untaxed: Any = np.abs(self._grids[:, _FIRST:]).argmin(axis=1)
+        space: Any = spaces.MultiDiscrete(n_levels)
         if self.continuous:
-            space, untaxed = spaces.Box(-1, 1, space.shape), 2 * untaxed / (len(self._grid) - 1) - 1
-        elif config.one_rate:
-            space = spaces.Discrete(len(self._grid))
-        space.neutral = np.full(space.shape, untaxed, space.dtype)
+            space, untaxed = spaces.Box(-1, 1, space.shape), 2 * untaxed / (n_levels - 1) - 1
+        elif self.config.one_rate:
+            space = spaces.Discrete(n_levels.item())
+        space.neutral = untaxed.astype(space.dtype).reshape(space.shape)
         return space
 
     def observation_space(self) -> spaces.Box:
-        config, rates = self.config, slice(1, 1 + self.config.n_brackets)
-        low = np.zeros(len(self.observation_names), np.float32)
-        high = np.full_like(low, SUMMARY_HIGH)
-        low[rates], high[rates], high[0] = config.rate_min, config.rate_max, config.largest_rate
-        if config.time_feature:
-            high[-1] = 1
-        return spaces.Box(low, high)
+        config, n_rates = self.config, self.rates.shape[1]
+        bounds = np.zeros((2, len(self.observation_names)), np.float32)
+        bounds[1, 0], bounds[1, -1] = config.largest_rate, 1  # the cap and the time left
+        bounds[:, 1 : 1 + n_rates] = config.ranges
+        summary = bounds[:, 1 + n_rates : bounds.shape[1] - config.time_feature]
+        summary[0], summary[1] = self._summary_range
+        return spaces.Box(*bounds)
 
     def observe(self, summary: NDArray[np.float32]) -> NDArray[np.float32]:
         """A new array of observations, around the economy's summary."""
@@ -85,9 +88,8 @@ class Government:
         return out
 
     def masks(self, replicas: slice = slice(None)) -> Flags:
-        """The open grid rates, flat and bracket by bracket, for each replica."""
-        is_within = is_open(self._grid, self.clock["limit"][replicas, None])
-        return np.tile(is_within, self.config.n_brackets)
+        """The open grid rates, flat and instrument by instrument, for each replica."""
+        return is_open(self._levels, self.clock["limit"][replicas, None])
 
     def start_episodes(self, which: Flags) -> None:
         _start_episodes(self.clock, self.rates, which)
@@ -107,7 +109,7 @@ class Government:
             shape = shape[: len(shape) - self.config.one_rate]
             raise ValueError(f"the action must be numbers of shape {shape}, got {actions!r:.200}")
         self._actions[...] = array
-        arguments = self._actions, self._grid, self.continuous, self._strict
+        arguments = self._actions, self._grids, self.continuous, self._strict
         status = _enact(*arguments, self.clock, self.rates, which)
         if status == _OUT_OF_RANGE:
             raise ValueError(f"the action must lie in {self.action_space()}, got {array}")
@@ -173,17 +175,32 @@ class Government:
         return max(cap, limit), limit  # a cap that opens a rate by rounding rises to that rate
 
 
-@kernel
-def _wanted_rate(action: float, grid: Floats, continuous: bool) -> float:
+def _table_of(instruments: Sequence[Instrument], largest_rate: float) -> Floats:
+    """A row for each instrument: its number of levels, its units per unit of cap, and its grid."""
+    grids = [each.grid for each in instruments]
+    table = np.full((len(grids), _FIRST + max(map(len, grids))), np.inf)
+    for row, instrument, grid in zip(table, instruments, grids, strict=True):
+        row[: _FIRST + len(grid)] = len(grid), instrument.magnitude / largest_rate, *grid
+    return table
+
+
+@inlined
+def _wanted_rate(action: float, grids: Floats, k: int, continuous: bool) -> float:
     if continuous:
-        return min(max(grid[0] + (action + 1) / 2 * (grid[-1] - grid[0]), grid[0]), grid[-1])
-    return grid[int(action)]
+        low, high = grids[k, _FIRST], grids[k, _FIRST + int(grids[k, _N_LEVELS]) - 1]
+        return min(max(low + (action + 1) / 2 * (high - low), low), high)
+    return grids[k, _FIRST + int(action)]
+
+
+@inlined
+def _is_beyond(rate: float, grids: Floats, k: int, limit: float) -> bool:
+    return abs(rate) > (limit + _CAP_ROUNDING) * grids[k, _SCALE]
 
 
 @kernel
 def _enact(
     actions: Floats,
-    grid: Floats,
+    grids: Floats,
     continuous: bool,
     strict: bool,
     clock: NDArray[Any],
@@ -191,22 +208,28 @@ def _enact(
     which: Flags,
 ) -> int:
     # The range check is here, and not in Python, only because numpy's would double a step's time.
-    low, high = (-1 - _BOX_ROUNDING, 1 + _BOX_ROUNDING) if continuous else (0.0, len(grid) - 1.0)
     for b in range(len(actions)):
         for k in range(actions.shape[1] if which[b] else 0):
             action = actions[b, k]
-            if not (low <= action <= high and (continuous or action == int(action))):
+            is_level = 0 <= action < grids[k, _N_LEVELS] and action == int(action)
+            if not (abs(action) <= 1 + _BOX_ROUNDING if continuous else is_level):
                 return _OUT_OF_RANGE
-            beyond = abs(_wanted_rate(action, grid, continuous)) - clock[b].limit
-            if strict and beyond > _CAP_ROUNDING:
+            wanted = _wanted_rate(action, grids, k, continuous)
+            if strict and _is_beyond(wanted, grids, k, clock[b].limit):
                 return _MASKED
     for b in range(len(actions)):
         if which[b]:
             clock[b].n_clipped, limit = 0, clock[b].limit
             for k in range(actions.shape[1]):
-                wanted = _wanted_rate(actions[b, k], grid, continuous)
-                clock[b].n_clipped += abs(wanted) - limit > _CAP_ROUNDING
-                rates[b, k] = min(max(wanted, -limit), limit) + 0.0  # never -0.0
+                action = actions[b, k]
+                rate = _wanted_rate(action, grids, k, continuous)
+                clock[b].n_clipped += _is_beyond(rate, grids, k, limit)
+                if continuous:
+                    rate = min(max(rate, -limit * grids[k, _SCALE]), limit * grids[k, _SCALE])
+                while _is_beyond(rate, grids, k, limit):  # along the grid, toward 0
+                    action += -1 if rate > 0 else 1
+                    rate = _wanted_rate(action, grids, k, continuous)
+                rates[b, k] = rate + 0.0  # never -0.0
     return _ACCEPTED
 
 
@@ -234,11 +257,11 @@ def _observe(
     n_periods: int,
     out: NDArray[np.float32],
 ) -> None:
-    n_brackets = rates.shape[1]
+    n_rates = rates.shape[1]
     for b in range(len(out)):
         out[b, -1] = 1 - clock[b].period / n_periods  # the summary overwrites it if unwanted
         out[b, 0] = clock[b].cap
-        for k in range(n_brackets):
+        for k in range(n_rates):
             out[b, 1 + k] = rates[b, k]
         for j in range(summary.shape[1]):
-            out[b, 1 + n_brackets + j] = summary[b, j]
+            out[b, 1 + n_rates + j] = summary[b, j]

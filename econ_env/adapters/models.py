@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from econ_env.economy import EconomyConfig
+from econ_env.config import EconomyConfig
 from econ_env.planners import Policy
 
 _GIVE_STATISTICS = (
@@ -14,12 +15,15 @@ _GIVE_STATISTICS = (
 )
 
 
-def input_scaling(model: Any, config: EconomyConfig) -> Callable[[Any], Any] | None:
-    """What SB3's `VecNormalize` did to the model's observations in training, if anything."""
+def input_scaling(model: Any, lowest: NDArray[Any]) -> Callable[[Any], Any] | None:
+    """What SB3's `VecNormalize` did to the model's observations in training, if anything.
+
+    `lowest` bounds a raw observation.
+    """
     if (normalizer := getattr(model, "_vec_normalize_env", None)) is not None:
         return normalizer.normalize_obs
     last = getattr(model, "_last_obs", None)
-    if isinstance(last, np.ndarray) and (last[..., 1 + config.n_brackets :] < 0).any():
+    if last is not None and np.shape(last)[-1:] == lowest.shape and (last < lowest - 1e-6).any():
         raise ValueError(
             f"this model was trained on normalised observations, and would misread raw ones. "
             f"{_GIVE_STATISTICS}"

@@ -36,7 +36,7 @@ def rate_setter(planner: Any, batch: PlannerBatch) -> Callable[[], None]:
         planner.reset(batch.economy)
         return partial(_ask_baseline, planner, batch)
     _check_fit(planner, batch)
-    scale = input_scaling(planner, batch.config)
+    scale = input_scaling(planner, batch.government.observation_space().low)
     accepted = set(inspect.signature(planner.predict).parameters)
     return partial(_ask_model, planner, batch, accepted, {"state": None}, scale)
 
@@ -64,9 +64,10 @@ def _check_fit(model: Any, batch: PlannerBatch) -> None:
     """Refuse a model whose actions would mean other rates here than in training."""
     if isinstance(model, Policy):
         continuous = model.head != "categorical"
-        grid, own = batch.config.rate_grid, np.asarray(model.rate_grid or [np.nan])
-        if continuous:
-            grid, own = grid[[0, -1]], own[[0, -1]]
+        grid, own = (
+            np.hstack([[], *([each[0], each[-1]] if continuous else each for each in grids)])
+            for grids in (batch.config.cap_grids, model.grids)
+        )
         if own.shape != grid.shape or not np.allclose(own, grid):
             raise ValueError("this policy was not trained as a planner on this env's rate grid")
     elif hasattr(model, "action_space"):

@@ -1,178 +1,179 @@
 """The environment ids, and the economy behind each."""
 
-import functools
-from collections.abc import Callable, Mapping
-from types import ModuleType
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from curricula import checks
+from curricula import Gate, checks
+from econ_env import render as plain_render
+from econ_env.adapters import aliases
+from econ_env.config import EconomyConfig
+from econ_env.core import user_code
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy, EconomyConfig
+from econ_env.economy import Economy
 from econ_env.game import Game
-from econ_env.labor import render as labor_render
-from econ_env.labor import truth as labor_truth
-from econ_env.labor.config import DynamicConfig, FlatConfig, LaborConfig
-from econ_env.labor.economy import LaborEconomy
-from econ_env.labor.game import LaborGame
-from econ_env.workers.config import LearningConfig, LearningLaborConfig
+from econ_env.instruments import MAX_INSTRUMENTS
+from econ_env.workers.config import LearningConfig
 from econ_env.workers.learning import LearningWorkers
 
+Replay = Callable[[Floats], Iterator[tuple[int, Any]]]
+
+GOVERNMENT_INFO = ("rates", "tax_cap", "n_clipped")
 _LEARNING = "Learning"
 
 
 class Family(NamedTuple):
-    """The parts of one economy."""
+    """The parts of one economy, as `register_economy` describes them."""
 
+    economy: type[Economy]
     config: type[EconomyConfig]
-    build: Callable[[Any, int], Economy]  # from its config and the number of replicas
-    game: Callable[[Any, int], Game]  # likewise, with the workers played from outside
-    render: ModuleType  # with `ansi(scene)` and `rgb_array(scene)`
-    truth: Callable[[Any], labor_truth.Truth] | None  # None where no optimum is known
-    cumulative: bool  # whether coin carries over, so that an episode's outcome is its last one
-    objectives: tuple[str, ...]  # the welfare functions under which tables show every planner
-    hindsight: Callable[[Any], Floats] | None = None  # each replica's best fixed rates, if no truth
+    references: Callable[[Any], Mapping[str, Any]] | None = None
+    incidence: Callable[[Floats, Replay], dict[str, Any]] | None = None
+    render: Any = plain_render
+    # Only the built-in economies have the rest.
+    recording: Any = None  # a `Recording`, if there is more to log than `info` holds
+    objectives: Sequence[str] = ()  # the welfare functions under which tables show every planner
+    game: type[Game] | None = None  # the economy with its workers played from outside
     learners: type[LearningWorkers] = LearningWorkers
 
 
 class EnvId(NamedTuple):
     name: str
-    load: Callable[[], Family]  # so that an economy is imported only by those who use it
+    family: Family
     continuous: bool
+    base: str  # the registered id that this is, or is an alias of
+    defaults: Mapping[str, Any] = {}  # an alias's keywords
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of an env shares the registered parts, which may be modules."""
+        return _alias, (self.name, self.base, dict(self.defaults))
+
+    def configure(self, keywords: Mapping[str, Any] | None) -> Any:
+        """The validated keywords, as an instance of the family's config."""
+        config = self.family.config.parse({**self.defaults, **(keywords or {})})
+        if isinstance(gate := config.tax_annealing_schedule, Gate):
+            gate.metric_among(self.info_keys)
+        return config
 
     @property
-    def family(self) -> Family:
-        return self.load()
+    def info_keys(self) -> tuple[str, ...]:
+        return (*GOVERNMENT_INFO, *self.family.economy.reported)
 
-    def configure(self, keywords: Mapping[str, Any] | None) -> EconomyConfig:
-        """Validate the env's keywords."""
-        return self.family.config.parse(keywords or {})
+    def game(self) -> type[Game]:
+        """Raises where the workers cannot be played from outside."""
+        if self.family.game is None:
+            raise ValueError(
+                f"the workers of {self.name} follow its rule, and cannot be played or trained: "
+                "use TaxEconomy-v0 or GatherTradeBuild-v0"
+            )
+        return self.family.game
+
+    @property
+    def has_exact_workers(self) -> bool:
+        """Whether learned workers can be compared with ones who play their best response."""
+        return self.family.game is not None and self.family.game.exact
 
     @property
     def learns(self) -> bool:
         """Whether its workers learn inside `step`."""
-        return self.name.startswith(_LEARNING)
+        return issubclass(self.family.config, LearningConfig)
 
     def without_learning(self, keywords: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
         """The id and keywords of the same economy, with its exact or scripted workers."""
-        kept = {k: v for k, v in (keywords or {}).items() if k not in LearningConfig.model_fields}
-        return self.name.removeprefix(_LEARNING), kept
+        given = {**self.defaults, **(keywords or {})}
+        if self.family.game is None:
+            return self.name, given
+        kept = {k: v for k, v in given.items() if k not in LearningConfig.model_fields}
+        return self.base.removeprefix(_LEARNING), kept
 
-    def with_learning(self, keywords: Mapping[str, Any] | None) -> "EnvId":
-        """The id in which the workers that these keywords name would go on learning."""
-        learning = ENV_IDS.get(_LEARNING + self.name)
-        if learning is None or "workers" not in (keywords or {}):
-            use = learning.name if learning else "a Learning id"
+    def with_learning(self, keywords: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
+        """The id and keywords with which the workers that these name would go on learning."""
+        name, given = _LEARNING + self.base, {**self.defaults, **(keywords or {})}
+        if name not in ENV_IDS or "workers" not in given:
+            use = name if name in ENV_IDS else "a Learning id"
             raise ValueError(f"the workers of {self.name} do not learn: for adapt_steps, use {use}")
-        return learning
+        return name, given
 
     @property
     def twin(self) -> str:
         """The id of the same economy with the other kind of action, or the nearest to it."""
-        twins = (other for other in ENV_IDS.values() if other.load is self.load)
+        twins = (other for other in ENV_IDS.values() if other.family is self.family)
         others = (other.name for other in twins if other.continuous != self.continuous)
         return next(others, "TaxEconomyContinuous-v0")
 
 
-@functools.cache
-def _labor() -> Family:
-    return Family(
-        LaborConfig,
-        LaborEconomy,
-        LaborGame,
-        labor_render,
-        labor_truth.truth,
-        cumulative=False,
-        objectives=("equality_productivity", "fixed_weight_utility"),
-    )
+ENV_IDS: dict[str, EnvId] = {}
 
 
-@functools.cache
-def _flat() -> Family:
-    return _labor()._replace(config=FlatConfig)
+def register_economy(
+    env_id: str, economy: type[Economy], config: type[EconomyConfig], **parts: Any
+) -> None:
+    """Add an economy under `env_id`, such as "Mine-v0", and under "MineContinuous-v0".
 
+    `economy` is a subclass of `NumpyEconomy`, and `config` one of `EconomyConfig`. These `parts`
+    are optional:
 
-@functools.cache
-def _dynamic() -> Family:
-    from econ_env.labor.dynamic import DynamicEconomy
-    from econ_env.labor.hindsight import best_fixed_rates
-
-    return _labor()._replace(
-        config=DynamicConfig,
-        build=DynamicEconomy,
-        game=_no_game,
-        truth=None,
-        hindsight=best_fixed_rates,
-    )
-
-
-def _no_game(config: Any, n_envs: int) -> Game:
-    raise ValueError("the dynamic economy's workers follow its rule: play them in TaxEconomy-v0")
-
-
-@functools.cache
-def _world() -> Family:
-    from econ_env.workers.world import WorldLearners
-    from econ_env.world import render
-    from econ_env.world.config import WorldConfig
-    from econ_env.world.economy import WorldEconomy
-    from econ_env.world.game import WorldGame
-
-    return Family(
-        WorldConfig,
-        WorldEconomy,
-        WorldGame,
-        render,
-        truth=None,
-        cumulative=True,
-        objectives=("equality_productivity", "inverse_income_utility"),
-        learners=WorldLearners,
-    )
-
-
-@functools.cache
-def _learning_labor() -> Family:
-    return _labor()._replace(config=LearningLaborConfig)
-
-
-@functools.cache
-def _learning_world() -> Family:
-    from econ_env.workers.world import LearningWorldConfig
-
-    return _world()._replace(config=LearningWorldConfig)
-
-
-ENV_IDS = {
-    env_id.name: env_id
-    for env_id in (
-        EnvId("TaxEconomy-v0", _labor, continuous=False),
-        EnvId("TaxEconomyContinuous-v0", _labor, continuous=True),
-        EnvId("FlatTaxEconomy-v0", _flat, continuous=False),
-        EnvId("DynamicTaxEconomy-v0", _dynamic, continuous=False),
-        EnvId("DynamicTaxEconomyContinuous-v0", _dynamic, continuous=True),
-        EnvId("GatherTradeBuild-v0", _world, continuous=False),
-        EnvId("GatherTradeBuildContinuous-v0", _world, continuous=True),
-        EnvId("LearningTaxEconomy-v0", _learning_labor, continuous=False),
-        EnvId("LearningTaxEconomyContinuous-v0", _learning_labor, continuous=True),
-        EnvId("LearningGatherTradeBuild-v0", _learning_world, continuous=False),
-        EnvId("LearningGatherTradeBuildContinuous-v0", _learning_world, continuous=True),
-    )
-}
+    - `references(config)` returns more rows for the ladder: planners or lists of rates, by name.
+    - `incidence(rates, replay)` returns the "figures" and "charts" that a report shows for a
+      planner who chose these rates. `replay(rates)` plays the episodes again under any rates, and
+      yields the number of periods played and the economy, from 0 to the horizon, batch by batch.
+    - `render` has functions `ansi(scene)` and `rgb_array(scene)`, as a module may.
+    """
+    if not (found := re.fullmatch(r"([\w.-]+)(-v\d+)", str(env_id))):
+        raise ValueError(f'an env id ends in its version, as "Mine-v0" does, got {env_id!r}')
+    for name in parts:
+        checks.one_of("part of an economy", name, Family._fields)
+    family = Family(economy, config, **parts)
+    _check_parts(env_id, family)
+    names = [env_id] if config.one_rate else [env_id, f"{found[1]}Continuous{found[2]}"]
+    if taken := [name for name in names if name in gym.registry]:
+        raise ValueError(f"the env id {taken[0]!r} is taken: choose another name or version")
+    for name in names:
+        ENV_IDS[name] = EnvId(name, family, continuous=name != env_id, base=name)
+        gym.register(  # with no step limit: each env owns its horizon
+            name,
+            entry_point=aliases.ENTRY_POINT,
+            vector_entry_point="econ_env.adapters.vector:TaxVectorEnv",
+            nondeterministic=ENV_IDS[name].learns,  # a seed does not undo what workers learned
+            kwargs={"env_id": name},
+        )
 
 
 def find(env_id: str) -> EnvId:
-    """Look up an id, with or without the "econ_env:" prefix."""
-    return ENV_IDS[checks.one_of("env id", str(env_id).removeprefix("econ_env:"), ENV_IDS)]
+    """Look up an id or an alias of one, with or without the "econ_env:" prefix."""
+    if (name := str(env_id).removeprefix("econ_env:")) in ENV_IDS:
+        return ENV_IDS[name]
+    if (alias := aliases.resolve(name)) is None:
+        raise ValueError(user_code.with_plugin_hint(checks.unknown("env id", name, ENV_IDS)))
+    return _alias(name, *alias)
 
 
-def register() -> None:
-    """Tell Gymnasium about every id. None has a step limit: each env owns its horizon."""
-    for name, env_id in ENV_IDS.items():
-        gym.register(
-            name,
-            entry_point="econ_env.adapters.single:TaxEnv",
-            vector_entry_point="econ_env.adapters.vector:TaxVectorEnv",
-            nondeterministic=env_id.learns,  # a seed does not undo what workers have learned
-            kwargs={"env_id": name},
-        )
+def _alias(name: str, other: str, keywords: Mapping[str, Any]) -> EnvId:
+    found = find(other)
+    return found._replace(name=name, defaults={**found.defaults, **keywords})
+
+
+def check_instruments(config: EconomyConfig, taken: Sequence[str]) -> None:
+    """Refuse instruments that an action and an observation could not hold."""
+    who = f"{type(config).__name__}.instruments"
+    names = user_code.call(who, lambda: [each.name for each in config.instruments])
+    if not 1 <= len(names) <= MAX_INSTRUMENTS:
+        raise ValueError(f"{who} must list 1 to {MAX_INSTRUMENTS} instruments, got {len(names)}")
+    every = [*names, *taken, "tax_cap", "time_left"]
+    if repeated := [name for name in every if every.count(name) > 1]:
+        raise ValueError(f"{who}: the name {repeated[0]!r} would be in the observation twice")
+
+
+def _check_parts(env_id: str, family: Family) -> None:
+    for part, base, name in (
+        (family.economy, Economy, "NumpyEconomy"),
+        (family.config, EconomyConfig, "EconomyConfig"),
+    ):
+        if not (isinstance(part, type) and issubclass(part, base)):
+            raise TypeError(f"{env_id} needs a subclass of econ_env.{name}, got {part!r:.80}")
+    if missing := sorted(family.economy.__abstractmethods__):
+        raise TypeError(f"{env_id}: {family.economy.__name__} must define {missing[0]}()")
+    if taken := [name for name in family.economy.reported if name in ("reward", *GOVERNMENT_INFO)]:
+        raise ValueError(f"{env_id} cannot report {taken[0]!r}, since every env has that already")

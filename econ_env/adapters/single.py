@@ -13,7 +13,7 @@ from econ_env.adapters.watchdog import Watchdog
 
 
 class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
-    """The planner sets one rate per bracket, and one step is one tax period.
+    """The planner sets each instrument, such as a bracket's rate, and one step is one tax period.
 
     An env with a `tax_annealing_schedule` starts in its warmup, where every model scores 0. Make
     evaluation envs without one, or let `baselines.CurriculumCallback` copy the cap to them.
@@ -26,7 +26,7 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
         self.action_space = self._batch.government.action_space()
         self.observation_space = self._batch.government.observation_space()
         self.watchdog = Watchdog(self._batch)
-        self._action_shape = (self.config.n_brackets,)
+        self._action_shape = (self.config.n_instruments,)
         self._n_periods = self.config.n_periods
         self._terminates = self.config.at_horizon == "terminate"
 
@@ -46,15 +46,9 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
         government.enact(action, batch.everyone, self._action_shape)
         batch.play(batch.everyone)
         period, _, cap, _, _, n_clipped = government.clock.item(0)
-        reward, welfare, equality, productivity = batch.economy.outcome.item(0)
-        info = {
-            "rates": government.rates[0].copy(),
-            "tax_cap": cap,
-            "n_clipped": n_clipped,
-            "welfare": welfare,
-            "equality": equality,
-            "productivity": productivity,
-        }
+        reward, *figures = batch.economy.outcome.item(0)
+        info = {"rates": government.rates[0].copy(), "tax_cap": cap, "n_clipped": n_clipped}
+        info.update(zip(batch.economy.reported, figures, strict=True))
         over = period >= self._n_periods
         terminated = over and self._terminates
         return batch.observe()[0], reward, terminated, over and not terminated, info

@@ -38,6 +38,7 @@ class TaxVectorEnv(GymSeeding, VectorEnv):
         self.num_envs, self.config = self._batch.n_envs, self._batch.config
         self.render_mode = check_render_mode(render_mode)
         self.observation_names = list(self._batch.government.observation_names)
+        self.instrument_names = list(self._batch.government.instrument_names)
         self.single_action_space = self._batch.government.action_space()
         self.single_observation_space = self._batch.government.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)

@@ -14,7 +14,7 @@ from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
-_CALLEES = {"workers": ("learning", "world")}
+_CALLEES = {"world": ("learning",)}
 
 
 def kernel(function: _Function) -> _Function:

@@ -26,8 +26,19 @@ def unseeded(n_envs: int) -> Streams:
 def seeded(seed: int, n_envs: int = 1) -> Streams:
     """The streams of seeds `seed`, `seed + 1`, and so on."""
     first = np.uint64(checks.integer("seed", seed) % 2**64)
+    return _scramble_all(first + np.arange(n_envs, dtype=np.uint64))
+
+
+def uniforms(streams: Streams, n: int) -> NDArray[np.float64]:
+    """The next `n` draws of `uniform` from every stream, without compiling anything."""
+    states = streams[:, None] + np.arange(1, n + 1, dtype=np.uint64) * _INCREMENT
+    streams += np.array([n], np.uint64) * _INCREMENT
+    return (_scramble_all(states) >> np.uint64(11)) * 2.0**-53
+
+
+def _scramble_all(states: Streams) -> Streams:
     scramble: Any = getattr(_scramble, "py_func", _scramble)  # which works on whole arrays
-    return scramble(first + np.arange(n_envs, dtype=np.uint64))
+    return scramble(states)
 
 
 @kernel

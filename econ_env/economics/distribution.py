@@ -24,6 +24,11 @@ def summary_names(what: str, n_brackets: int) -> list[str]:
     ]
 
 
+def group_means(by_rank: Floats) -> list[float]:
+    """The values, or the means of ten equal groups if there are more."""
+    return [float(part.mean()) for part in np.array_split(by_rank, min(10, len(by_rank)))]
+
+
 @kernel
 def summarize(ranked: Floats, cutoffs: Floats, out: NDArray[np.float32]) -> None:
     """Summarise amounts that are in ascending order and not negative.

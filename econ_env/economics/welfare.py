@@ -7,9 +7,6 @@
 With coin c in ascending order, i = 0..N-1, equality = sum(2 (N - 1 - i) c_i) / ((N - 1) sum(c)).
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 
 from econ_env.core.jit import kernel, vector_kernel
@@ -19,38 +16,9 @@ WELFARE_NAMES = ("equality_productivity", "inverse_income_utility", "fixed_weigh
 EQUALITY_PRODUCTIVITY, INVERSE_INCOME_UTILITY, FIXED_WEIGHT_UTILITY, CUSTOM = range(4)
 
 
-class Allocation(NamedTuple):
-    """What a welfare function is shown. Each array has shape (replicas, workers)."""
-
-    income: Floats
-    coin: Floats
-    utility: Floats
-
-
-WelfareFunction = Callable[[Allocation], Floats]
-
-
-def welfare_code(welfare: str | WelfareFunction) -> int:
+def welfare_code(welfare: object) -> int:
     """The number by which kernels know a welfare function."""
-    return WELFARE_NAMES.index(welfare) if isinstance(welfare, str) else CUSTOM
-
-
-def call_welfare(function: WelfareFunction, allocation: Allocation) -> Floats:
-    """Call a user's welfare function on a whole batch, and check what it returns."""
-    name = f"welfare function {getattr(function, '__name__', function)!r}"
-    returned, shape = function(allocation), allocation.coin.shape
-    try:
-        values = np.asarray(returned, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must return numbers, got {returned!r:.80}") from None
-    if values.shape != shape[:1]:
-        raise ValueError(
-            f"{name} returned shape {values.shape} for arrays of shape {shape}: "
-            "return one value per replica, by reducing over axis=1"
-        )
-    if not np.isfinite(values).all():
-        raise ValueError(f"{name} returned NaN or infinity")
-    return values
+    return WELFARE_NAMES.index(welfare) if welfare in WELFARE_NAMES else CUSTOM
 
 
 @vector_kernel

@@ -5,7 +5,6 @@ Workers who have not yet adapted to a tax keep their old habits, which flatters 
 
 from typing import Any, cast
 
-from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.evaluation.play import Episodes, begin_episodes, play_periods
 from econ_env.planners import Planner, Policy
@@ -18,10 +17,7 @@ _SEED_OFFSET = 2**38
 
 def adapted_workers(planner: Any, episodes: Episodes, tax_cap: float | None) -> Policy:
     """A copy of the episodes' workers, after `adapt_steps` periods of other episodes."""
-    config, n_steps = (
-        registry.find(episodes.env_id).configure(episodes.keywords),
-        episodes.adapt_steps,
-    )
+    config, n_steps = episodes.config, episodes.adapt_steps
     most = min(_MAX_ENVS, _MAX_WORKERS // config.n_workers)
     n_envs = max(1, min(most, n_steps // (_MIN_EPISODES * config.n_periods)))
     batch = PlannerBatch(episodes.env_id, n_envs, episodes.keywords | {"workers_learn": True})

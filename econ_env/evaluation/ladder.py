@@ -5,89 +5,74 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from econ_env.adapters import registry
-from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy
+from econ_env.config import BracketConfig
+from econ_env.core import user_code
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import Evaluation, assess, known_answers, score_of
-from econ_env.planners import BestFlat, FreeMarket, Planner, Random, Saez, USFederal
+from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
+from econ_env.planners.simple import FixedRates, Recorded
 
 Row = dict[str, Any]
 FREE_MARKET, OPTIMUM, BOUND = "Free market", "Optimum", "Mirrlees bound"
-BEST_FIXED = "Best fixed, in hindsight"
+STATUS_QUO, BEST_FLAT, BEST_FIXED = "Status quo", "Best flat", "Best fixed, in hindsight"
 _MEASURES = (
     *("score", "score_interval", "mean_return", "return_interval"),
     *("welfare", "equality", "productivity", "product"),
 )
 
 
-class Recorded(Planner):
-    """Plays back rates of shape (episodes, periods or 1, brackets)."""
-
-    def __init__(self, rates: Floats) -> None:
-        self.rates = rates
-        self.start(0)
-
-    def start(self, seed: int) -> None:
-        self._episodes = slice(0, 0)
-
-    def reset(self, economy: Economy) -> None:
-        self._episodes = slice(self._episodes.stop, self._episodes.stop + economy.n_envs)
-        self._period = -1
-
-    def act(self, incomes: Floats) -> ArrayLike:
-        self._period += 1
-        return self.rates[self._episodes, self._period % self.rates.shape[1]]
+def income_tax_references(config: BracketConfig) -> dict[str, Any]:
+    """The rows for workers under a bracket tax."""
+    us = {"US federal": USFederal()} if USFederal.applies(config) else {}
+    return us | {BEST_FLAT: BestFlat(), "Saez": Saez()}
 
 
-def rivals(episodes: Episodes, brief: bool = False) -> dict[str, Planner]:
+def rivals(episodes: Episodes, brief: bool = False) -> dict[str, Any]:
     """The baseline planners that apply to these episodes, by name, and the optimum if known.
 
-    A `brief` list skips the slow search for the best fixed rates.
+    A `brief` list skips those that are slow to find.
     """
-    env_id = registry.find(episodes.env_id)
-    config = env_id.configure(episodes.env_kwargs)
-    truth = known_answers(episodes)
-    planners: dict[str, Planner] = {"Random": Random(), FREE_MARKET: FreeMarket()}
-    if USFederal.applies(config):
-        planners["US federal"] = USFederal()
-    planners["Best flat"] = BestFlat(None if truth else _search_flat_rate(episodes))
-    planners["Saez"] = Saez()
+    references, truth = registry.find(episodes.env_id).family.references, known_answers(episodes)
+    own = user_code.call("references", references, episodes.config) if references else {}
+    planners: dict[str, Any] = {"Random": Random(), FREE_MARKET: FreeMarket(), **own}
+    if not (truth and BEST_FLAT in own):  # else the economy knows it without playing
+        planners[BEST_FLAT] = _search_flat_rates(episodes)
     if truth:
         planners[OPTIMUM] = Recorded(truth.rates[:, None])
-    elif env_id.family.hindsight and isinstance(config.welfare, str) and not brief:
-        rates = [env_id.family.hindsight(batch.economy) for batch in episodes.batches()]
-        planners[BEST_FIXED] = Recorded(np.vstack(rates)[:, None])
-    return planners
+    return {k: v for k, v in planners.items() if not (brief and getattr(v, "is_slow", False))}
 
 
 def bound_rows(episodes: Episodes) -> list[Row]:
-    """The Mirrlees bound, where it applies. No planner plays it, so most cells are blank."""
-    truth = known_answers(episodes)
-    if truth is None or truth.bounds is None:
-        return []
-    score, interval = score_of(truth.bounds, truth)
-    known = {"score": score, "score_interval": interval, "mean_return": truth.bounds.mean().item()}
-    return [{"name": BOUND, **dict.fromkeys([*_MEASURES, "rates"]), **known, "objectives": {}}]
+    """Any bounds on the return. No planner plays them, so most cells are blank."""
+    parts = [batch.economy.bounds() for batch in episodes.without_learning().batches()]
+    rows = []
+    for name in parts[0]:
+        returns = np.hstack([part[name] for part in parts])
+        score, interval = score_of(returns, known_answers(episodes))
+        known = {"score": score, "score_interval": interval, "mean_return": returns.mean().item()}
+        rows.append(
+            {"name": name, **dict.fromkeys([*_MEASURES, "rates"]), **known, "objectives": {}}
+        )
+    return rows
 
 
-def row(name: str, result: Evaluation, episodes: Episodes, every_objective: bool = True) -> Row:
+def row(name: str, result: Evaluation, every_objective: bool = True) -> Row:
     """A planner's result as plain data. "objectives" judges the same rates by other welfares."""
-    others = _other_objectives(episodes) if every_objective else {}
+    others = _other_objectives(result._episodes) if every_objective else {}
     rejudged = {welfare: assess(Recorded(result.rates), same) for welfare, same in others.items()}
     return {
         "name": name,
         **{measure: getattr(result, measure) for measure in _MEASURES},
         "rates": result.rates.mean(axis=(0, 1)).tolist(),
         "objectives": {k: {"score": v.score, "welfare": v.welfare} for k, v in rejudged.items()},
-    }
+    } | result.incidence
 
 
 def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:
     env_id, keywords = registry.find(episodes.env_id), dict(episodes.env_kwargs or {})
-    own = env_id.configure(keywords).welfare
+    own = episodes.config.objective
     return {
         welfare: episodes._replace(env_kwargs=keywords | {"welfare": welfare})
         for welfare in env_id.family.objectives
@@ -95,15 +80,15 @@ def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:
     }
 
 
-def _search_flat_rate(episodes: Episodes) -> float:
-    """The grid rate that does best on other episodes than those it will be scored on."""
-    config = registry.find(episodes.env_id).configure(episodes.env_kwargs)
+def _search_flat_rates(episodes: Episodes) -> FixedRates:
+    """Every instrument at one share of its range: the best on other episodes than these."""
     practice = episodes.practice().with_workers(None)
-    rates = np.linspace(config.rate_min, config.rate_max, 21).tolist()
+    low, high = episodes.config.ranges
+    rates = [FixedRates(each) for each in np.linspace(low, high, 21)]
 
     @functools.cache
     def value(index: int) -> float:
-        return assess(BestFlat(rates[index]), practice).mean_return
+        return assess(rates[index], practice, scored=False).mean_return
 
     def best_near(index: int, reach: int) -> int:
         near = (index - reach, index, index + reach)

@@ -12,6 +12,7 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Planner, Policy
+from econ_env.planners.simple import Recorded
 
 MAX_EVALUATED_PERIODS = 10_000_000
 _WORKERS_PER_BATCH = 1_000_000
@@ -20,7 +21,7 @@ _PRACTICE_OFFSET = 2**39
 
 class Played(NamedTuple):
     outcomes: NDArray[Any]  # (episodes, periods)
-    rates: Floats  # (episodes, periods, brackets)
+    rates: Floats  # (episodes, periods, instruments)
     workers_returns: Floats | None  # (episodes, workers), unless the economy plays its own
 
 
@@ -35,6 +36,10 @@ class Episodes(NamedTuple):
     n_episodes: int = 100
     seed: int = 0
     adapt_steps: int = 0
+
+    @property
+    def config(self) -> Any:
+        return registry.find(self.env_id).configure(self.env_kwargs)
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -56,9 +61,8 @@ class Episodes(NamedTuple):
         self, tax_cap: float | None = None, as_game: bool = False
     ) -> Iterator[PlannerBatch]:
         """The episodes, just reset, in as many batches as memory needs."""
-        env_id = registry.find(self.env_id)
-        config = env_id.configure(self.env_kwargs)
-        if env_id.learns and self.keywords.get("workers") is None:
+        env_id, config = registry.find(self.env_id), self.config
+        if env_id.learns and config.workers is None:
             raise ValueError(
                 f"the workers of {env_id.name} start out knowing nothing, so a score against them "
                 'would mean nothing: pass trained ones, as in {"workers": env.unwrapped.workers}, '
@@ -66,7 +70,7 @@ class Episodes(NamedTuple):
             )
         most = MAX_EVALUATED_PERIODS // config.n_periods
         n_episodes = checks.integer("n_episodes", self.n_episodes, 1, most)
-        size = min(1024, max(1, _WORKERS_PER_BATCH // config.n_workers))
+        size = min(1024, max(1, _WORKERS_PER_BATCH // config.replica_size))
         for first in range(0, n_episodes, size):
             batch = PlannerBatch(self.env_id, min(size, n_episodes - first), self.keywords, as_game)
             begin_episodes(batch, checks.integer("seed", self.seed) + first, tax_cap)
@@ -80,8 +84,7 @@ class Episodes(NamedTuple):
         planner = as_planner(planner)
         if isinstance(planner, Planner):
             planner.start(checks.integer("seed", self.seed))
-            config = registry.find(self.env_id).configure(self.env_kwargs)
-            for round_number in range(planner.n_practice_rounds(config)):
+            for round_number in range(planner.n_practice_rounds(self.config)):
                 list(play_periods(planner, next(self.practice(round_number).batches())))
         outcomes, rates, returns = [], [], []
         for batch in self.batches(tax_cap):
@@ -94,6 +97,13 @@ class Episodes(NamedTuple):
             returns += [batch.workers.returns] if batch.workers else []
         by_worker = np.concatenate(returns) if returns else None
         return Played(np.concatenate(outcomes), np.concatenate(rates), by_worker)
+
+    def replay(self, rates: Floats) -> Iterator[tuple[int, Any]]:
+        """Play under known rates, yielding the periods played and the economy, from 0 on."""
+        planner = Recorded(rates)
+        for batch in self.batches():
+            yield 0, batch.economy
+            yield from ((period + 1, batch.economy) for period in play_periods(planner, batch))
 
 
 def begin_episodes(batch: PlannerBatch, seed: int | Sequence[int], tax_cap: float | None) -> None:

@@ -1,6 +1,4 @@
-"""Exploitability in the labor economy, where every best response is known."""
-
-from typing import Any
+"""Exploitability where every best response is known."""
 
 import numpy as np
 
@@ -29,12 +27,12 @@ def workers_regret(workers: Policy, rates: Floats, episodes: Episodes) -> float:
     """
     total, first = 0.0, 0
     for batch in episodes.without_learning().batches(as_game=True):
-        game: Any = batch.economy
+        game = batch.game
         for period in rates[first : first + batch.n_envs].swapaxes(0, 1):
             announced = np.ascontiguousarray(period)
             game.step(announced, batch.everyone)
             act_by_policy(workers, game, batch.everyone)
             game.step(announced, batch.everyone)
-            total += (game.regrets(announced).mean(axis=1) / game.untaxed["mean_income"]).sum()
+            total += game.regrets(announced).mean(axis=1).sum()
         first += batch.n_envs
     return total / rates.shape[0] / rates.shape[1]

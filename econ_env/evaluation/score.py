@@ -1,9 +1,10 @@
 """Scores a planner against the optimum."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,29 @@ from econ_env.adapters import registry
 from econ_env.adapters.models import cap_reached
 from econ_env.adapters.rate_setters import as_planner
 from econ_env.adapters.watchdog import death_complaint, untaxed_output
+from econ_env.core import user_code
 from econ_env.economics.brackets import Floats
+from econ_env.economy import MEASURES
 from econ_env.evaluation.adaptation import adapted_workers
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
 from econ_env.evaluation.play import MAX_EVALUATED_PERIODS, Episodes
-from econ_env.labor.truth import Truth
 from econ_env.planners import Policy
+from econ_env.planners.simple import Recorded
 
 WELL_ABOVE_THE_GRID = 1.02  # a score
 _NO_GAIN = 1e-9
+
+
+class Truth(NamedTuple):
+    """The optimum's rates and return in each episode."""
+
+    rates: Floats
+    returns: Floats
+
+
+def _figure(name: str, meaning: str) -> Any:
+    """A figure of `incidence`, which is None in an economy that does not have it."""
+    return property(lambda self: self.incidence.get("reform", {}).get(name), doc=meaning)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +46,9 @@ class Evaluation:
     `score` is the planner's total reward over the optimum's: 0 untaxed, 1 at the optimum, and
     None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
     and the `product` of those two are means over periods, or final values where coin carries over.
-    `by_episode` holds those four for each episode, and "workers_return" where a network plays the
-    workers. `workers` are the workers after adaptation, if there was any.
+    They are None in an economy that does not report them. `by_episode` holds each episode's value
+    of all that it does report, and "workers_return" where a network plays the workers. `workers`
+    are the workers after adaptation, if there was any.
 
     With workers who learn, `score` is still the planner's against exact best responses.
     """
@@ -41,14 +57,41 @@ class Evaluation:
     score_interval: Interval | None
     mean_return: float
     return_interval: Interval | None
-    welfare: float
-    equality: float
-    productivity: float
-    product: float
+    welfare: Any
+    equality: Any
+    productivity: Any
+    product: Any
     returns: Floats = field(repr=False)  # (episodes,)
-    rates: Floats = field(repr=False)  # (episodes, periods, brackets)
+    rates: Floats = field(repr=False)  # (episodes, periods, instruments)
     by_episode: Mapping[str, Floats] = field(default_factory=dict, repr=False)
     workers: Policy | None = field(default=None, repr=False)
+    _episodes: Any = field(default=None, repr=False)
+
+    revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
+    employment = _figure("employment", "The share of workers who earn anything.")
+    gini = _figure("gini", "The Gini index after tax and rebate.")
+    top_1_share = _figure("top_1_share", "The richest 1%'s share after tax and rebate.")
+    top_10_share = _figure("top_10_share", "The richest 10%'s share after tax and rebate.")
+    pretax_gini = _figure("pretax_gini", "The Gini index before tax.")
+    pretax_top_1_share = _figure("pretax_top_1_share", "The richest 1%'s share before tax.")
+    pretax_top_10_share = _figure("pretax_top_10_share", "The richest 10%'s share before tax.")
+
+    @property
+    def deciles(self) -> dict[str, list[float]] | None:
+        """By tenth of income: the shares of "winners" and "losers", and the mean "gains" in coin.
+
+        They are against the status quo, or against no tax where the env has none.
+        """
+        return self.incidence.get("deciles")
+
+    @cached_property
+    def incidence(self) -> dict[str, Any]:
+        """Plain data on who gains and loses, as reports show it. It plays the episodes again."""
+        family = registry.find(self._episodes.env_id).family
+        if family.incidence is None:
+            own = [name for name in family.economy.reported if name not in MEASURES]
+            return {"figures": {name: self.by_episode[name].mean().item() for name in own}}
+        return user_code.call("incidence", family.incidence, self.rates, self._episodes.replay)
 
 
 def evaluate(
@@ -69,30 +112,44 @@ def evaluate(
     On the Learning ids, a copy of the workers in `env_kwargs` first learns under the planner for
     `adapt_steps` periods. They are then frozen for the episodes that are scored.
     """
-    found, n_steps = registry.find(env_id), checks.integer("adapt_steps", adapt_steps, high=10**10)
-    if n_steps and not found.learns:
-        found = found.with_learning(env_kwargs)
-    config, planner = found.configure(env_kwargs), as_planner(planner)
-    checks.integer("n_episodes", n_episodes, 1, MAX_EVALUATED_PERIODS // config.n_periods)
-    episodes = Episodes(found.name, env_kwargs, n_episodes, checks.integer("seed", seed), n_steps)
+    episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps)
     result = assess(planner, episodes, tax_cap)
-    cap = config.largest_rate if tax_cap is None else tax_cap
-    if (reached := cap_reached(planner, config)) is not None and reached < cap - 1e-5:
-        warnings.warn(
-            f"this model's training only reached a tax cap of {reached:.0%}, and it is scored "
-            f"under {cap:.0%}, with rates that it has never played. Pass tax_cap={reached:g}, or "
-            "train until the mask is open",
-            stacklevel=2,
-        )
-    if (result.score or 0) > WELL_ABOVE_THE_GRID:
-        warnings.warn(
-            f"a score of {result.score:.3g} is well above the best that was found on the rate "
-            "grid. Rates between the grid's can earn that when the grid is coarse: lower rate_step",
-            stacklevel=2,
-        )
-    if complaint := obituary(result.productivity, episodes):
+    for complaint in complaints(planner, result, episodes, tax_cap):
         warnings.warn(complaint, stacklevel=2)
     return result
+
+
+def checked_episodes(
+    env_id: str, env_kwargs: Mapping[str, Any] | None, n_episodes: int, seed: int, adapt_steps: int
+) -> Episodes:
+    """The episodes that a user's arguments ask for."""
+    found, n_steps = registry.find(env_id), checks.integer("adapt_steps", adapt_steps, high=10**10)
+    name = found.name
+    if n_steps and not found.learns:
+        name, env_kwargs = found.with_learning(env_kwargs)
+    episodes = Episodes(name, env_kwargs, n_episodes, checks.integer("seed", seed), n_steps)
+    checks.integer("n_episodes", n_episodes, 1, MAX_EVALUATED_PERIODS // episodes.config.n_periods)
+    return episodes
+
+
+def complaints(
+    planner: Any, result: Evaluation, episodes: Episodes, tax_cap: float | None
+) -> Iterator[str]:
+    """The reasons why a result may not mean what it seems to."""
+    cap = episodes.config.largest_rate if tax_cap is None else tax_cap
+    if (reached := cap_reached(planner, episodes.config)) is not None and reached < cap - 1e-5:
+        yield (
+            f"this model's training only reached a tax cap of {reached:.0%}, and it is scored "
+            f"under {cap:.0%}, with rates that it has never played. Pass tax_cap={reached:g}, or "
+            "train until the mask is open"
+        )
+    if (result.score or 0) > WELL_ABOVE_THE_GRID:
+        yield (
+            f"a score of {result.score:.3g} is well above the best that was found on the rate "
+            "grid. Rates between the grid's can earn that when the grid is coarse: lower rate_step"
+        )
+    if complaint := obituary(result.productivity, episodes):
+        yield complaint
 
 
 def assess(
@@ -101,15 +158,18 @@ def assess(
     """`evaluate`, with the option to skip the search for each population's optimum."""
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
     workers = adapted_workers(planner, episodes, tax_cap) if episodes.adapt_steps else None
-    outcomes, rates, workers_returns = episodes.with_workers(workers).play(planner, tax_cap)
+    episodes = episodes.with_workers(workers)
+    outcomes, rates, workers_returns = episodes.play(planner, tax_cap)
     returns = exact_returns = outcomes["reward"].sum(axis=1)
     truth = known_answers(episodes) if scored else None
     if truth and env_id.learns:
         exact = episodes.without_learning().play(planner, tax_cap)
         exact_returns = exact.outcomes["reward"].sum(axis=1)
     score, interval = score_of(exact_returns, truth)
-    by_episode = measures(outcomes[:, -1:] if env_id.family.cumulative else outcomes)
-    means = {name: float(values.mean()) for name, values in by_episode.items()}
+    by_episode = measures(outcomes[:, -1:] if env_id.family.economy.cumulative else outcomes)
+    means = {
+        k: float(by_episode[k].mean()) if k in by_episode else None for k in (*MEASURES, "product")
+    }
     if workers_returns is not None:
         by_episode["workers_return"] = workers_returns.mean(axis=1)
     return Evaluation(
@@ -122,13 +182,15 @@ def assess(
         rates=rates,
         by_episode=by_episode,
         workers=workers,
+        _episodes=episodes,
     )
 
 
 def measures(outcomes: NDArray[Any]) -> dict[str, Floats]:
     """Each episode's means over outcomes of shape (episodes, periods)."""
-    found = {name: outcomes[name] for name in ("welfare", "equality", "productivity")}
-    found["product"] = outcomes["equality"] * outcomes["productivity"]
+    found = {name: outcomes[name] for name in outcomes.dtype.names or () if name != "reward"}
+    if found.keys() >= {"equality", "productivity"}:
+        found["product"] = outcomes["equality"] * outcomes["productivity"]
     return {name: values.mean(axis=1) for name, values in found.items()}
 
 
@@ -141,12 +203,15 @@ def obituary(productivity: float, episodes: Episodes) -> str | None:
 
 def known_answers(episodes: Episodes) -> Truth | None:
     """The optimum of each episode, where one is known."""
-    if (truth := registry.find(episodes.env_id).family.truth) is None:
-        return None
-    parts = [truth(batch.economy) for batch in episodes.without_learning().batches()]
-    rates, returns, bounds = zip(*parts, strict=True)
-    bounded = bounds[0] is not None
-    return Truth(np.vstack(rates), np.hstack(returns), np.hstack(bounds) if bounded else None)
+    exact, parts = episodes.without_learning(), []
+    for economy in (batch.economy for batch in exact.batches()):
+        who = f"{type(economy).__name__}.best_rates"
+        shape = economy.n_envs, economy.config.n_instruments
+        if (rates := user_code.call(who, economy.best_rates)) is None:
+            return None
+        parts.append(user_code.checked(who, rates, shape, f"where {shape} is needed"))
+    rates = np.vstack(parts)
+    return Truth(rates, exact.play(Recorded(rates[:, None])).outcomes["reward"].sum(axis=1))
 
 
 def score_of(returns: Floats, truth: Truth | None) -> tuple[float | None, Interval | None]:

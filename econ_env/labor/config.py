@@ -7,9 +7,11 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
+from curricula import Exponential
+from econ_env.config import PopulationConfig
 from econ_env.core.validation import Float, Int
 from econ_env.economics.brackets import Floats
-from econ_env.economy import EconomyConfig
+from econ_env.workers.config import LearningConfig
 
 MAX_WORKERS = 10_000_000
 MAX_SKILL = 1e9
@@ -56,7 +58,7 @@ def _range(low: float, high: float, value: Any) -> tuple[float, float]:
     return ends[0], ends[-1]
 
 
-class LaborConfig(EconomyConfig):
+class LaborConfig(PopulationConfig):
     """The keywords of `TaxEconomy-v0` and `TaxEconomyContinuous-v0`."""
 
     skills: Annotated[Any, PlainValidator(check_skills)] | None = None
@@ -81,6 +83,8 @@ class LaborConfig(EconomyConfig):
     """The rebate is shared in proportion to this. A list makes worker types."""
     public_spending: Float = Field(0.0, ge=0, le=1)
     """The share of revenue that is spent, at no gain in welfare, instead of being rebated."""
+    status_quo: tuple[Float, ...] | None = None
+    """The rates that people face today, one per bracket. Tables show a reform against them."""
 
     @model_validator(mode="before")
     @classmethod
@@ -105,6 +109,11 @@ class LaborConfig(EconomyConfig):
                     f"{name} lists {n_types} values for {self.n_workers} workers: list one for "
                     "each worker, or a number of types that divides them"
                 )
+        if self.status_quo is not None:
+            try:
+                self.check_rates(self.status_quo)
+            except ValueError as error:
+                raise ValueError(f"status_quo: {error}") from None
         if not np.any(self.rebate_weight):
             raise ValueError("rebate_weight is 0 for all: public_spending=1 turns the rebate off")
         return self
@@ -140,3 +149,16 @@ class DynamicConfig(LaborConfig):
     """The standard deviation of each period's shock to log skill."""
     elasticity: Annotated[Any, PlainValidator(partial(_range, 0.05, 10))] = (0.15, 0.8)
     """The hidden elasticity, or a range to draw it from each episode."""
+
+
+class LearningLaborConfig(LearningConfig, LaborConfig):
+    """The keywords of `LearningTaxEconomy-v0` and `LearningTaxEconomyContinuous-v0`."""
+
+    defaults: ClassVar = {
+        "learning_rate": Exponential(0, 1 / 2e6, start=0.003, end=0.001),
+        "ent_coef": Exponential(0, 1 / 1e6, start=0.03, end=0.003),
+        "gamma": 0,
+        "n_steps": 1,
+        "batch_size": 400,
+        "normalize_advantage": False,
+    }

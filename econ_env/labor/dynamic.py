@@ -78,6 +78,15 @@ class DynamicEconomy(LaborEconomy):
     def arrays(self) -> dict[str, NDArray[Any]]:
         return super().arrays() | {"memory": self.memory, "exponents": self.exponents}
 
+    def best_rates(self) -> None:
+        """The static economy's known answers do not hold here."""
+
+    def best_flat_rates(self) -> None:
+        """Likewise."""
+
+    def bounds(self) -> dict[str, Floats]:
+        return {}
+
     def _over_replicas(self, step: Any, *arguments: Any) -> None:
         state = self.motion, self._blocks, self.memory, self.exponents
         over_replicas(step, self.n_envs, _SLOWDOWN * self._cost, state, *arguments)

@@ -10,9 +10,10 @@ from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summarize, summary_names
-from econ_env.economics.welfare import Allocation, ascending, call_welfare
-from econ_env.economy import OUTCOME, Flags
-from econ_env.labor import rules
+from econ_env.economics.objectives import Allocation, call_welfare
+from econ_env.economics.welfare import ascending
+from econ_env.economy import Economy, Flags, outcome_record
+from econ_env.labor import rules, truth
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.population import Population, skills_at
 from econ_env.labor.state import (
@@ -27,14 +28,16 @@ from econ_env.labor.state import (
 )
 
 
-class LaborEconomy:
-    """An `Economy` whose workers play their exact best response."""
+class LaborEconomy(Economy):
+    """Its workers play their exact best response."""
+
+    config: LaborConfig
 
     def __init__(self, config: LaborConfig, n_envs: int) -> None:
-        self.config, self.n_envs = config, n_envs
+        super().__init__(config, n_envs)
         self._blocks = allocate(n_envs, config.n_workers)
         self.streams = streams.unseeded(n_envs)
-        self.outcome = np.zeros(n_envs, OUTCOME)
+        self.outcome = np.zeros(n_envs, outcome_record(self.reported))
         self.untaxed = np.zeros(n_envs, UNTAXED)
         self.summary_names = summary_names("income", config.n_brackets)
         self.summary = np.zeros((n_envs, len(self.summary_names)), np.float32)
@@ -45,7 +48,7 @@ class LaborEconomy:
         self._cutoffs = np.array(config.bracket_cutoffs)
         self._no_tax = np.zeros((n_envs, config.n_brackets))
         self._cost = config.n_workers * MICROSECONDS_PER_WORKER
-        self._custom_welfare = config.welfare if callable(config.welfare) else None
+        self._custom_welfare = config.own_welfare
         self._slots, by_worker = self._population.slots, self._population.by_worker
         self.workers.max_effort[...] = by_worker("labor_cost") * config.max_hours ** by_worker(
             "exponent"
@@ -114,8 +117,22 @@ class LaborEconomy:
         names = ("streams", "outcome", "untaxed", "summary")
         return workers | {name: getattr(self, name) for name in names}
 
-    def check_state(self, replicas: slice) -> None:
-        """Any numbers will do: none of them indexes an array."""
+    def best_rates(self) -> Floats | None:
+        return self._for_each(truth.best_rates(self.config, self._populations()))
+
+    def best_flat_rates(self) -> Floats | None:
+        return self._for_each(truth.best_flat_rates(self.config, self._populations()))
+
+    def bounds(self) -> dict[str, Floats]:
+        found = truth.bounds(self.config, self._populations())
+        return {name: self._for_each(returns) for name, returns in found.items()}
+
+    def _populations(self) -> Floats:
+        """Each replica's skills, or only the first's if they are all the same."""
+        return self.skills() if self.config.skills is None else self.config.skills[None]
+
+    def _for_each(self, by_population: Floats) -> Floats:
+        return np.resize(by_population, (self.n_envs, *by_population.shape[1:]))
 
 
 @kernel

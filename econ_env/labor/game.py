@@ -14,6 +14,7 @@ from econ_env.core.jit import kernel
 from econ_env.economics.brackets import Floats, fill_taxes
 from econ_env.economics.distribution import SUMMARY_HIGH
 from econ_env.economy import Flags
+from econ_env.game import Game
 from econ_env.labor import rules
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.economy import LaborEconomy
@@ -24,16 +25,16 @@ _SKILL, _UNTAXED_INCOME, _LAST_HOURS, _CHOOSES = range(len(_OWN))
 _MAX_ENTRIES = 10 * MAX_WORKERS_IN_BATCH  # 2 GB of observations
 
 
-class LaborGame(LaborEconomy):
+class LaborGame(LaborEconomy, Game):
     """A `Game` in which worker i has `skills[i]`. Drawn skills rise with i, within each type."""
 
-    worker_masks, cumulative = None, False
+    worker_masks, exact = None, True
 
     def __init__(self, config: LaborConfig, n_envs: int) -> None:
-        self.worker_observation_names = [*_OWN, *(f"rate_{k}" for k in range(config.n_brackets))]
+        names = [*_OWN, *(each.name for each in config.instruments)]
         if types := np.ptp(config.labor_exponent) > 0:  # cost shows in the untaxed income
-            self.worker_observation_names.append("elasticity")
-        shape = n_envs, config.n_workers, len(self.worker_observation_names)
+            names.append("elasticity")
+        self.worker_observation_names, shape = names, (n_envs, config.n_workers, len(names))
         if np.prod(shape) > _MAX_ENTRIES:
             raise ValueError(
                 f"workers' observations of shape {shape} exceed the limit of {_MAX_ENTRIES:,} "
@@ -82,10 +83,10 @@ class LaborGame(LaborEconomy):
         self.worker_actions[which] = self._best_responses(rates).hours[self._stored(which)]
 
     def regrets(self, rates: Floats) -> Floats:
-        """What each worker would have gained by its best response, at the same rebate."""
+        """At the same rebate."""
         best, own = self._best_responses(rates), self.workers
         gain = (best.income - best.tax - best.effort) - (own.income - own.tax - own.effort)
-        return gain[:, self._slots]
+        return gain[:, self._slots] / self.untaxed["mean_income"][:, None]
 
     def worker_accounts(self, rates: Floats, out: Floats) -> None:
         workers = self.workers
@@ -95,7 +96,7 @@ class LaborGame(LaborEconomy):
         ]
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        own = {"worker_obs": self.worker_obs, "worker_rewards": self.worker_rewards}
+        own: dict[str, Any] = {"worker_obs": self.worker_obs, "worker_rewards": self.worker_rewards}
         return super().arrays() | own | {"announced": self._announced}
 
     def _best_responses(self, rates: Floats) -> Workers:

@@ -15,8 +15,22 @@ from econ_env.labor import rules
 from econ_env.labor.dynamic import DynamicEconomy, Memory, Motion, adjust
 from econ_env.labor.search import Effort, Indices, search
 from econ_env.labor.state import Params, workers_of
+from econ_env.planners import Planner
 
 _EFFORT = Effort(n_pools=1, pool_size=30, n_children=100, n_generations=8)
+
+
+class BestFixed(Planner):
+    """Holds the rates that the search finds for each episode."""
+
+    is_slow = True
+
+    def reset(self, economy: Any) -> None:
+        super().reset(economy)
+        self._rates = best_fixed_rates(economy)
+
+    def act(self, incomes: Floats) -> Floats:
+        return self._rates
 
 
 def best_fixed_rates(economy: DynamicEconomy) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
-from econ_env.economics.welfare import Allocation, call_welfare
+from econ_env.economics.objectives import Allocation, call_welfare
 from econ_env.labor import rules
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.population import Population
@@ -28,7 +28,7 @@ class Trial:
         population = Population.of(config, skills)
         self._params, self._slots = Params.of(config, population), population.slots
         self._cutoffs = np.array(config.bracket_cutoffs)
-        n_rows = max(1, _WORKERS_PER_CALL // len(skills)) if callable(config.welfare) else 8
+        n_rows = max(1, _WORKERS_PER_CALL // len(skills)) if config.own_welfare else 8
         self._blocks = allocate(min(n_rows, max(1, 4_000_000 // len(skills))), len(skills))
         all_workers(self._blocks).skill[0, self._slots] = skills
         self.mean_untaxed_income = _prepare(tuple(self._params), self._blocks[0])
@@ -37,7 +37,7 @@ class Trial:
     def welfare(self, candidates: Floats) -> Floats:
         """The welfare under each row of `candidates`."""
         candidates = np.ascontiguousarray(candidates, dtype=np.float64)
-        if not callable(function := self.config.welfare):
+        if (function := self.config.own_welfare) is None:
             return self._play(candidates)
         results = []
         for first in range(0, len(candidates), len(self._blocks)):

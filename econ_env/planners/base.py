@@ -6,12 +6,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from econ_env.config import EconomyConfig
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy, EconomyConfig
+from econ_env.economy import Economy
 
 
 class Planner(ABC):
     """Sets rates for a batch of episodes, off the grid and without a cap. It may hold state."""
+
+    is_slow = False  # whether it searches for so long that reports leave it out until a run ends
 
     def start(self, seed: int) -> None:  # noqa: B027
         """Forget everything: an evaluation begins."""
@@ -33,8 +36,8 @@ class Planner(ABC):
 
     @abstractmethod
     def act(self, incomes: Floats) -> ArrayLike:
-        """The next rates, (episodes, brackets) or (brackets,), given (episodes, workers) incomes.
+        """The next rates, (episodes, instruments) or (instruments,), given the workers' incomes.
 
-        The incomes are the last period's. At an episode's start they are the untaxed ones in the
-        labor economy, and 0 where nothing has been earned yet.
+        The incomes, (episodes, workers), are the last period's. At an episode's start they are the
+        untaxed ones in the labor economy, and 0 where nothing has been earned yet.
         """

@@ -6,6 +6,9 @@ is a weighted pool of MLPs, usually of one. Its head says what their outputs mea
 - "categorical": logits, of shape `action_shape + (choices,)`
 - "tanh", "clip": a point that this function brings into [-1, 1], or into `action_range`
 
+A planner's `rate_grid` is in the cap's units. It is one list, or one for each instrument if they
+differ, and then the logits of all instruments follow each other.
+
 Workers also keep `training.weight` and `.bias`: more outputs of the last hidden layer, such as
 the value, which play no part in acting and let their training go on.
 """
@@ -43,7 +46,7 @@ class Policy:
     head: str
     action_shape: Sequence[int]
     observation_names: Sequence[str]
-    rate_grid: Sequence[float] | None = None
+    rate_grid: Sequence[Any] | None = None
     member_weights: Sequence[float] = (1.0,)
     action_range: Sequence[float] = (-1.0, 1.0)
     training_layer: Layer | None = None
@@ -55,6 +58,13 @@ class Policy:
         checks.one_of("head", self.head, _HEADS)
         if len(self.members) != len(self.member_weights):
             raise ValueError("a policy needs one weight for each of its members")
+
+    @property
+    def grids(self) -> list[Sequence[float]]:
+        """A planner's grid for each instrument."""
+        if not self.rate_grid or isinstance(self.rate_grid[0], Sequence):
+            return list(self.rate_grid or ())
+        return [self.rate_grid] * int(np.prod(self.action_shape))
 
     def predict(
         self,
@@ -78,14 +88,14 @@ class Policy:
 
     def chances(self, observation: ArrayLike, action_masks: Any = None) -> NDArray[Any]:
         """A categorical head's probabilities, with the choices on the last axis."""
-        outputs, cap = self._outputs(observation)
-        logits = outputs.reshape(*outputs.shape[:-1], *self.action_shape, -1)
+        logits, cap = self._outputs(observation)
         if action_masks is not None:
             is_closed = np.logical_not(action_masks).reshape(logits.shape[1:])
             logits -= is_closed * np.float32(1e30)  # several times as fast as `where`
         if self.rate_grid is not None:
-            per_choice = np.reshape(cap, (*cap.shape, *[1] * (len(self.action_shape) + 1)))
-            logits = np.where(is_open(self.rate_grid, per_choice), logits, -np.inf)
+            logits = np.where(is_open(np.hstack(self.grids), cap[..., None]), logits, -np.inf)
+            logits = _padded(logits, [len(grid) for grid in self.grids])
+        logits = logits.reshape(*logits.shape[:-1], *self.action_shape, -1)
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
         odds /= odds.sum(axis=-1, keepdims=True)
         return odds[0] if len(odds) == 1 else np.tensordot(self.member_weights, odds, 1)
@@ -111,7 +121,7 @@ class Policy:
         points = np.tanh(outputs) if self.head == "tanh" else outputs.clip(-1, 1)
         action = np.average(points, axis=0, weights=self.member_weights)
         if self.rate_grid is not None:
-            low, high = self.rate_grid[0], self.rate_grid[-1]
+            low, high = np.transpose([(grid[0], grid[-1]) for grid in self.grids])
             ends = (2 * (rate[..., None] - low) / (high - low) - 1 for rate in (-cap, cap))
             action = action.clip(*ends)
         low, high = self.action_range
@@ -158,3 +168,19 @@ class Policy:
                 return cls(members, **header)
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"cannot read the policy file {file}: {error}") from None
+
+
+def stored_grids(grids: Sequence[NDArray[Any]]) -> list[Any]:
+    """The `rate_grid` of a planner whose instruments have these grids."""
+    lists = [grid.tolist() for grid in grids]
+    return lists[0] if lists.count(lists[0]) == len(lists) else lists
+
+
+def _padded(logits: NDArray[Any], sizes: Sequence[int]) -> NDArray[Any]:
+    """The logits of all instruments, each filled up to the longest with impossible choices."""
+    if min(sizes) == max(sizes):
+        return logits
+    is_real = (np.arange(max(sizes)) < np.c_[sizes]).ravel()
+    padded = np.full((*logits.shape[:-1], len(is_real)), -np.inf)
+    padded[..., is_real] = logits
+    return padded

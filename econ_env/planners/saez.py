@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curricula import checks
+from econ_env.config import EconomyConfig, PopulationConfig
 from econ_env.economics.brackets import Floats
 from econ_env.economics.saez import inverse_income_weights, rank_weights, saez_rates
-from econ_env.economy import Economy, EconomyConfig
+from econ_env.economy import Economy
 from econ_env.planners.base import Planner
 
 _WEIGHTS = ("welfare", "inverse_income")
@@ -49,9 +50,11 @@ class Saez(Planner):
             setattr(self, f"_{name}", state[name])
 
     def n_practice_rounds(self, config: EconomyConfig) -> int:
-        return 2 if config.n_workers < _FEW_WORKERS else 0
+        return 2 if config.replica_size < _FEW_WORKERS else 0
 
     def reset(self, economy: Economy) -> None:
+        if not isinstance(economy.config, PopulationConfig):
+            raise ValueError("Saez's formula needs a list of workers under a bracket tax")
         super().reset(economy)
         self._cutoffs = np.array(self.config.bracket_cutoffs)
         if self.config.n_workers >= _FEW_WORKERS:

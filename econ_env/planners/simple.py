@@ -1,17 +1,15 @@
 """Planners that do not look at incomes."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from curricula import checks
+from econ_env.config import BracketConfig, EconomyConfig
 from econ_env.economics.brackets import US_CUTOFFS, US_RATES, Floats
-from econ_env.economy import Economy, EconomyConfig
-from econ_env.labor.economy import LaborEconomy
-from econ_env.labor.game import LaborGame
-from econ_env.labor.truth import best_flat_rates
+from econ_env.economy import Economy
 from econ_env.planners.base import Planner
 
 
@@ -25,11 +23,30 @@ class FixedRates(Planner):
         return self.rates
 
 
+class Recorded(Planner):
+    """Plays back rates of shape (episodes, periods or 1, instruments)."""
+
+    def __init__(self, rates: Floats) -> None:
+        self.rates = rates
+        self.start(0)
+
+    def start(self, seed: int) -> None:
+        self._episodes = slice(0, 0)
+
+    def reset(self, economy: Economy) -> None:
+        self._episodes = slice(self._episodes.stop, self._episodes.stop + economy.n_envs)
+        self._period = -1
+
+    def act(self, incomes: Floats) -> ArrayLike:
+        self._period += 1
+        return self.rates[self._episodes, self._period % self.rates.shape[1]]
+
+
 class FreeMarket(Planner):
     """No tax."""
 
     def act(self, incomes: Floats) -> ArrayLike:
-        return np.zeros(self.config.n_brackets)
+        return np.zeros(self.config.n_instruments)
 
 
 class USFederal(Planner):
@@ -38,6 +55,8 @@ class USFederal(Planner):
     @staticmethod
     def applies(config: EconomyConfig) -> bool:
         """Whether the env has the US brackets, in thousands or in dollars, and allows the rates."""
+        if not isinstance(config, BracketConfig):
+            return False
         if config.n_brackets != len(US_CUTOFFS) or config.rate_max < max(US_RATES):
             return False
         return any(
@@ -47,11 +66,11 @@ class USFederal(Planner):
     def act(self, incomes: Floats) -> ArrayLike:
         if not self.applies(self.config):
             raise ValueError("USFederal needs the default bracket_cutoffs, and rate_max >= 0.37")
-        return US_RATES
+        return np.pad(US_RATES, (0, self.config.n_instruments - len(US_RATES)))
 
 
 class Random(Planner):
-    """New rates in every period, uniform from `rate_min` to `rate_max`."""
+    """New rates in every period, uniform over each instrument's range."""
 
     def __init__(self) -> None:
         self.start(0)
@@ -66,8 +85,8 @@ class Random(Planner):
         self._rng.bit_generator.state = dict(state)
 
     def act(self, incomes: Floats) -> ArrayLike:
-        shape = len(incomes), self.config.n_brackets
-        return self._rng.uniform(self.config.rate_min, self.config.rate_max, shape)
+        low, high = self.config.ranges
+        return self._rng.uniform(low, high, (len(incomes), len(low)))
 
 
 class BestFlat(Planner):
@@ -80,10 +99,10 @@ class BestFlat(Planner):
         super().reset(economy)
         if self.rate is not None:
             self._rates = np.full(economy.n_envs, self.rate)
-        elif type(economy) in (LaborEconomy, LaborGame):
-            self._rates = best_flat_rates(cast(LaborEconomy, economy))
+        elif (known := economy.best_flat_rates()) is not None:
+            self._rates = known
         else:
             raise ValueError("here the best flat rate is found by playing: pass BestFlat(rate)")
 
     def act(self, incomes: Floats) -> ArrayLike:
-        return np.repeat(self._rates[:, None], self.config.n_brackets, axis=1)
+        return np.repeat(self._rates[:, None], self.config.n_instruments, axis=1)

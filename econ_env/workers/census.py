@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from econ_env.config import BracketConfig
 from econ_env.core import streams
 from econ_env.economics.brackets import Floats
-from econ_env.economy import EconomyConfig, Flags
+from econ_env.economy import Flags
 from econ_env.game import Game
 from econ_env.learning.network import Vector
 from econ_env.workers.fixed import FixedWorkers
@@ -20,7 +21,7 @@ class RandomRates:
     them 0, and each bracket and period scatters around it.
     """
 
-    def __init__(self, config: EconomyConfig, n_envs: int, rng: np.random.Generator) -> None:
+    def __init__(self, config: BracketConfig, n_envs: int, rng: np.random.Generator) -> None:
         self._config, self._rng = config, rng
         self._taxed = rng.random((n_envs, 1)) >= _UNTAXED_SHARE
         self._scatter = _MAX_SCATTER * rng.random((2, n_envs, 1))
@@ -52,7 +53,7 @@ def mean_observation(game: Game) -> Vector:
 
     Stored two-level runs hold weights that are centred on this, so its draws must stay as they are.
     """
-    sample = type(game)(game.config, min(game.n_envs, _N_SAMPLED))  # type: ignore[call-arg]
+    sample = type(game)(game.config, min(game.n_envs, _N_SAMPLED))
     everyone, census = np.ones(sample.n_envs, bool), _Census(sample)
     rates = RandomRates(game.config, sample.n_envs, np.random.default_rng(0).spawn(2)[1])
     sample.streams[...] = streams.seeded(0, sample.n_envs)

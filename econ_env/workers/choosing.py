@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from econ_env.economy import EconomyConfig
+from econ_env.config import EconomyConfig
 from econ_env.game import Game
 from econ_env.planners import Policy
 from econ_env.workers.base import Workers
@@ -31,7 +31,7 @@ def workers_for(game: Game, learners: type[LearningWorkers]) -> Workers:
     if config.workers is not None and not config.workers_learn:
         return frozen_workers(game, config.workers)
     start = None if config.workers is None else load_workers(config.workers)
-    workers = learners(game, config.settings(game.worker_rewards.size), start)
+    workers = learners(game, config.settings(game.n_envs), start)
     if config.workers_learn:
         return workers
     frozen = frozen_workers(game, workers.policy)

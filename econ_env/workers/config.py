@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
 from pydantic import Field, PlainValidator, field_validator
 
-from curricula import Exponential
 from econ_env.core.validation import Keywords
-from econ_env.labor.config import LaborConfig
 from econ_env.learning.settings import LearningSettings
 from econ_env.planners import Policy
 
@@ -40,7 +38,7 @@ class LearningConfig(Keywords):
             LearningSettings.parse({**cls.defaults, **given})
         return {} if given is None else given
 
-    def settings(self, n_agents: int) -> LearningSettings:
+    def settings(self, n_envs: int) -> LearningSettings:
         """The defaults, fitted to the workers, with the `learning` keyword on top.
 
         For workers who have learned before, each schedule is at its end. Few workers play for
@@ -49,18 +47,6 @@ class LearningConfig(Keywords):
         usual, fitted = LearningSettings.parse(self.defaults), dict(self.defaults)
         if self.workers is not None:
             fitted |= usual.pace_at(float("inf"))._asdict()
+        n_agents = n_envs * cast(Any, self).n_workers
         fitted["n_steps"] = usual.n_steps * max(1, usual.batch_size // (usual.n_steps * n_agents))
         return LearningSettings.parse(fitted | self.learning)
-
-
-class LearningLaborConfig(LearningConfig, LaborConfig):
-    """The keywords of `LearningTaxEconomy-v0` and `LearningTaxEconomyContinuous-v0`."""
-
-    defaults: ClassVar = {
-        "learning_rate": Exponential(0, 1 / 2e6, start=0.003, end=0.001),
-        "ent_coef": Exponential(0, 1 / 1e6, start=0.03, end=0.003),
-        "gamma": 0,
-        "n_steps": 1,
-        "batch_size": 400,
-        "normalize_advantage": False,
-    }

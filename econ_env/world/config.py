@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
+from econ_env.config import PopulationConfig
 from econ_env.core.validation import Float, Int
-from econ_env.economy import EconomyConfig
 from econ_env.world import population
-from econ_env.world.layouts import read_layout
+from econ_env.world.layouts import BUILT_IN, read_layout
 
 MAX_WORKERS = 500
 SCRIPTED = "scripted"
@@ -33,7 +33,7 @@ def _is_list(value: Any) -> bool:
     return isinstance(value, Sized) and not isinstance(value, str)
 
 
-class WorldConfig(EconomyConfig):
+class WorldConfig(PopulationConfig):
     """The keywords of `GatherTradeBuild-v0` and `GatherTradeBuildContinuous-v0`."""
 
     at_horizon: Literal["truncate", "terminate"] = "terminate"
@@ -111,6 +111,10 @@ class WorldConfig(EconomyConfig):
         population.check_room(self.layout, self.n_workers)
         population.check_starts(self.layout, self.start_positions or ())
         return self
+
+    def self_contained(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        is_own = "layout" in keywords and str(keywords["layout"]) not in BUILT_IN
+        return keywords | {"layout": self.layout} if is_own else keywords
 
     @property
     def payments(self) -> tuple[float, ...]:

@@ -10,8 +10,8 @@ from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summary_names
-from econ_env.economics.welfare import Allocation, call_welfare
-from econ_env.economy import Flags
+from econ_env.economics.objectives import Allocation, call_welfare
+from econ_env.economy import Economy, Flags
 from econ_env.world import rules, scripted
 from econ_env.world.audit import audit
 from econ_env.world.config import WorldConfig
@@ -23,11 +23,14 @@ from econ_env.world.terrain import HOUSE, OCCUPIED, OWNER_SHIFT, RESOURCES, STOC
 MICROSECONDS_PER_WORKER = 0.15  # roughly, for one tick
 
 
-class WorldEconomy:
-    """An `Economy` whose workers are scripted."""
+class WorldEconomy(Economy):
+    """Its workers are scripted."""
+
+    config: WorldConfig
+    cumulative = True
 
     def __init__(self, config: WorldConfig, n_envs: int, bytes_per_worker: int = 0) -> None:
-        self.config, self.n_envs = config, n_envs
+        super().__init__(config, n_envs)
         self.state = state = allocate(config, n_envs, bytes_per_worker)
         self.streams, self.outcome, self.summary = state.streams, state.outcome, state.summary
         self.summary_names = [
@@ -38,7 +41,7 @@ class WorldEconomy:
         self.kernel_arrays = tuple(self._params), tuple(self.terrain), cutoffs, tuple(state)
         self._no_tax = np.zeros((n_envs, config.n_brackets))
         self._tick_cost = config.n_workers * MICROSECONDS_PER_WORKER
-        self._custom_welfare = config.welfare if callable(config.welfare) else None
+        self._custom_welfare = config.own_welfare
         self._newcomers = _newcomers(config, self.terrain.cell_at(config.starts))
         self._has_played = False
         self._clear(np.ones(n_envs, bool))

@@ -10,6 +10,7 @@ from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags
+from econ_env.game import Game
 from econ_env.world import observe, rules, scripted
 from econ_env.world.actions import N_ACTIONS, fill_masks
 from econ_env.world.config import WorldConfig
@@ -19,10 +20,10 @@ from econ_env.world.routes import Search, new_search
 from econ_env.world.state import replica
 
 
-class WorldGame(WorldEconomy):
+class WorldGame(WorldEconomy, Game):
     """A `Game` in which a step is a tick."""
 
-    cumulative = True
+    worker_masks: Flags
 
     def __init__(self, config: WorldConfig, n_envs: int) -> None:
         self.worker_observation_names = observe.observation_names(config)

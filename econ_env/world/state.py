@@ -11,7 +11,7 @@ from econ_env.core.jit import accessor, inlined, record
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summary_names
 from econ_env.economics.welfare import welfare_code
-from econ_env.economy import OUTCOME
+from econ_env.economy import MEASURES, outcome_record
 from econ_env.world.config import WorldConfig
 from econ_env.world.terrain import N_RESOURCES, Cells, Terrain, n_cells
 
@@ -112,7 +112,7 @@ def allocate(config: WorldConfig, n_envs: int, bytes_per_worker: int = 0) -> Sta
         "workers": ((n,), WORKER),
         "books": ((N_RESOURCES, 2, MAX_ORDERS * n), ORDER),
         "ledger": ((), LEDGER),
-        "outcome": ((), OUTCOME),
+        "outcome": ((), outcome_record(MEASURES)),
         "summary": ((2 * len(summary_names("", config.n_brackets)),), np.float32),
         "scratch": ((3, n), np.float64),
     }

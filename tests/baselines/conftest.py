@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from baselines import cli
+from baselines.configs.loading import to_yaml
 from baselines.experiments import publishing
-from baselines.experiments.loading import to_yaml
 from baselines.experiments.training import train
 from tests.baselines.tiny import tiny
 

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.runs import checkpoints
 
 SMALL = {

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import econ_env
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 
 INCOMES = [12500.5, 0, 48000, 1250000.25]
 FLAGS = "--column", "income", "--under", "us-federal", "--out", "x.yaml"

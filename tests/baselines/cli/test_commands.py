@@ -4,7 +4,7 @@ import re
 import pytest
 from PIL import Image
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from tests.baselines.tiny import assert_same_run, rows, summary, tiny
 
 SMALL = ["--episodes", 3, "--set", "env.n_workers=10"]

@@ -6,7 +6,7 @@ import pytest
 from baselines import load_planner
 from baselines.experiments import adaptation
 from baselines.experiments.adaptation import Adapted, Contender
-from baselines.experiments.contest import finalists
+from baselines.experiments.ranking import finalists
 from baselines.experiments.training import train
 from tests.baselines.tiny import rows, summary
 from tests.baselines.two_level.small import small

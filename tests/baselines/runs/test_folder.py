@@ -11,7 +11,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from baselines import load_planner, train
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.experiments.training import new_run
 from baselines.reports.run_report import write_report
 from baselines.runs import checkpoints, files

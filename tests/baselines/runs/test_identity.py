@@ -9,7 +9,7 @@ import pytest
 
 import econ_env
 from baselines import load_planner, train
-from baselines.experiments.loading import load_config, to_yaml
+from baselines.configs.loading import load_config, to_yaml
 from baselines.experiments.training import Interrupted, Watcher, train_in
 from baselines.runs.folder import RunFolder
 from econ_env.planners.policy import SHIPPED

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.experiments.training import new_run
 from baselines.runs import checkpoints
 from tests.baselines.two_level.small import finish

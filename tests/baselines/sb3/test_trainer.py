@@ -3,8 +3,8 @@ import pytest
 import torch
 from stable_baselines3.common.distributions import MultiCategoricalDistribution
 
-from baselines.experiments.algorithms import make_trainer
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
+from baselines.experiments.training import make_trainer
 from baselines.runs import checkpoints
 from baselines.sb3.heads import GridDistribution
 from tests.baselines.tiny import tiny

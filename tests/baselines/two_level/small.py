@@ -1,6 +1,6 @@
 """Two-level runs that take a moment."""
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 
 _SHARED = {
     "n_envs": 8,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from baselines.experiments.loading import load_config
+from baselines.configs.loading import load_config
 from baselines.experiments.training import new_run
 from baselines.two_level.pools import mix
 from econ_env.planners import Policy

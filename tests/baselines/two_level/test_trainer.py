@@ -6,8 +6,8 @@ import pytest
 
 import econ_env
 from baselines import load_planner
-from baselines.experiments.loading import load_config
-from baselines.experiments.opening import opens_at
+from baselines.configs.loading import load_config
+from baselines.configs.timetable import opens_at
 from baselines.experiments.training import new_run, train
 from baselines.runs import checkpoints
 from baselines.runs.folder import RunFolder

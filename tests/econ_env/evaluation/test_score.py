@@ -4,7 +4,6 @@ import pytest
 
 from econ_env import evaluate, optimal_tax
 from econ_env.evaluation import ladder
-from econ_env.evaluation.incidence import incidence
 from econ_env.evaluation.intervals import mean_interval, ratio_interval, t_quantile
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
@@ -85,7 +84,7 @@ def test_us_rates_are_left_out_under_other_brackets():
 
 def test_the_poor_gain_and_unreached_brackets_have_no_rate():
     episodes = Episodes(ID, {"skills": [5, 0.1, 1]}, 2)
-    found = incidence(evaluate(BestFlat(0.5), *episodes[:4]).rates, episodes)
+    found = evaluate(BestFlat(0.5), *episodes[:4]).incidence
     assert found["rates"] == [0.5] * 4 + [None] * 3
     assert found["gains_by_skill"][0] > found["gains_by_skill"][1] > 0 > found["gains_by_skill"][2]
 

@@ -131,9 +131,9 @@ def test_workers_start_from_a_policy_a_file_or_a_folder_and_can_be_frozen(env_id
 
 
 def test_workers_who_have_learned_before_skip_the_first_lessons():
-    new, trained = (make(WORLD, workers=start).config.settings(4) for start in (None, "trained"))
+    new, trained = (make(WORLD, workers=start).config.settings(1) for start in (None, "trained"))
     assert (new.pace_at(0).labor_cost, trained.pace_at(0).labor_cost) == (0, 1)
-    assert (new.n_steps, make(WORLD).config.settings(128).n_steps) == (200, 100)
+    assert (new.n_steps, make(WORLD).config.settings(32).n_steps) == (200, 100)
 
 
 def test_the_older_world_id_plays_frozen_workers_alike():

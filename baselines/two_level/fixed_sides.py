@@ -1,11 +1,12 @@
-"""Reads from a run's settings who plays each side."""
+"""Loads what a two-level run is given: the workers that it starts from, and a fixed planner."""
 
 import copy
 from pathlib import Path
 from typing import Any
 
+from baselines.configs.config import RunConfig
 from baselines.runs.planner import load_planner
-from baselines.two_level.settings import BASELINES, LEARN, baseline_planner
+from baselines.two_level.settings import BASELINES, LEARN, baseline_planner, sides_of
 from curricula import checks
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
@@ -13,24 +14,24 @@ from econ_env.planners import Planner, Policy
 from econ_env.workers.policies import check_workers, load_workers
 
 
-def check_sides(config: Any) -> None:
+def check_sides(config: RunConfig) -> None:
     """Raise now if a file that the run needs is missing, or does not fit."""
     starting_workers(config)
     fixed_planner(config)
 
 
-def starting_workers(config: Any) -> Policy | None:
+def starting_workers(config: RunConfig) -> Policy | None:
     """The workers that the run starts from, if they fit its economy."""
-    if (source := config.hyperparameters.workers.start) is None:
+    if (source := sides_of(config).workers.start) is None:
         return None
     policy = load_workers(source)
     check_workers(policy, _sample(config).game)
     return policy
 
 
-def fixed_planner(config: Any) -> Planner | Policy | None:
+def fixed_planner(config: RunConfig) -> Planner | Policy | None:
     """The planner that plays without learning, if it fits the economy."""
-    if (spec := config.hyperparameters.planner.play) == LEARN:
+    if (spec := sides_of(config).planner.play) == LEARN:
         return None
     planner: Any = baseline_planner(spec)
     if planner is None and isinstance(spec, str):
@@ -46,5 +47,5 @@ def fixed_planner(config: Any) -> Planner | Policy | None:
     return planner
 
 
-def _sample(config: Any) -> PlannerBatch:
+def _sample(config: RunConfig) -> PlannerBatch:
     return PlannerBatch(config.env_id, 1, config.env, as_game=True)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baselines.experiments.config import RunConfig
+from baselines.configs.config import RunConfig
 from curricula import Gate, Linear, Schedule
 from curricula.masks import is_open
 
@@ -29,10 +29,10 @@ def opens_at(config: RunConfig, share: float = 1.0) -> Moment | None:
     return None if reading is None else moment(config, reading)
 
 
-def timetable(config: RunConfig) -> list[dict[str, Any]]:
+def rate_openings(config: RunConfig) -> list[dict[str, Any]]:
     """One row for each rate magnitude on the grid."""
     economy = config.economy
-    magnitudes = np.unique(np.abs(economy.rate_grid)).tolist()
+    magnitudes = _magnitudes(config).tolist()
     moments = [opens_at(config, rate / economy.largest_rate) for rate in magnitudes]
     return [
         {"rate": rate, **(at._asdict() if at else dict.fromkeys(Moment._fields))}
@@ -47,7 +47,7 @@ def cap_over_time(config: RunConfig, n_points: int = 500) -> list[dict[str, floa
     end = 1.05 * max(config.total_timesteps, moment(config, schedule.settles_at).steps)
     starts = np.unique(np.linspace(0, math.ceil(end / episode), n_points).astype(int)) * episode
     caps = [schedule(clock.read(step)) * economy.largest_rate for step in starts.tolist()]
-    grid = np.abs(economy.rate_grid)
+    grid = _magnitudes(config)
     return [
         {"steps": step, "cap": cap, "largest_open": grid[is_open(grid, cap)].max()}
         for step, cap in zip(starts.tolist(), caps, strict=True)
@@ -80,6 +80,10 @@ def announcement(config: RunConfig) -> tuple[str, str | None]:
         f"the budget ends at step {config.total_timesteps:,}, before the mask is fully open "
         f"(at about {share:.0%}): raise total_timesteps, or open it sooner"
     )
+
+
+def _magnitudes(config: RunConfig) -> Any:
+    return np.unique(np.abs(np.hstack(config.economy.cap_grids)).round(12))
 
 
 def _schedule(config: RunConfig) -> Schedule:

@@ -2,27 +2,23 @@
 
 import json
 import math
+import pkgutil
 from dataclasses import asdict
 from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from baselines.experiments.algorithms import ALGORITHMS
-from baselines.experiments.sections import CurriculumSettings, EvaluationSettings
+from baselines.configs.algorithms import ALGORITHMS, AlgorithmSettings
+from baselines.configs.sections import CurriculumSettings, EvaluationSettings
 from baselines.runs.files import check_version
-from baselines.sb3.settings import PPOSettings
-from baselines.two_level.settings import LEARN, BothSides
 from curricula import Clock, Curriculum, Gate, Schedule, as_stopper, checks
 from econ_env.adapters import registry
 from econ_env.core.validation import Int, Keywords
-from econ_env.economy import EconomyConfig
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy
 from econ_env.workers.config import LearningConfig
-from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
 FORMAT_VERSION = 1
-MAX_ROLLOUT = 4_000_000
 
 
 class RunConfig(Keywords):
@@ -30,7 +26,7 @@ class RunConfig(Keywords):
     """The version of this format."""
     env_id: str = "TaxEconomy-v0"
     """The environment."""
-    env: dict[str, Any] = Field(default_factory=dict)
+    env: dict[str, Any] = Field(default_factory=dict, validate_default=True)
     """Its keywords."""
     algo: str = "ppo"
     """`ppo`, `maskable-ppo`, `sac`, `td3`, `dqn`, `two-level` or `fictitious-play`."""
@@ -43,7 +39,7 @@ class RunConfig(Keywords):
     n_threads: Int = Field(1, ge=1, le=256)
     """The threads that networks learn in. Results repeat only under the same number."""
     curriculum: CurriculumSettings = CurriculumSettings.parse({})
-    hyperparameters: SerializeAsAny[Keywords] = Field({}, validate_default=True)
+    hyperparameters: SerializeAsAny[AlgorithmSettings] = Field({}, validate_default=True)
     evaluation: EvaluationSettings = EvaluationSettings.parse({})
     stopper: Any = "none"
     """A stopper's name, or its `name` and settings."""
@@ -61,17 +57,17 @@ class RunConfig(Keywords):
     @field_validator("env", mode="before")
     @classmethod
     def _check_env(cls, env: Any, info: ValidationInfo) -> Any:
+        env = {} if env is None else env
         if "env_id" in info.data and isinstance(env, dict):
-            economy: Any = registry.find(info.data["env_id"]).configure(env)
-            if "layout" in env and str(env["layout"]) not in BUILT_IN_MAPS:
-                env = env | {"layout": economy.layout}  # the rows, so that a run outlives its file
-        return json.loads(json.dumps({} if env is None else env, default=_plain))
+            env_id = registry.find(info.data["env_id"])
+            env = env_id.configure(env).self_contained({**env_id.defaults, **env})
+        return json.loads(json.dumps(env, default=_plain))
 
     @field_validator("algo")
     @classmethod
     def _check_algo(cls, algo: str, info: ValidationInfo) -> str:
         algorithm = ALGORITHMS[checks.one_of("algorithm", algo, ALGORITHMS)]
-        env_id = registry.ENV_IDS.get(info.data.get("env_id", ""))
+        env_id = registry.find(info.data["env_id"]) if "env_id" in info.data else None
         if env_id and algo == "dqn" and not env_id.family.config.one_rate:
             raise ValueError("dqn chooses a single rate: set env_id to FlatTaxEconomy-v0")
         if env_id and not (algorithm.continuous if env_id.continuous else algorithm.discrete):
@@ -83,7 +79,8 @@ class RunConfig(Keywords):
     def _check_hyperparameters(cls, settings: Any, info: ValidationInfo) -> Any:
         if "algo" not in info.data:
             return settings
-        return ALGORITHMS[info.data["algo"]].settings.parse({} if settings is None else settings)
+        kind = pkgutil.resolve_name(ALGORITHMS[info.data["algo"]].settings)
+        return kind.parse({} if settings is None else settings)
 
     @field_validator("curriculum", "evaluation", mode="before")
     @classmethod
@@ -107,29 +104,13 @@ class RunConfig(Keywords):
             )
         if self.evaluation.adapt_steps and not self.has_learning_id:
             raise ValueError("evaluation.adapt_steps needs a Learning id, whose workers can adapt")
-        if isinstance(self.hyperparameters, BothSides):
-            self.hyperparameters.check_economy(self.env_id, self.env, self.n_envs)
-        elif (
-            self.env.get("strict_mask")
-            and self.schedule
-            and self.algo not in ("maskable-ppo", "dqn")
-        ):
-            raise ValueError(f"{self.algo} cannot read masks: env.strict_mask needs maskable-ppo")
-        if isinstance(settings := self.hyperparameters, PPOSettings):
-            rollout = self.n_envs * settings.n_steps
-            if not 2 <= rollout <= MAX_ROLLOUT:
-                raise ValueError(
-                    f"n_envs x n_steps is {rollout:,}: keep it from 2 to {MAX_ROLLOUT:,}"
-                )
-            if rollout % settings.batch_size == 1:
-                raise ValueError(
-                    f"n_envs x n_steps = {rollout} leaves a last minibatch of one, whose advantage "
-                    "is NaN: change hyperparameters.batch_size"
-                )
+        if isinstance(gate := self.curriculum.schedule, Gate):
+            gate.metric_among(registry.find(self.env_id).info_keys)
+        self.hyperparameters.check(self)
         return self
 
     @property
-    def economy(self) -> EconomyConfig:
+    def economy(self) -> Any:
         """The env's keywords, with defaults filled in."""
         return registry.find(self.env_id).configure(self.env)
 
@@ -150,16 +131,11 @@ class RunConfig(Keywords):
 
     @property
     def planner_starts_at(self) -> int:
-        """The steps of a first phase, in which workers train alone."""
-        share = getattr(self.hyperparameters, "workers_head_start", 0)
+        """The steps that pass before the planner starts, in whole episodes."""
+        share = self.hyperparameters.head_start
         return (
             math.ceil(round(share * self.first_budget / self.episode_steps, 6)) * self.episode_steps
         )
-
-    @property
-    def trains_workers(self) -> bool:
-        """Whether the run plays the workers itself, even if they are frozen or scripted."""
-        return isinstance(self.hyperparameters, BothSides)
 
     @property
     def has_learning_id(self) -> bool:
@@ -189,17 +165,15 @@ class RunConfig(Keywords):
     @property
     def has_exact_workers(self) -> bool:
         """Whether the economy's own workers play their exact best response."""
-        return registry.find(self.env_id).family.truth is not None
+        return registry.find(self.env_id).has_exact_workers
 
     @property
     def keeps_final(self) -> bool:
         """Whether workers learn, and no exact ones can say which planner of the run was best."""
-        if not isinstance(sides := self.hyperparameters, BothSides) or sides.workers.play != LEARN:
+        if not self.hyperparameters.workers_learn:
             return self._env_workers_learn
-        planner_learns = (
-            sides.planner.play == LEARN and self.planner_starts_at < self.total_timesteps
-        )
-        return not (self.has_exact_workers and planner_learns)
+        has_started = self.planner_starts_at < self.total_timesteps
+        return not (self.has_exact_workers and self.hyperparameters.planner_learns and has_started)
 
     def episodes(self, seeds: range, workers: Policy | None = None) -> Episodes:
         """Those that judge a planner: with these workers, unless the env has exact ones."""
@@ -244,7 +218,7 @@ class RunConfig(Keywords):
         plain, economy, stopper = self.to_dict(), self.economy, as_stopper(self.stopper)
         env = dict(economy)
         if isinstance(economy, LearningConfig):
-            env["learning"] = dict(economy.settings(self.n_envs * economy.n_workers))
+            env["learning"] = dict(economy.settings(self.n_envs))
         plain["env"] = json.loads(json.dumps(env, default=_plain))
         plain["stopper"] = json.loads(json.dumps({"name": stopper.name, **stopper.config}))
         plain["curriculum"]["budget"] = self.first_budget
@@ -257,4 +231,7 @@ def _plain(value: Any) -> Any:
         return value.to_dict()
     if hasattr(value, "tolist"):
         return value.tolist()
-    raise ValueError(f"a config holds plain data, so that a run folder holds no code: {value!r}")
+    raise ValueError(
+        f"a config holds plain data, so that a run folder holds no code: {value!r}. An objective "
+        "of your own can go by a name, from econ_env.register_welfare"
+    )

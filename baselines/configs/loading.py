@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from baselines.experiments.config import RunConfig
+from baselines.configs.config import RunConfig
 from baselines.runs.folder import refuse_sb3_model
 from curricula import checks
 from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from baselines.configs.config import RunConfig
 from baselines.experiments.adaptation import Adapted, Contender
-from baselines.experiments.config import RunConfig
-from baselines.experiments.standing import PLANNER
+from baselines.experiments.judging import PLANNER
 from baselines.reports.groups import split_by
 from baselines.runs.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
@@ -43,7 +43,7 @@ def finalists(results: Sequence[Adapted], objective: str) -> list[Adapted]:
     return [max(group, key=lambda r: r.practice[objective].mean()) for group in groups.values()]
 
 
-def ranking(results: Sequence[Adapted], objective: str) -> dict[str, Any]:
+def ranked(results: Sequence[Adapted], objective: str) -> dict[str, Any]:
     """Plain data. "lead" is the first result's over this one, paired by episode."""
     chosen, ours = finalists(results, objective), results[0].after[objective]
 

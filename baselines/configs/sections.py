@@ -7,7 +7,6 @@ from pydantic import Field, field_validator, model_validator
 from curricula import Gate, Schedule, checks
 from curricula.clocks import UNITS
 from econ_env.core.validation import Int, Keywords, Opener
-from econ_env.economy import INFO_KEYS
 
 
 class CurriculumSettings(Keywords):
@@ -31,13 +30,6 @@ class CurriculumSettings(Keywords):
             return data
         rest = {key: value for key, value in schedule.items() if key != "clock"}
         return data | {"schedule": rest, "clock": schedule["clock"]}
-
-    @field_validator("schedule")
-    @classmethod
-    def _check_metric(cls, schedule: Any) -> Any:
-        if isinstance(schedule, Gate):
-            schedule.metric_among(INFO_KEYS)
-        return schedule
 
     @field_validator("clock")
     @classmethod

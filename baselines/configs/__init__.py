@@ -1,0 +1,1 @@
+"""Reads and validates a config: everything that decides a run's result."""

@@ -1,0 +1,47 @@
+"""Recognises ids that users have made with `gym.register` from one of ours."""
+
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
+
+ENTRY_POINT = "econ_env.adapters.single:TaxEnv"
+
+_MADE: dict[str, Any] = {}  # what each function turned out to make, so that it is called once
+
+
+def resolve(name: str) -> tuple[str, dict[str, Any]] | None:
+    """The id and keywords that `name` stands for, if it is an alias. Nothing is imported for it."""
+    if (spec := gym.registry.get(name)) is None:
+        return None
+    if spec.entry_point == ENTRY_POINT:
+        keywords = dict(spec.kwargs)
+        base = keywords.pop("env_id", None)
+    elif callable(spec.entry_point):  # such as a function that calls `gym.make`
+        if _MADE.get(name, [None])[0] is not spec:
+            _MADE[name] = spec, *_behind(name, spec.entry_point(**spec.kwargs))
+        _, base, keywords = _MADE[name]
+    else:
+        return None
+    if spec.max_episode_steps or spec.additional_wrappers:
+        raise _changed(name)
+    keywords.pop("render_mode", None)
+    return None if base in (None, name) else (base, keywords)
+
+
+def _behind(name: str, env: Any) -> tuple[str | None, dict[str, Any]]:
+    if (batch := getattr(env.unwrapped, "_batch", None)) is None:
+        return None, {}
+    while isinstance(env, OrderEnforcing | PassiveEnvChecker):
+        env = env.env
+    if f"{type(env).__module__}:{type(env).__name__}" != ENTRY_POINT:
+        raise _changed(name)
+    return batch.env_id.name, dict(batch.keywords)
+
+
+def _changed(name: str) -> ValueError:
+    return ValueError(
+        f"{name} adds a wrapper, a subclass or max_episode_steps to one of our envs, and the "
+        "native batch would leave that out. An alias may only set keywords, such as n_periods: "
+        "for more, see econ_env.register_economy"
+    )

@@ -1,0 +1,40 @@
+"""Registers the labor economy and its variants."""
+
+from typing import Any
+
+from econ_env.adapters.registry import register_economy
+from econ_env.evaluation.ladder import BEST_FIXED, STATUS_QUO, income_tax_references
+from econ_env.labor import render
+from econ_env.labor.config import DynamicConfig, FlatConfig, LaborConfig, LearningLaborConfig
+from econ_env.labor.dynamic import DynamicEconomy
+from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.game import LaborGame
+from econ_env.labor.hindsight import BestFixed
+from econ_env.labor.incidence import incidence
+from econ_env.labor.recording import LaborRecording
+from econ_env.planners.simple import FixedRates
+
+
+def _references(config: LaborConfig) -> dict[str, Any]:
+    today = {} if config.status_quo is None else {STATUS_QUO: FixedRates(config.status_quo)}
+    return today | income_tax_references(config)
+
+
+def _with_hindsight(config: DynamicConfig) -> dict[str, Any]:
+    hindsight = {} if config.own_welfare else {BEST_FIXED: BestFixed()}
+    return _references(config) | hindsight
+
+
+def register() -> None:
+    shared: dict[str, Any] = {
+        "incidence": incidence,
+        "render": render,
+        "recording": LaborRecording,
+        "objectives": ("equality_productivity", "fixed_weight_utility"),
+    }
+    static = shared | {"references": _references, "game": LaborGame}
+    dynamic = shared | {"references": _with_hindsight}
+    register_economy("TaxEconomy-v0", LaborEconomy, LaborConfig, **static)
+    register_economy("FlatTaxEconomy-v0", LaborEconomy, FlatConfig, **static)
+    register_economy("LearningTaxEconomy-v0", LaborEconomy, LearningLaborConfig, **static)
+    register_economy("DynamicTaxEconomy-v0", DynamicEconomy, DynamicConfig, **dynamic)
