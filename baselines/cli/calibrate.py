@@ -1,5 +1,9 @@
 """`econ-env calibrate`."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,10 +14,7 @@ import econ_env
 from baselines.cli.terminal import complain, parse_numbers, say
 from baselines.experiments.config import FORMAT_VERSION
 from baselines.experiments.loading import to_yaml
-from baselines.runs.files import write_text
-from baselines.surveys.amounts import read_amounts
-from baselines.surveys.table import read_columns
-from curricula import checks
+from baselines.runs.files import replacing, write_text
 from econ_env.labor.calibration import UnitsError
 
 MAX_WORKERS = 1_000_000  # in a config
@@ -23,7 +24,7 @@ _Number = float | None
 
 
 def calibrate(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file with a header.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, Stata or Excel file.")],
     out: Annotated[Path, typer.Option(metavar="X.yaml", help="The config to write.")],
     under: Annotated[
         str, typer.Option(help="The tax that they were earned under: none, us-federal or rates.")
@@ -39,18 +40,40 @@ def calibrate(
     elasticity: Annotated[_Number, typer.Option(help="Of income; by default 0.4.")] = None,
     income_floor: Annotated[_Number, typer.Option(help="Of the 1 / income weights.")] = None,
     decimal: Annotated[_Text, typer.Option(help="The decimal mark, '.' or ','.")] = None,
+    sheet: Annotated[_Text, typer.Option(help="Which sheet, or which file in a zip.")] = None,
+    skip_missing: Annotated[
+        bool, typer.Option("--skip-missing", help="Leave out rows with a missing value.")
+    ] = False,
+    missing_codes: Annotated[
+        _Text, typer.Option(metavar="A,B", help="Leave out rows with these codes for no answer.")
+    ] = None,
+    losses: Annotated[
+        _Text, typer.Option(metavar="zero|drop", help="What to do with negative incomes.")
+    ] = None,
 ) -> None:
     """Find the skills that would earn a file's incomes, and write a config for `train`."""
+    from baselines.surveys.survey import read_survey  # pandas is slow to import
+
     if out.suffix.lower() not in (".yaml", ".yml") or out.resolve() == file.resolve():
         raise ValueError(f"--out must be a new file that ends in .yaml, got {out}")
-    mark = decimal and checks.one_of("decimal mark", decimal, ".,")
     tax = under.lower() if under[:1].isalpha() else parse_numbers("--under", under)
-    columns = read_columns(file, [column, *([weights] if weights else [])])
-    incomes, *mass = (read_amounts(each, mark) for each in columns)
-    if n_workers is None and len(incomes) > MAX_WORKERS:
+    with _showing_warnings():
+        survey = read_survey(
+            file,
+            column,
+            weights,
+            sheet=sheet,
+            decimal=decimal,
+            skip_missing=skip_missing,
+            missing_codes=[code for code in (missing_codes or "").split(",") if code.strip()],
+            losses=losses,
+        )
+    for note in survey.notes:
+        say(note)
+    if n_workers is None and len(survey.incomes) > MAX_WORKERS:
         raise ValueError(f"a config holds up to {MAX_WORKERS:,} workers: add --workers 1000")
     given: dict[str, Any] = {
-        "weights": mass[0] if mass else None,
+        "weights": survey.weights,
         "n_workers": n_workers,
         "scale": scale,
         "elasticity": elasticity,
@@ -59,15 +82,39 @@ def calibrate(
     }
     try:
         found = econ_env.calibrate(
-            incomes, tax, **{k: v for k, v in given.items() if v is not None}
+            survey.incomes, tax, **{k: v for k, v in given.items() if v is not None}
         )
     except UnitsError as error:
         flags = str(error).replace("scale=", "--scale ").replace("bracket_cutoffs", "--brackets")
         raise ValueError(f"{flags}. --scale 1 keeps both as they are") from None
     config = {"format_version": FORMAT_VERSION, "preset": "maskable-ppo", "env": found.keywords}
-    write_text(out, to_yaml(config))
-    _report(found, len(incomes))
+    _write(out, to_yaml(config))
+    _report(found, len(survey.incomes))
     say(f"Train on it: econ-env train {out} --out DIR")
+
+
+def _warn(message: object) -> None:
+    complain("Warning", message)
+
+
+@contextmanager
+def _showing_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = lambda message, *_, **__: _warn(message)
+        yield
+
+
+def _write(out: Path, text: str) -> None:
+    """The user may have edited the file that this replaces, or its backup, so both are kept."""
+    if out.is_file() and (old := out.read_bytes()) != text.encode():
+        backup = Path(f"{out}.bak")
+        if backup.exists():
+            numbered = (Path(f"{out}.{n}.bak") for n in count(1))
+            backup.rename(next(path for path in numbered if not path.exists()))
+        with replacing(backup) as file:
+            file.write(old)
+        say(f"The old {out} is kept as {backup}.")
+    write_text(out, text)
 
 
 def _report(found: econ_env.Calibration, n_rows: int) -> None:
@@ -84,6 +131,6 @@ def _report(found: econ_env.Calibration, n_rows: int) -> None:
     if "labor_cost" in found.keywords:
         say(f"labor_cost is {found.keywords['labor_cost']:g}, so that nobody reaches max_hours.")
     if found.floor_weight_share > _HEAVY_SHARE:
-        complain("warning", "the utility objectives will serve mostly them: raise --income-floor")
+        _warn("the utility objectives will serve mostly them: raise --income-floor")
     if n > _MANY_WORKERS:
-        complain("warning", f"training on {n:,} workers is slow: consider --workers 1000")
+        _warn(f"training on {n:,} workers is slow: consider --workers 1000")

@@ -1,1 +1,1 @@
-"""Reads columns of amounts from a CSV file, as people really save them."""
+"""Reads columns of amounts from a survey file, as its publisher ships it: see `survey.py`."""

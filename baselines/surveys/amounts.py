@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from baselines.surveys.table import Column, legible
 from econ_env.economics.brackets import Floats
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$¢-¥₠-⃀]|USD|EUR|GBP|CHF|JPY|CAD|AUD|[DNS][KOE]K|PLN|kr\.?|zł)"
-_AMOUNT = re.compile(
-    rf"\s*\+?({_CURRENCY})?\s*([\d.,][\d.,'’\s]*?(?:[eE][-+]?\d+)?)\s*({_CURRENCY})?\s*"  # noqa: RUF001
+# A byte that is not UTF-8 arrives as U+DC00 plus its value. These are the signs of Windows-1252.
+_SYMBOL = r"[$¢-¥₠-⃀\udc80\udca2-\udca5]"
+_GAP = r"['’\s\udc92\udca0]"  # noqa: RUF001
+_CURRENCY = re.compile(
+    rf"[A-Z]{{0,2}}{_SYMBOL}|USD|EUR|GBP|CHF|JPY|CAD|AUD|[DNS][KOE]K|PLN|kr\.?|zł"
 )
-_NEGATIVE = re.compile(r"\D*[-−(]\D*\d.*|.*\d\s*-\s*")  # noqa: RUF001
-_GAP = r"['’\s]"  # noqa: RUF001
+_NUMBER = re.compile(rf"[0-9.,](?:(?:[0-9.,]|{_GAP})*[0-9.,])?(?:[eE][-+]?[0-9]+)?")
+# What may be left of a cell without its currency and spaces, where # is the number.
+_SIGNS = {"#": 1, "+#": 1, "-#": -1, "−#": -1, "#-": -1, "(#)": -1}  # noqa: RUF001
 # A number under each decimal mark. Groups of two before the last are the Indian way.
 _FORMS = {
     mark: re.compile(
@@ -23,74 +27,104 @@ _FORMS = {
     )
     for mark, other in (".,", ",.")
 }
+_MISSING = re.compile(r"|\.[a-z.]?|#?n[/.]?a\.?|<na>|nan|none|null|#null!|\\n", re.IGNORECASE)
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
 _N_SHOWN, _MAX_LENGTH = 5, 80
 
 
-class Column(NamedTuple):
-    name: str
-    delimiter: str
-    rows: list[int]
-    cells: list[str]
-
-
 class _Reading(NamedTuple):
     span: slice  # of the number within its cell
+    sign: int  # 0 if there is no number
     fits_point: bool
     fits_comma: bool
-    has_currency: bool
-    marks: str
+    has_currency: bool = False
+    marks: str = ""
+
+
+_BLANK, _NO_AMOUNT = _Reading(slice(0), 0, True, True), _Reading(slice(0), 0, False, False)
+
+
+def is_missing(cell: str) -> bool:
+    return _MISSING.fullmatch(cell.strip()) is not None
 
 
 def is_amount(cell: str) -> bool:
     reading = _read(cell)
-    return reading.fits_point or reading.fits_comma
+    return reading.sign != 0 and (reading.fits_point or reading.fits_comma)
 
 
 def read_amounts(column: Column, decimal: str | None = None) -> Floats:
-    """Every cell as a number that is not negative, or an error that names the rows."""
-    # A million cells have only some thousands of shapes, and each is parsed once.
-    known: dict[str, int] = {}
-    shapes = (cell.encode().translate(_SHAPE).decode() for cell in column.cells)
-    shape_of = [known.setdefault(shape, len(known)) for shape in shapes]
-    readings = list(map(_read, known))
-    points, commas = np.array([(r.fits_point, r.fits_comma) for r in readings])[shape_of].T
-    _refuse(column, ~(points | commas))
-    if decimal is None and points.all() and commas.all():
-        decimal = _undecided_mark(column, readings, shape_of)
-    mark = decimal or ("." if points.sum() >= commas.sum() else ",")
-    _refuse(
-        column,
-        ~(points if mark == "." else commas),
-        f"which does not fit the decimal mark {mark!r}",
-    )
-    numbers = "|".join(
-        [cell[readings[k].span] for cell, k in zip(column.cells, shape_of, strict=True)]
-    )
-    plain = re.sub(_GAP, "", numbers).replace("," if mark == "." else ".", "").replace(",", ".")
-    values = np.fromstring(plain, sep="|")
-    _refuse(column, ~np.isfinite(values), "which is too large")
+    """Every cell as a number, or NaN if it is missing. Any other cell is refused with its row."""
+    cells = column.cells.to_numpy()
+    is_text = np.array([isinstance(cell, str) for cell in cells], bool)
+    values = np.empty(len(cells))
+    values[~is_text] = cells[~is_text]
+    if is_text.any():
+        values[is_text] = _read_text(column._replace(cells=column.cells[is_text]), decimal)
+    _refuse(column, np.isinf(values), "is too large")
     return values
 
 
+def complaint(column: Column, is_bad: np.ndarray, why: str, fix: str) -> str:
+    """A message that shows the first bad cells, or "" if there are none."""
+    if (bad := column.cells[is_bad]).empty:
+        return ""
+    shown = [f"row {row} {_describe(cell, why)}" for row, cell in bad.head(_N_SHOWN).items()]
+    more = f"; and {len(bad) - _N_SHOWN:,} more" if len(bad) > _N_SHOWN else ""
+    return f"column {legible(column.name)}: {'; '.join(shown)}{more}. {fix}"
+
+
+def _refuse(column: Column, is_bad: np.ndarray, why: str, fix: str = "Correct these rows") -> None:
+    if message := complaint(column, is_bad, why, fix):
+        raise ValueError(message)
+
+
+def _read_text(column: Column, decimal: str | None) -> Floats:
+    # A million cells have only some thousands of shapes, and each is parsed once.
+    cells, known = column.cells.to_numpy(), dict[bytes, int]()
+    shapes = (cell.encode("utf-8", "surrogatepass").translate(_SHAPE) for cell in cells)
+    shape_of = [known.setdefault(shape, len(known)) for shape in shapes]
+    readings = [_read(shape.decode("utf-8", "surrogatepass")) for shape in known]
+    points, commas = np.array([(r.fits_point, r.fits_comma) for r in readings])[shape_of].T
+    fix = "Correct these rows, or list words that mean no answer in --missing-codes"
+    _refuse(column, ~(points | commas), "is not a number", fix)
+    if decimal is None and points.all() and commas.all():
+        decimal = _undecided_mark(column, readings, shape_of)
+    mark = decimal or ("." if points.sum() >= commas.sum() else ",")
+    misfits = ~(points if mark == "." else commas)
+    _refuse(column, misfits, f"does not fit the decimal mark {mark!r}")
+    spans = [reading.span for reading in readings]
+    numbers = "|".join([cell[spans[k]] or "nan" for cell, k in zip(cells, shape_of, strict=True)])
+    plain = re.sub(_GAP, "", numbers).replace("," if mark == "." else ".", "").replace(",", ".")
+    return np.fromstring(plain, sep="|") * np.array([r.sign for r in readings])[shape_of]
+
+
 def _read(cell: str) -> _Reading:
-    found = _AMOUNT.fullmatch(cell) if len(cell) <= _MAX_LENGTH else None
-    if not found or re.search(r"[^\D0-9]", cell):  # digits of other scripts
-        return _Reading(slice(0), False, False, False, "")
-    point, comma = (form.fullmatch(found[2]) is not None for form in _FORMS.values())
-    marks = "".join(mark for mark in _FORMS if mark in found[2])
-    return _Reading(slice(*found.span(2)), point, comma, bool(found[1] or found[3]), marks)
+    if is_missing(cell):
+        return _BLANK
+    if len(cell) > _MAX_LENGTH:
+        return _NO_AMOUNT
+    bare, n_currencies = _CURRENCY.subn(lambda found: " " * len(found[0]), cell)
+    if not (found := _NUMBER.search(bare)):
+        return _NO_AMOUNT
+    around = re.sub(r"[\s\udca0]", "", bare.replace(found[0], "#", 1))
+    if around not in _SIGNS or found[0] not in cell:
+        return _NO_AMOUNT
+    point, comma = (form.fullmatch(found[0]) is not None for form in _FORMS.values())
+    marks = "".join(mark for mark in _FORMS if mark in found[0])
+    return _Reading(slice(*found.span()), _SIGNS[around], point, comma, n_currencies > 0, marks)
 
 
 def _undecided_mark(column: Column, readings: Sequence[_Reading], shape_of: Sequence[int]) -> str:
     """For a column in which every cell fits either mark."""
-    marks = {reading.marks for reading in readings}
-    if marks == {""}:
+    marks = {reading.marks for reading in readings if reading.sign}
+    if marks <= {""}:
         return "."
     i = next(i for i, k in enumerate(shape_of) if readings[k].marks)
     doubt = (
-        f"column {column.name!r}, row {column.rows[i]}: {column.cells[i].strip()!r} is ambiguous, "
-        "as its mark may set off thousands or decimals. Settle it with --decimal . or --decimal ,"
+        f"column {legible(column.name)}, row {column.cells.index[i]}: "
+        f"{legible(column.cells.iloc[i])} is ambiguous, as its mark may set off thousands or "
+        "decimals. Settle it with --decimal . or --decimal ,"
     )
     only_points = "," not in marks and not any(reading.has_currency for reading in readings)
     if only_points and column.delimiter == ",":
@@ -101,22 +135,6 @@ def _undecided_mark(column: Column, readings: Sequence[_Reading], shape_of: Sequ
     raise ValueError(doubt)
 
 
-def _refuse(column: Column, is_bad: np.ndarray, why: str | None = None) -> None:
-    if not len(bad := np.flatnonzero(is_bad)):
-        return
-    shown = [f"row {column.rows[i]} {_describe(column.cells[i], why)}" for i in bad[:_N_SHOWN]]
-    more = f"; and {len(bad) - _N_SHOWN:,} more" if len(bad) > _N_SHOWN else ""
-    raise ValueError(
-        f"column {column.name!r}: {'; '.join(shown)}{more}. Correct or remove these rows"
-    )
-
-
-def _describe(cell: str, why: str | None) -> str:
-    if not cell.strip():
-        return "is missing"
-    why = why or (
-        "which is negative"
-        if _NEGATIVE.fullmatch(cell.strip()[:_MAX_LENGTH])
-        else "which is not a number"
-    )
-    return f"holds {cell.strip()!r:.40}, {why}"
+def _describe(cell: str | float, why: str) -> str:
+    text = cell if isinstance(cell, str) else f"{cell:.15g}"
+    return "is missing" if is_missing(text) else f"holds {legible(text)}, which {why}"

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -53,13 +55,14 @@ def test_a_file_as_people_save_it_gives_the_same_config(saved, run):
         ("id,income\n1,1,234\n", "row 2: 3 cells under 2 names"),
         (
             "title\nid,income\n1,5\n\n2,-3\n3,\n4,n/a\n",
-            "row 5 .*negative; row 6 is missing; row 7 .*not a number",
+            "row 5 .*negative.*--losses.*\n.*row 6 is missing; row 7 is missing.*--skip-missing",
         ),
         ("income\n1.5\n2.25\n3,5\n", "row 4 .*decimal mark"),
-        ("income\n1\nnan\n1e999\n", "row 3"),
+        ("income\n1\n1e999\n", "row 3 .*too large"),
+        ("income\n1\n12 kg\n", "row 3 .*not a number.*--missing-codes"),
         ("My survey\nid,wage\n1,5\n", "no column named 'income'. Its columns are 'id', 'wage'"),
         ("Income,INCOME\n1,5\n", "2 columns named"),
-        (b"PK\x03\x04rest", "save the sheet as CSV"),
+        (b"PK\x03\x04rest", "cannot read in.csv as a zip.*download it again"),
         ("name,income\na,5\nb,6\nTotal,11\n", "row 4: 'Total' is not a person"),
         ("", "is empty"),
         ("income\n", "no rows"),
@@ -90,3 +93,40 @@ def test_flags_settle_the_mark_and_reach_the_config(run):
     )
     played = econ_env.record_episode(econ_env.planners.USFederal(), "TaxEconomy-v0", env).table()
     assert played["income"][:3] == pytest.approx([20_000, 20_000, 90_000_000])
+
+
+GOOD = "name,income,w\na,15000,2\nb,30000,2\nc,50000,2\nd,85000,2\n"
+CODES = "e,999999999,2\nf,999999998,2\n"
+
+
+@pytest.mark.parametrize(
+    ("added", "flags", "mean", "said"),
+    [
+        ("e,NA,2\nf,.,2\n", "--skip-missing", 45, "^Left out 2 rows where 'income' is missing"),
+        ("e,-700,2\n", "--losses drop", 45, "^Left out 1 row where 'income' is negative"),
+        ("e,-700,2\n", "--losses zero", 36, "^Counted a loss as 0 in 1 row"),
+        (CODES, "--missing-codes 999999999,999999998", 45, "^Left out 2 rows"),
+        (CODES, "", "333,363", "^Warning.*--missing-codes 999999999,999999998"),
+        (",180000,2\n", "--sheet in.csv", 72, "^Warning.*row 6: 180000 is the sum of the others"),
+    ],
+)
+def test_flags_decide_which_rows_count(added, flags, mean, said, run):
+    code, text = run(GOOD + added, "--weights", "w", "--scale", "0.001", *flags.split())
+    assert code == 0, text
+    assert f"a mean income of {mean}." in text
+    assert re.search(said, text, re.MULTILINE), text
+
+
+def test_no_edit_to_a_config_is_lost(run, tmp_path):
+    (tmp_path / "x.yaml").write_text("first edit")
+    assert "The old x.yaml is kept as x.yaml.bak" in run(GOOD, "--scale", "0.001")[1]
+    assert ".bak" not in run(GOOD, "--scale", "0.001")[1]
+    (tmp_path / "x.yaml").write_text("second edit")
+    run(GOOD, "--scale", "0.001")
+    kept = {file.name: file.read_text() for file in tmp_path.glob("*.bak")}
+    assert kept == {"x.yaml.bak": "second edit", "x.yaml.1.bak": "first edit"}
+
+
+def test_other_commands_start_without_pandas():
+    code = "import sys, baselines.cli; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,0 +1,58 @@
+"""Finds the one table in a file that has the columns asked for, and reads them."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from baselines.surveys import delimited, excel, stata
+from baselines.surveys.header import place
+from baselines.surveys.table import Contents, Table
+from baselines.surveys.unpacking import File, is_named, unpack
+
+
+def read_columns(path: Path, names: Sequence[str], sheet: str | None) -> tuple[str, Contents]:
+    """The table's name, and its columns without the empty rows."""
+    with TemporaryDirectory() as folder:
+        files = unpack(path, Path(folder), sheet)
+        table = _choose([each for file in files for each in _tables(file, names)], sheet, path)
+        contents = table.read([place(name, table.header.names, table.name) for name in names])
+    rows = contents.columns[0].cells.index.to_numpy()
+    if not len(rows):
+        raise ValueError(f"{table.name} has no rows below its header")
+    gaps = np.diff(rows, prepend=rows[0] - 1) - 1
+    if len(table.header.names) == 1 and gaps.any():
+        warnings.warn(  # with one column, an empty row and a missing value look the same
+            f"skipped {gaps.sum():,} empty rows, from row {rows[gaps.nonzero()[0][0] - 1] + 1}: "
+            "write 0 if they earn nothing",
+            stacklevel=2,
+        )
+    return table.name, contents
+
+
+def _tables(file: File, names: Sequence[str]) -> Iterable[Table]:
+    if file.is_workbook:
+        return excel.tables(file, names)
+    return (stata if stata.is_stata(file) else delimited).tables(file, names)
+
+
+def _choose(tables: list[Table], sheet: str | None, path: Path) -> Table:
+    if not tables:
+        raise ValueError(f"{path} holds no CSV, Stata or Excel table: save it as one of these")
+    if not (tables := [table for table in tables if table.header.names]):
+        raise ValueError(f"{path} is empty")
+    if not (allowed := [table for table in tables if not sheet or is_named(table.name, sheet)]):
+        raise ValueError(f"{path} has no sheet {sheet!r}. It holds {_listed(tables, path)}")
+    best = max(allowed, key=lambda table: (table.header.fit, len(table.header.names)))
+    rivals = [table for table in allowed if table.header.fit == best.header.fit]
+    if len(rivals) > 1 and best.header.n_found:
+        raise ValueError(
+            f"{path} has these columns in {_listed(rivals, path)}: choose one with --sheet"
+        )
+    return best
+
+
+def _listed(tables: Sequence[Table], path: Path) -> str:
+    return ", ".join(repr(table.name.removeprefix(f"{path}/")) for table in tables[:50])

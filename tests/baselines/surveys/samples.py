@@ -1,0 +1,36 @@
+"""One small survey, and ways to save it."""
+
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+
+INCOMES = [15000, 30000, 50000, 85000]
+HEADER = "name,income,w\n"
+BODY = "Ann,15000,2\nBo,30000,2\nCy,50000,2\nDi,85000,2\n"
+GOOD = HEADER + BODY
+FRAME = pd.read_csv(io.StringIO(GOOD))
+ROWS = [list(FRAME), *FRAME.to_numpy().tolist()]
+
+
+def stata(frame=FRAME, **options):
+    frame.to_stata(file := io.BytesIO(), write_index=False, **options)
+    return file.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()

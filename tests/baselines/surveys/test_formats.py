@@ -1,0 +1,134 @@
+import bz2
+import datetime
+import gzip
+import lzma
+import tracemalloc
+
+import pytest
+
+from baselines.surveys import delimited, unpacking
+from baselines.surveys import stata as stata_files
+from tests.baselines.surveys.samples import FRAME, GOOD, INCOMES, ROWS, stata, workbook, zipped
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CODEBOOK = [["variable", "meaning"], ["income", "Pay in 2020"], ["w", "Weight"]]
+TITLED = [[], [None, "Income"], [None, 2020], [], *([None, *row] for row in ROWS), []]
+BUNDLE = {
+    "README.txt": "Variables\nincome\nw\n",
+    "codebook.pdf": b"%PDF",
+    "__MACOSX/data/._a.csv": GOOD,
+    "data/a.csv": GOOD,
+}
+SAVED = {
+    "gzip": gzip.compress(GOOD.encode()),
+    "bzip2": bz2.compress(GOOD.encode()),
+    "xz": lzma.compress(GOOD.encode()),
+    "zip with other files": zipped(BUNDLE),
+    "zip of stata": zipped({"a.dta": stata()}),
+    "zip of a workbook": zipped({"a.xlsx": workbook(a=ROWS)}),
+    "gzip of stata": gzip.compress(stata(version=117)),
+    "stata with a label on 0": stata(version=118, value_labels={"income": {0: "none"}}),
+    "stata in gbk": stata(version=118).replace(b"Ann", b"\xd5\xc5\x81"),
+    "stata with long text": stata(version=118, convert_strl=["name"]).replace(b"Ann", b"\xff\xfe!"),
+    "stata with amounts as text": stata(
+        FRAME.assign(income=[f"€{x}" for x in INCOMES]), version=118
+    ),
+    "sheets and a title": workbook(codebook=CODEBOOK, data=TITLED),
+    "sheet with amounts as text": workbook(a=[*ROWS[:-1], ["Di", "$85,000.00", 2]]),
+    "r write.csv": FRAME.to_csv(quoting=2),
+    "r write.table": FRAME.rename(index=str).to_csv(sep="\t", quoting=2, index_label=False),
+    "bars": GOOD.replace(",", "|"),
+    "utf-16 with no bom": GOOD.encode("utf-16-le"),
+    "gbk": GOOD.replace("Ann", "张亐").encode("gbk"),
+    "windows-1250": GOOD.replace("Ann", "Šťastný").replace("000,", "000 €,").encode("cp1250"),
+    "macroman": GOOD.replace("Ann", "Åsa Françoise").replace("\n", "\r").encode("mac-roman"),
+    "mixed encodings": GOOD.replace("000,", "000 €,").encode("utf-8-sig").replace(b"Bo", b"\x81"),
+    "a cell of two lines": GOOD.replace("Ann", '"1 High St, Flat 2,\nLeeds"'),
+    "a name of two lines": GOOD.replace("name", '"full\nname"'),
+    "quotes inside names": GOOD.replace("Ann", '"Annie" Lee').replace("Cy", "Cy 6'2\""),
+    "a title of 100 lines": "Income\n" * 100 + GOOD,
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_every_way_to_save_a_survey_gives_the_same_people(kind, read, monkeypatch):
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 120)
+    monkeypatch.setattr(stata_files, "_CELLS_AT_ONCE", 40)
+    survey = read(SAVED[kind])
+    assert (survey.incomes.tolist(), survey.weights.tolist()) == (INCOMES, [2] * 4)
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Einkünfte", "cp1252"), ("收入", "gbk")])
+def test_a_name_is_found_in_an_old_encoding(name, encoding, read):
+    saved = GOOD.replace("income", name.upper()).encode(encoding)
+    assert read(saved, incomes=name).incomes.tolist() == INCOMES
+
+
+REFUSED = {
+    "row 3: a quote opens": GOOD.replace("Bo", '"Bo'),
+    "row 2: a quote opens": GOOD.replace("Ann", '"Ann').replace("Di", 'Di"'),
+    "row 5: a quote opens": GOOD.replace("Di", '"Di'),
+    "row 4: a quote opens": 'name,income,w,x\na,1,2,3\nb,1,2,3\n"c,1,2,"x"\n',
+    "row 6: a quote opens": GOOD + '"Ed,1,2\n' + "Flo,1,2\n" * 20_000,
+    "cannot read .* as a packed file": gzip.compress(GOOD.encode())[:-12],
+    "cannot read .* as a Stata file": stata(version=118)[:200],
+    "cannot read .* as a workbook": b"\xd0\xcf\x11\xe0 and no more",
+    "holds no CSV, Stata or Excel table": b"$FL2@(#) SPSS DATA FILE\2\0\0\0",
+    "has no rows below": stata(FRAME[:0]),
+    "row 6 holds '2020-01-02": workbook(a=[*ROWS, ["Ed", datetime.date(2020, 1, 2), 2]]),
+    "row 6 holds 'True'": workbook(a=[*ROWS, ["Ed", True, 2]]),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_damaged_file_is_refused_with_the_cause(message, read):
+    with pytest.raises(ValueError, match=message):
+        read(REFUSED[message], skip_missing=True)
+
+
+@pytest.mark.parametrize(
+    ("saved", "sheet"),
+    [
+        (workbook(old=ROWS[:3], new=ROWS), "new"),
+        (zipped({"x/old.csv": GOOD[:-11], "x/new.csv": GOOD}), "new.csv"),
+    ],
+    ids=["workbook", "zip"],
+)
+def test_two_tables_with_the_columns_need_a_choice(saved, sheet, read):
+    with pytest.raises(ValueError, match=r"old.*new.*--sheet"):
+        read(saved)
+    with pytest.raises(ValueError, match=r"no sheet 'newer'.*old.*new"):
+        read(saved, sheet="newer")
+    survey = read(saved, sheet=sheet)
+    assert survey.incomes.tolist() == INCOMES
+    assert survey.notes[0].endswith(f"/{sheet}.")
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        str,
+        lambda text: gzip.compress(text.encode()),
+        lambda text: zipped({"a.csv": text}),
+        lambda text: workbook(a=[[text[:30_000]]]),
+    ],
+    ids=["plain", "gzip", "zip", "workbook"],
+)
+def test_the_size_limit_applies_after_unpacking(pack, read, monkeypatch):
+    monkeypatch.setattr(unpacking, "MAX_BYTES", 20_000)
+    with pytest.raises(ValueError, match=r"over 0\.02 MB once unpacked"):
+        read(pack(GOOD * 1000))
+
+
+def test_the_other_columns_of_a_wide_file_are_not_kept(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 50_000)
+    monkeypatch.setattr(delimited, "_TOP_LENGTH", 10_000)
+    rows = (f"{i + 1},2" + f",{i:06}" * 498 for i in range(2000))
+    saved = "\n".join(["income,w" + ",x" * 498, *rows]).encode()
+    tracemalloc.start()
+    survey = read(saved)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(survey.incomes) == 2000
+    assert peak < len(saved) / 2
