@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,9 @@ _FORMS = {
     for mark, other in (".,", ",.")
 }
 _MISSING = re.compile(r"|\.[a-z.]?|#?n[/.]?a\.?|<na>|nan|none|null|#null!|\\n", re.IGNORECASE)
-_SHAPE = bytes.maketrans(b"23456789", b"11111111")
-_N_SHOWN, _MAX_LENGTH = 5, 80
+_PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+")
+_SHAPE = str.maketrans("23456789", "11111111")
+_N_SHOWN, _MAX_LENGTH, _CELLS_AT_ONCE = 5, 80, 50_000
 
 
 class _Reading(NamedTuple):
@@ -56,7 +58,7 @@ def is_amount(cell: str) -> bool:
 def read_amounts(column: Column, decimal: str | None = None) -> Floats:
     """Every cell as a number, or NaN if it is missing. Any other cell is refused with its row."""
     cells = column.cells.to_numpy()
-    is_text = np.array([isinstance(cell, str) for cell in cells], bool)
+    is_text = np.fromiter(map(isinstance, cells, repeat(str)), bool, len(cells))
     values = np.empty(len(cells))
     values[~is_text] = cells[~is_text]
     if is_text.any():
@@ -81,10 +83,9 @@ def _refuse(column: Column, is_bad: np.ndarray, why: str, fix: str = "Correct th
 
 def _read_text(column: Column, decimal: str | None) -> Floats:
     # A million cells have only some thousands of shapes, and each is parsed once.
-    cells, known = column.cells.to_numpy(), dict[bytes, int]()
-    shapes = (cell.encode("utf-8", "surrogatepass").translate(_SHAPE) for cell in cells)
-    shape_of = [known.setdefault(shape, len(known)) for shape in shapes]
-    readings = [_read(shape.decode("utf-8", "surrogatepass")) for shape in known]
+    cells = column.cells.to_numpy()
+    shape_of, shapes = _shapes(cells)
+    readings = list(map(_read, shapes))
     points, commas = np.array([(r.fits_point, r.fits_comma) for r in readings])[shape_of].T
     fix = "Correct these rows, or list words that mean no answer in --missing-codes"
     _refuse(column, ~(points | commas), "is not a number", fix)
@@ -93,10 +94,23 @@ def _read_text(column: Column, decimal: str | None) -> Floats:
     mark = decimal or ("." if points.sum() >= commas.sum() else ",")
     misfits = ~(points if mark == "." else commas)
     _refuse(column, misfits, f"does not fit the decimal mark {mark!r}")
-    spans = [reading.span for reading in readings]
-    numbers = "|".join([cell[spans[k]] or "nan" for cell, k in zip(cells, shape_of, strict=True)])
+    if mark == "." and all(map(_PLAIN.fullmatch, shapes)):  # as in most large files
+        return cells.astype(float)
+    spans = np.array([reading.span for reading in readings])[shape_of]
+    numbers = "|".join([cell[span] or "nan" for cell, span in zip(cells, spans, strict=True)])
     plain = re.sub(_GAP, "", numbers).replace("," if mark == "." else ".", "").replace(",", ".")
     return np.fromstring(plain, sep="|") * np.array([r.sign for r in readings])[shape_of]
+
+
+def _shapes(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The number of each cell's shape, and the shapes: "$25.90" has the shape "$11.10"."""
+    known: dict[str, int] = {}
+    numbers = [
+        known.setdefault(shape, len(known))
+        for batch in np.array_split(cells, len(cells) // _CELLS_AT_ONCE + 1)
+        for shape in "\0".join(batch).translate(_SHAPE).split("\0")
+    ]
+    return np.array(numbers), list(known)
 
 
 def _read(cell: str) -> _Reading:
@@ -115,7 +129,7 @@ def _read(cell: str) -> _Reading:
     return _Reading(slice(*found.span()), _SIGNS[around], point, comma, n_currencies > 0, marks)
 
 
-def _undecided_mark(column: Column, readings: Sequence[_Reading], shape_of: Sequence[int]) -> str:
+def _undecided_mark(column: Column, readings: Sequence[_Reading], shape_of: np.ndarray) -> str:
     """For a column in which every cell fits either mark."""
     marks = {reading.marks for reading in readings if reading.sign}
     if marks <= {""}:

@@ -17,7 +17,8 @@ def read_columns(path: Path, names: Sequence[str], sheet: str | None) -> tuple[s
     """The table's name, and its columns without the empty rows."""
     with TemporaryDirectory() as folder:
         files = unpack(path, Path(folder), sheet)
-        table = _choose([each for file in files for each in _tables(file, names)], sheet, path)
+        tables = [table for file in files for table in _tables(file, names)]
+        table = _choose(tables, len(names), sheet, path)
         contents = table.read([place(name, table.header.names, table.name) for name in names])
     rows = contents.columns[0].cells.index.to_numpy()
     if not len(rows):
@@ -38,7 +39,7 @@ def _tables(file: File, names: Sequence[str]) -> Iterable[Table]:
     return (stata if stata.is_stata(file) else delimited).tables(file, names)
 
 
-def _choose(tables: list[Table], sheet: str | None, path: Path) -> Table:
+def _choose(tables: list[Table], n_names: int, sheet: str | None, path: Path) -> Table:
     if not tables:
         raise ValueError(f"{path} holds no CSV, Stata or Excel table: save it as one of these")
     if not (tables := [table for table in tables if table.header.names]):
@@ -47,7 +48,7 @@ def _choose(tables: list[Table], sheet: str | None, path: Path) -> Table:
         raise ValueError(f"{path} has no sheet {sheet!r}. It holds {_listed(tables, path)}")
     best = max(allowed, key=lambda table: (table.header.fit, len(table.header.names)))
     rivals = [table for table in allowed if table.header.fit == best.header.fit]
-    if len(rivals) > 1 and best.header.n_found:
+    if len(rivals) > 1 and best.header.n_found == n_names:
         raise ValueError(
             f"{path} has these columns in {_listed(rivals, path)}: choose one with --sheet"
         )

@@ -13,9 +13,10 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
+import numpy as np
 import pandas as pd
 
-from baselines.surveys.amounts import is_amount
+from baselines.surveys.amounts import is_amount, is_missing
 from baselines.surveys.doubts import SUMMARY_NAME
 from baselines.surveys.header import N_TOP_ROWS, find_header, likeness
 from baselines.surveys.table import Column, Contents, Header, Table, reading
@@ -25,6 +26,7 @@ _NO_DELIMITER = "\x1f"  # for a single column
 _DELIMITERS = (_NO_DELIMITER, "\t", ";", ",", "|")  # a comma may be part of a name, so it is late
 _TOP_LENGTH, _MAX_HEADER_LINES = 1_000_000, 10
 _CELLS_AT_ONCE = 1_000_000
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 class _Layout(NamedTuple):
@@ -71,31 +73,30 @@ def _top_rows(lines: list[str], delimiter: str) -> list[list[str]]:
 
 
 def _has_row_names(lines: list[str], delimiter: str) -> bool:
-    """R's write.table starts each row with its number in quotes, under no name.
-
-    Between commas that is not safe to assume: the extra cell may be the thousands of an amount.
-    """
-    if delimiter == "," or len(lines) < 2 or not re.match(r'"\d+"', lines[1]):
+    """R's write.table quotes the names, and starts each row with its number under no name."""
+    if len(lines) < 2 or not (_QUOTED.match(lines[0]) and re.match(r'"\d+"', lines[1])):
         return False
-    names, *rows = _top_rows(lines, delimiter)
-    return all(len(row) == len(names) + 1 for row in rows[:10]) and any(
-        row[-1] for row in rows[:10]
-    )
+    names, *rows = _top_rows([line for line in lines if line.strip()], delimiter)
+    return all(len(row) == len(names) + 1 and row[-1] for row in rows[:10])
 
 
 def _read(file: File, header: Header, delimiter: str, places: Sequence[int]) -> Contents:
     layout = _Layout(delimiter, len(header.names), places[0])
-    summary = re.compile(rf'[\s"]*({SUMMARY_NAME})[ "]*{re.escape(delimiter)}')
     frames, summaries = [], dict[int, str]()
     with _open(file) as text:
         _cells(islice(text, header.n_above, None), delimiter)  # passes the title and the header
         rows = _checked_rows(text, header.n_above + 2, layout, file.name)
         while batch := dict(islice(rows, _CELLS_AT_ONCE // (layout.width + 50) + 1)):
             frames.append(_parse(batch, layout, places))
-            summaries |= {n: named[1] for n, row in batch.items() if (named := summary.match(row))}
+            summaries |= _summaries(batch, delimiter)
     frame = pd.concat(frames or [_parse({}, layout, places)])
     columns = [Column(header.names[at], frame[str(at)], delimiter) for at in places]
     return Contents(columns, summaries)
+
+
+def _summaries(rows: dict[int, str], delimiter: str) -> dict[int, str]:
+    start = re.compile(rf'[\s"]*+(?=\D)({SUMMARY_NAME})[ "]*{re.escape(delimiter)}')
+    return {number: named[1] for number, row in rows.items() if (named := start.match(row))}
 
 
 def _parse(rows: dict[int, str], layout: _Layout, places: Sequence[int]) -> pd.DataFrame:
@@ -112,17 +113,18 @@ def _parse(rows: dict[int, str], layout: _Layout, places: Sequence[int]) -> pd.D
         na_filter=False,
         skip_blank_lines=False,
     )
-    return frame.set_axis(list(rows))
+    return frame.set_axis(np.fromiter(rows, int, len(rows)))
 
 
 def _checked_rows(
     text: TextIO, first: int, layout: _Layout, name: str
 ) -> Iterator[tuple[int, str]]:
     """Each row that is not empty, with its number in a spreadsheet."""
-    delimiter, blank = layout.delimiter, f'{layout.delimiter} \t\n\xa0\x1a"'
+    delimiter, n_delimiters = layout.delimiter, layout.width - 1
+    blank = f'{delimiter} \t\n\xa0\x1a"'
     for number, row in enumerate(text, first):
-        pieces = row.split('"')
-        if len(pieces) % 2 == 0 or "".join(pieces[::2]).count(delimiter) != layout.width - 1:
+        bare = _QUOTED.sub("", row) if '"' in row else row
+        if bare.count(delimiter) != n_delimiters or '"' in bare:
             row = _unusual_row(row, text, layout, f"{name}, row {number}")
         if row.strip(blank):
             yield number, row
@@ -157,6 +159,7 @@ def _has_swallowed(lines: list[str], cells: list[str], layout: _Layout) -> bool:
     first = lines[0].split(layout.delimiter)
     rows = [first, *(_cells([line], layout.delimiter) for line in lines[1:])]
     full = [row for row in rows if len(row) >= layout.width]
-    n_people = sum(is_amount(row[layout.amounts_at].strip('"\n ')) for row in full)
+    amounts = [row[layout.amounts_at].strip('"\n ') for row in full]
+    n_people = sum(is_amount(cell) or is_missing(cell) for cell in amounts)
     has_lost_cells = len(cells) < layout.width and any('"' in cell for cell in cells)
     return n_people > 1 or (has_lost_cells and bool(full))

@@ -31,7 +31,7 @@ _N_SHOWN, _MAX_STATISTICS, _ROUNDING = 5, 8, 1e-4
 def holds(column: Column, values: Floats, codes: Sequence[float]) -> np.ndarray:
     """Which values are among the codes. In Stata's single precision, 999999999 is 1e9."""
     precision = np.float32 if column.cells.dtype == np.float32 else np.float64
-    return np.isin(values, np.array(codes, precision))
+    return pd.Index(values).isin(np.array(codes, precision).astype(float))
 
 
 def warn_of_codes(column: Column, values: Floats) -> None:

@@ -24,7 +24,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
 
 
 def likeness(header: Header) -> tuple[int, bool, int]:
-    return *header.fit, sum(bool(name) and not is_amount(name) for name in header.names)
+    return *header.fit, sum(name[:1].isalpha() for name in header.names)
 
 
 def places(name: str, names: Sequence[str]) -> list[int]:
