@@ -12,9 +12,11 @@ TUNING_SEEDS, SEEDS = range(2), range(100, 110)
 GATE = {"kind": "gated"}
 OPEN, PAPER, TUNED, GATED = "mask open", "the paper's schedule", "tuned schedule", "gate"
 FROM_NO_TAX, NO_TAX, FLAT = "mask open, starting at no tax", "no tax", "best flat rate"
+SLOW, PRESET = "a slow schedule", "our preset, with the gate"
 
 # As shares of the budget. The paper's schedule starts 10% open, and is fully open 7% of the way in.
 _WARMUPS, _SLOPES, _PAPER = (0.05, 0.3, 0.5), (0.6, 2, 10), (-0.0075, 40 / 3)
+_SLOW = (0.3, 2)
 _FLAT_RATES = {"world": (0.2, 0.3, 0.4), "labor": (0.4, 0.5, 0.6)}
 
 
@@ -35,15 +37,17 @@ class Part(NamedTuple):
 
     def arms(self, results: Results) -> dict[str, Trial]:
         """An arm that a search chooses is left out until the search has ended."""
-        with_ppo = self.planner == "ppo"
+        with_ppo, in_world = self.planner == "ppo", self.economy == "world"
         arms = {
             NO_TAX: self._trial(0.0),
             FLAT: _best(self.flat_rates(), results),
             OPEN: self._trial(self.planner),
             FROM_NO_TAX: self._trial("ppo-from-no-tax") if with_ppo else None,
             PAPER: self._trial("ppo", self._in_episodes(*_PAPER)) if with_ppo else None,
+            SLOW: self._trial("ppo", self._in_episodes(*_SLOW)) if with_ppo and in_world else None,
             TUNED: _best(self.grid(), results),
             GATED: self._trial(self.planner, GATE),
+            PRESET: self._trial(f"learning-{self.planner}") if in_world else None,
         }
         return {name: trial for name, trial in arms.items() if trial}
 

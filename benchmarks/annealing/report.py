@@ -53,10 +53,14 @@ def _table(found: Mapping[str, Sequence[Result]], measure: str) -> str:
         gaps = (values(name) - values(other)).tolist()
         return "" if name == other else mean_and_interval(gaps, digits)
 
+    def at_the_end(runs: Sequence[Result]) -> str:
+        ends = [each["curves"][measure][-1] for each in runs if each["curves"]]
+        return mean_and_spread(ends, digits) if ends else ""
+
     rows = [
         [
             name,
-            mean_and_spread([each["curves"][measure][-1] for each in runs], digits),
+            at_the_end(runs),
             mean_and_spread(values(name).tolist(), digits),
             lead(name, design.OPEN),
             lead(name, design.GATED),
