@@ -16,6 +16,7 @@ from econ_env.labor.calibration import Calibration, calibrate
 from econ_env.labor.optimum import Optimum, optimal_tax
 from econ_env.learning.ppo import DivergedError
 from econ_env.numpy_economy import NumpyEconomy
+from econ_env.savings import ids as _savings
 from econ_env.world import ids as _world
 from econ_env.world.layouts import generate_layout
 
@@ -58,4 +59,5 @@ def parallel_env(env_id: str, **keywords: Any) -> "TaxParallelEnv":
 
 _labor.register()
 _world.register()
+_savings.register()
 _plugins.load_installed()  # last, since plug-ins use all of the above

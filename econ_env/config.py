@@ -75,6 +75,11 @@ class EconomyConfig(Keywords):
         return "total reward"
 
     @property
+    def return_discount(self) -> float:
+        """The discount in the return that planners are judged by."""
+        return 1.0
+
+    @property
     def replica_size(self) -> int:
         """Roughly how many people a replica holds, by which batches are kept within memory."""
         return 1

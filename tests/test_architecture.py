@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = {  # from the top; each may import only those after it
     "econ_env": [
+        "savings",
         "labor",
         "world",
         "plugins",

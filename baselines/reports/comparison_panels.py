@@ -59,11 +59,9 @@ def _rates(comparison: Comparison) -> Panel:
             zip(labels, counts, _values(row, "rates", units), strict=True)
         )
     ]
-    caption = "Mean rates. Bands are 95% intervals over seeds." + (
-        " Each is a mean over the episodes in which someone's untaxed income reaches the bracket."
-        if any(counts)
-        else ""
-    )
+    caption = "Mean rates." + _note_on_bands(rows)
+    if any(counts):
+        caption += " Each is over the episodes where someone's untaxed income reaches the bracket."
     if few := [k for k, n in zip(labels, counts, strict=True) if n is not None and n < FEW_PEOPLE]:
         caption += (
             f" Hatched brackets hold few people, under {FEW_PEOPLE} with no tax, so their best "
@@ -152,7 +150,7 @@ def _gains(comparison: Comparison) -> Iterator[Panel]:
         for kind, row in _compared(comparison)
         for group, values in enumerate(_values(row, "gains_by_skill"), start=1)
     ]
-    caption = "The change in utility against no tax. Bands are 95% intervals over seeds."
+    caption = "The change in utility against no tax." + _note_on_bands(rows)
     labels = (
         "tenth of the workers, from the least skilled",
         "utility gained, % of mean untaxed income",
@@ -175,7 +173,13 @@ def _charts(comparison: Comparison) -> Iterator[Panel]:
         ]
         draw = partial(_draw_chart, "x", chart.get("x_label", ""), chart.get("y_label", name))
         slug = re.sub(r"\W+", "-", name)
-        yield Panel(slug, chart.get("title", name), chart.get("caption", ""), rows, draw)
+        yield Panel(
+            slug,
+            chart.get("title", name),
+            chart.get("caption", "") + _note_on_bands(rows),
+            rows,
+            draw,
+        )
 
 
 def _draw_chart(
@@ -211,6 +215,10 @@ def _values(row: Mapping[str, Any], key: str, units: Sequence[float] | None = No
         | ({"low": band[0] / unit, "high": band[1] / unit} if band else {})
         for value, band, unit in scaled
     ]
+
+
+def _note_on_bands(rows: Rows) -> str:
+    return " Bands are 95% intervals over seeds." * any("low" in row for row in rows)
 
 
 def _profiles(axes: Any, rows: Rows, x: str, marked: bool = True) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
             "`econ-env adapt` goes on until they have settled."
         )
     if scored:
-        caption += " A score is 0 with no tax and 1 at the best tax schedule on the grid."
+        caption += " A score is 0 with no tax and 1 at the optimum."
     if "fixed_weight_utility" in others:
         caption += " Saez's formula maximises utility, so fixed-weight utility is its own ground."
     if comparison.get("unadapted"):

@@ -8,7 +8,7 @@ from baselines.reports.groups import split_by
 from baselines.reports.page import COLORS, Rows
 
 GREY = "#707070"
-_LINE_HEIGHT, _LETTER_WIDTH = 0.055, 0.0145  # of a small label, as shares of the axes
+_LINE_HEIGHT, _LETTER_WIDTH = 0.06, 0.018  # of a small label, as shares of the axes
 
 
 def by_series(rows: Rows, kind: str | None = None) -> dict[str, Rows]:

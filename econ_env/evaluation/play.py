@@ -22,6 +22,7 @@ _PRACTICE_OFFSET = 2**39
 class Played(NamedTuple):
     outcomes: NDArray[Any]  # (episodes, periods)
     rates: Floats  # (episodes, periods, instruments)
+    returns: Floats  # (episodes,)
     workers_returns: Floats | None  # (episodes, workers), unless the economy plays its own
 
 
@@ -96,7 +97,10 @@ class Episodes(NamedTuple):
             rates.append(np.stack([applied for _, applied in periods], axis=1))
             returns += [batch.workers.returns] if batch.workers else []
         by_worker = np.concatenate(returns) if returns else None
-        return Played(np.concatenate(outcomes), np.concatenate(rates), by_worker)
+        played = np.concatenate(outcomes)
+        weights = self.config.return_discount ** np.arange(played.shape[1])
+        totals = (played["reward"] * weights).sum(axis=1)
+        return Played(played, np.concatenate(rates), totals, by_worker)
 
     def replay(self, rates: Floats) -> Iterator[tuple[int, Any]]:
         """Play under known rates, yielding the periods played and the economy, from 0 on."""

@@ -159,12 +159,10 @@ def assess(
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
     workers = adapted_workers(planner, episodes, tax_cap) if episodes.adapt_steps else None
     episodes = episodes.with_workers(workers)
-    outcomes, rates, workers_returns = episodes.play(planner, tax_cap)
-    returns = exact_returns = outcomes["reward"].sum(axis=1)
-    truth = known_answers(episodes) if scored else None
+    outcomes, rates, returns, workers_returns = episodes.play(planner, tax_cap)
+    exact_returns, truth = returns, known_answers(episodes) if scored else None
     if truth and env_id.learns:
-        exact = episodes.without_learning().play(planner, tax_cap)
-        exact_returns = exact.outcomes["reward"].sum(axis=1)
+        exact_returns = episodes.without_learning().play(planner, tax_cap).returns
     score, interval = score_of(exact_returns, truth)
     by_episode = measures(outcomes[:, -1:] if env_id.family.economy.cumulative else outcomes)
     means = {
@@ -211,7 +209,7 @@ def known_answers(episodes: Episodes) -> Truth | None:
             return None
         parts.append(user_code.checked(who, rates, shape, f"where {shape} is needed"))
     rates = np.vstack(parts)
-    return Truth(rates, exact.play(Recorded(rates[:, None])).outcomes["reward"].sum(axis=1))
+    return Truth(rates, exact.play(Recorded(rates[:, None])).returns)
 
 
 def score_of(returns: Floats, truth: Truth | None) -> tuple[float | None, Interval | None]:

@@ -15,7 +15,7 @@ from stable_baselines3.common import env_checker, env_util
 import baselines
 from econ_env.adapters.registry import ENV_IDS
 
-ANNEALED = {"tax_annealing_schedule": [0, 0.3], "n_periods": 3}
+ANNEALED = {"tax_annealing_schedule": [0, 0.3], "n_periods": 3, "time_feature": True}
 
 pytestmark = [
     pytest.mark.parametrize("env_id", ENV_IDS),
@@ -38,6 +38,10 @@ def started(env_id, seed=1, **keywords):
     env = gym.make(env_id, **ANNEALED | keywords)
     env.reset(seed=seed)
     return env
+
+
+def of_size(env_id, n):
+    return {"n_skills" if "Savings" in env_id else "n_workers": n}
 
 
 def frozen(env_id):
@@ -77,7 +81,8 @@ def test_both_checkers_pass_without_warnings(env_id):
 def test_the_same_seed_gives_the_same_run_and_no_global_generator_moves(env_id):
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002
     assert same(rollout(started(env_id), 8), rollout(started(env_id), 8))
-    assert not same(rollout(started(env_id), 8), rollout(started(env_id, seed=2), 8))
+    is_random = "Savings" not in env_id
+    assert same(rollout(started(env_id), 8), rollout(started(env_id, seed=2), 8)) != is_random
     assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
 
 
@@ -96,7 +101,7 @@ def test_the_native_batch_equals_single_envs(env_id, keywords):
 
 def test_a_threaded_batch_equals_single_envs(env_id):
     keywords = frozen(env_id)
-    envs = gym.make_vec(env_id, 700, **keywords)
+    envs = gym.make_vec(env_id, 700, time_feature=True, n_periods=10, **keywords)
     envs.reset(seed=10)
     actions = envs.action_space.sample()
     observations = envs.step(actions)[0]
@@ -135,7 +140,7 @@ def test_a_state_dict_that_does_not_fit_changes_nothing(env_id):
     env = started(env_id)
     state = env.unwrapped.state_dict()
     for bad in (
-        started(env_id, n_workers=3).unwrapped.state_dict(),
+        started(env_id, **of_size(env_id, 3)).unwrapped.state_dict(),
         state | {"format_version": 99},
         {},
     ):
@@ -175,8 +180,9 @@ def test_observations_are_named_bounded_and_of_one_size(env_id):
     env = started(env_id)
     names = env.unwrapped.observation_names
     assert len(set(names)) == env.observation_space.shape[0]
+    assert names[1 : 1 + np.size(env.action_space.sample())] == env.unwrapped.instrument_names
     assert env.observation_space.is_bounded()
-    assert env.observation_space == started(env_id, n_workers=7).observation_space
+    assert env.observation_space == started(env_id, **of_size(env_id, 5)).observation_space
     assert all(step[0] in env.observation_space for step in rollout(env, 15))
     assert started(env_id, time_feature=False).unwrapped.observation_names == names[:-1]
 

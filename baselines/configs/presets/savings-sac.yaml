@@ -1,0 +1,17 @@
+# SAC where households save, with a tax on capital.
+env_id: SavingsEconomyContinuous-v0
+algo: sac
+total_timesteps: 640_000
+n_envs: 16
+curriculum:
+  clock: progress
+  schedule: {kind: linear, warmup: -0.05, slope: 10}  # SAC learns nothing of rates beyond the cap
+hyperparameters:
+  gamma: 0.96  # the economy's own discount
+  tau: 0.02
+  buffer_size: 100_000
+  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.001, end: 0.0001, clock: progress}
+  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.02, end: 0.002, clock: progress}
+evaluation:  # all episodes are the same, but for the ladder's random rates
+  n_episodes: 1
+  n_final_episodes: 10

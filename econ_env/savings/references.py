@@ -1,0 +1,110 @@
+"""The savings economy's rows of the ladder, two of which a search finds."""
+
+import functools
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from econ_env.economics.brackets import US_RATES, Floats
+from econ_env.labor.search import QUICK, Indices, polish, search
+from econ_env.planners import Planner, USFederal
+from econ_env.savings.audit import audit
+from econ_env.savings.config import SavingsConfig
+from econ_env.savings.paths import Start, untaxed_start
+
+_US_CAPITAL_RATE = 0.2
+_ROUGH_ASSETS, _PATHS_AT_ONCE = 30, 256
+_STRETCHES = (0, 1, 2, 4, 8, 16, 32, 64)  # the periods at which a searched path may change
+
+
+def references(config: SavingsConfig) -> dict[str, Any]:
+    us = {"US federal, 20% on capital": [*US_RATES, _US_CAPITAL_RATE]}
+    searched = {"Best constant": _Searched(best_constant), "Best path": _Searched(best_path)}
+    return (us if USFederal.applies(config) else {}) | searched
+
+
+class _Searched(Planner):
+    """Plays the path that `find` gives for the env's keywords, and then holds its last rates."""
+
+    is_slow = True
+
+    def __init__(self, find: Callable[[SavingsConfig], Indices]) -> None:
+        self._find = find
+
+    def reset(self, economy: Any) -> None:
+        super().reset(economy)
+        self._left = list(self.config.rate_grid[self._find(self.config.rules())])
+
+    def act(self, incomes: Floats) -> Floats:
+        return self._left.pop(0) if len(self._left) > 1 else self._left[0]
+
+
+@functools.lru_cache(maxsize=16)
+def best_constant(config: SavingsConfig) -> Indices:
+    """The best grid rates to hold for ever when households foresee them, (1, instruments).
+
+    With few skill levels there are many local optima. So the brackets get a global search, in a
+    rough and quick copy of the economy, and the audit takes the last steps.
+    """
+    start, n_levels = untaxed_start(config), len(config.rate_grid)
+    rough = untaxed_start(
+        config.model_copy(update={"n_assets": _ROUGH_ASSETS, "planning_steps": 1})
+    )
+
+    def roughly(candidates: Indices) -> Floats:
+        return _surprised(rough, candidates[:, None], rough.n_tail_periods // 3)
+
+    def with_capital(labor: Indices) -> Indices:
+        return np.pad(labor, [(0, 0), (0, 1)], constant_values=n_levels // 2)
+
+    labor = search(lambda each: roughly(with_capital(each)), n_levels, config.n_brackets, QUICK)
+    found = polish(roughly, with_capital(labor[None]), n_levels)[None]
+
+    @functools.cache
+    def foreseen(levels: tuple[int, ...]) -> float:
+        return np.nan_to_num(audit(start, config.rate_grid[None, list(levels)]).foreseen, nan=-1)
+
+    return _climb(
+        lambda paths: [foreseen(tuple(p[0])) for p in paths], found, [slice(0, 1)], n_levels, [1]
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def best_path(config: SavingsConfig) -> Indices:
+    """The best path found for households who are surprised, as they are by a learning planner."""
+    start, edges = untaxed_start(config), [*_STRETCHES, _STRETCHES[-1] + 1]
+    path = np.repeat(best_constant(config), edges[-1], axis=0)
+    stretches = [slice(*ends) for ends in pairwise(edges)]
+    objective = functools.partial(_surprised, start, n_periods=start.n_tail_periods * 2 // 3)
+    return _climb(objective, path, stretches, len(config.rate_grid), [1, 6])
+
+
+def _surprised(start: Start, paths: Indices, n_periods: int) -> Floats:
+    """The objective of each path of grid levels."""
+    rates, weights = start.config.rate_grid[paths], start.weights(n_periods)
+    parts = np.array_split(rates, -(-len(rates) // _PATHS_AT_ONCE))
+    return np.hstack([start.surprised(part, n_periods)[0] @ weights for part in parts])
+
+
+def _climb(
+    objective: Callable[[Indices], Any],
+    path: Indices,
+    stretches: list[slice],
+    n_levels: int,
+    steps: list[int],
+) -> Indices:
+    """Move one instrument over one stretch of periods at a time, until no such move gains."""
+    moves = [(periods, k) for periods in stretches for k in range(path.shape[1])]
+    value, n_idle, turn = objective(path[None])[0], 0, 0
+    while n_idle < len(moves):
+        periods, k = moves[turn]
+        tried = np.repeat(path[None], 2 * len(steps), axis=0)
+        tried[:, periods, k] += np.c_[[*steps, *(-step for step in steps)]]
+        values = np.asarray(objective(tried := tried.clip(0, n_levels - 1)))
+        if values.max() > value + 1e-6 * abs(value):
+            path, value, n_idle = tried[values.argmax()], values.max(), 0
+        else:
+            n_idle, turn = n_idle + 1, (turn + 1) % len(moves)
+    return path

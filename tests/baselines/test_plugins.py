@@ -1,0 +1,225 @@
+"""Economies, objectives and aliases of a user's own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import baselines
+import econ_env
+from baselines.configs.loading import load_config
+from econ_env import Instrument, plugins
+from econ_env.adapters import registry
+from econ_env.economics import objectives
+from tests.baselines.tiny import assert_same_run, summary, tiny
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_economy.py"
+
+pytestmark = pytest.mark.filterwarnings("ignore:the tax mask opens")
+
+
+@pytest.fixture(autouse=True)
+def _forget_what_is_registered(monkeypatch):
+    tables = gym.registry, registry.ENV_IDS, objectives._REGISTERED
+    before = [dict(table) for table in tables]
+    monkeypatch.setattr(plugins, "loaded", [])
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop(EXAMPLE.stem, None)
+    for table, kept in zip(tables, before, strict=True):
+        table.clear()
+        table.update(kept)
+
+
+class TwoConfig(econ_env.EconomyConfig):
+    @property
+    def instruments(self):
+        return [Instrument("price", 0, 200, 50), Instrument("tariff", -0.2, 0.4, 0.1)]
+
+
+class Two(econ_env.NumpyEconomy):
+    """It is best at a price of 100 and a tariff of -0.1."""
+
+    observed = {"shocks": (-9, 9)}  # noqa: RUF012
+    reported = ("miss",)
+
+    def start(self, draws):
+        return {"shocks": draws.normal(shape=2)}
+
+    def play(self, state, rates, draws):
+        miss = np.abs((rates - [100, -0.1]) / [200, 0.4]).sum(axis=1)
+        return {"reward": 0.75 - miss, "miss": miss, "shocks": draws.normal(shape=2)}
+
+
+def two(**methods):
+    econ_env.register_economy("Two-v0", type("Two", (Two,), methods), TwoConfig)
+    return "Two-v0"
+
+
+def carbon(**changes):
+    env = {"env_id": "CarbonTax-v0", "env": {"n_periods": 4}, "total_timesteps": 3200}
+    return tiny(**env | changes)
+
+
+def test_each_instrument_has_its_own_grid_and_opens_by_its_own_range():
+    env = gym.make(two(), tax_annealing_schedule=0.5)
+    check_env(env.unwrapped)
+    assert env.unwrapped.observation_names[1:5] == ["price", "tariff", "shocks_0", "shocks_1"]
+    assert env.action_space.nvec.tolist() == [5, 7]
+    assert env.action_space.neutral.tolist() == [0, 2]
+    env.reset(seed=0)
+    assert env.unwrapped.action_masks().tolist() == [1, 1, 1, 0, 0, 1, 1, 1, 1, 1, 0, 0]
+    info = env.step([4, 6])[4]
+    assert (info["rates"].tolist(), info["n_clipped"], info["miss"]) == (
+        [100, 0.2],
+        2,
+        pytest.approx(0.75),
+    )
+    with pytest.raises(ValueError, match="must lie in"):
+        env.step([5, 0])
+    smooth = gym.make("TwoContinuous-v0", tax_annealing_schedule=0.25)
+    smooth.reset(seed=0)
+    assert smooth.step([1, -1])[4]["rates"] == pytest.approx([50, -0.1])
+
+
+def test_replicas_draw_from_streams_of_their_own():
+    envs, single = gym.make_vec(two(), 2000), gym.make("Two-v0")
+    envs.reset(seed=3), single.reset(seed=10)
+    seen = envs.step(np.ones((2000, 2), int))[0]
+    assert seen[7].tolist() == single.step([1, 1])[0].tolist()
+    np.testing.assert_allclose(np.cov(seen[:, 3:5].T), np.eye(2), atol=0.1)
+    assert abs(seen[:, 3:5].mean()) < 0.05
+
+
+@pytest.mark.usefixtures("no_report")
+@pytest.mark.parametrize("preset", ["maskable-ppo", "sac"])
+def test_a_planner_learns_instruments_of_different_sizes(preset, tmp_path):
+    env_id = two() if preset != "sac" else two().replace("-v0", "Continuous-v0")
+    faster = {"hyperparameters__learning_rate": 0.02, "total_timesteps": 4000}
+    found = baselines.train(tiny(preset, env_id=env_id, env={}, **faster), tmp_path)["final"]
+    assert found["planners"][0]["rates"] == pytest.approx([100, -0.1], rel=0.7)
+    assert found["planners"][0]["figures"]["miss"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("returned", "message"),
+    [
+        (lambda state: 1 / 0, r"Two.play raised ZeroDivisionError \(test_plugins.py, line"),
+        (lambda state: {"reward": [np.nan]}, "Two.play, for 'reward', returned NaN"),
+        (lambda state: {"reward": 1.0}, r"'reward', returned shape \(\) where \(1,\)"),
+        (lambda state: {"shocks": state["shocks"] + 99}, "outside its `observed` range"),
+        (lambda state: {"schocks": [0]}, "'schocks', which is not in the state"),
+    ],
+)
+def test_a_fault_in_a_plugin_is_named_and_changes_nothing(returned, message):
+    env = gym.make(two(play=lambda _, state, *__: {"reward": [0], "miss": [0]} | returned(state)))
+    env.reset(seed=0)
+    before = env.unwrapped.snapshot()
+    with pytest.raises(ValueError, match=message):
+        env.step([0, 0])
+    np.testing.assert_equal(env.unwrapped.snapshot(), before)
+
+
+def test_a_name_in_use_is_refused():
+    with pytest.raises(ValueError, match="'TaxEconomy-v0' is taken"):
+        econ_env.register_economy("TaxEconomy-v0", Two, TwoConfig)
+    with pytest.raises(ValueError, match="'equality_productivity' is taken"):
+        econ_env.register_welfare("equality_productivity")(len)
+    with pytest.raises(ValueError, match="'price' would be in the observation twice"):
+        gym.make(two(observed={"price": (0, 1)}, start=lambda _, d: {"price": d.uniform()}))
+    with pytest.raises(ValueError, match=r"instrument 'fee': high 1.0 must be a multiple of step"):
+        Instrument("fee", step=0.3)
+
+
+@pytest.mark.usefixtures("no_report")
+def test_the_example_learns_pigous_tax_and_resumes_exactly(tmp_path):
+    plugins.load(str(EXAMPLE)), plugins.load(str(EXAMPLE))
+    assert len(EXAMPLE.read_text().splitlines()) <= 100
+    # With damages uniform from 0.1 to 0.8, the best fixed tax gains E[d]^2 / E[d^2] of the most.
+    assert econ_env.evaluate([0.45], "CarbonTax-v0", n_episodes=4000).score == pytest.approx(
+        0.832, abs=0.01
+    )
+    whole = carbon(
+        hyperparameters__learning_rate=0.01,
+        curriculum__budget=1600,
+        evaluation__n_final_episodes=50,
+    )
+    assert baselines.train(whole, tmp_path / "whole")["score"] > 0.9
+    baselines.train(whole, tmp_path / "parts", {"total_timesteps": 1600})
+    baselines.train(whole, tmp_path / "parts")
+    assert_same_run(tmp_path / "whole", tmp_path / "parts")
+
+
+def test_every_process_of_a_command_loads_the_plugin_and_no_run_does(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-m", "baselines.cli", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+
+    plugins.load(str(EXAMPLE))
+    config = carbon(total_timesteps=320).to_dict() | {
+        "tuning": {"n_seeds": 1, "n_verdict_seeds": 2}
+    }
+    (tmp_path / "carbon.yaml").write_text(json.dumps(config))
+    options = "--out", "study", "--trials", 2, "--processes", 1
+    assert run("--plugin", EXAMPLE, "tune", "carbon.yaml", *options).returncode == 0
+    refusal = run("evaluate", "study/best.yaml").stderr
+    assert "unknown env id 'CarbonTax-v0'" in refusal
+    assert "--plugin" in refusal
+
+
+@pytest.mark.parametrize("changes", [{"env_id": "this:Mine-v0"}, {"env.welfare": "this.mine"}])
+def test_an_unknown_name_imports_nothing(changes):
+    with pytest.raises(ValueError, match="--plugin"):
+        load_config("ppo", changes)
+    assert "this" not in sys.modules
+
+
+def test_an_installed_package_registers_through_its_entry_point(tmp_path):
+    (tmp_path / "mine-1.dist-info").mkdir()
+    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    entries = "[econ_env.plugins]\nbroken = no_such_module\nmine = my_objectives\n"
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text(entries)
+    (tmp_path / "my_objectives.py").write_text(
+        "import econ_env\necon_env.register_welfare('mine')(len)"
+    )
+    sys.path.append(str(tmp_path))
+    with pytest.warns(UserWarning, match="plug-in broken raised ModuleNotFoundError"):
+        plugins.load_installed()
+    assert load_config("ppo", {"env.welfare": "mine"}).economy.objective == "mine"
+
+
+@pytest.mark.usefixtures("no_report")
+def test_a_named_objective_is_what_a_run_is_judged_by(tmp_path):
+    least = econ_env.register_welfare("least coin")(lambda shown: shown.coin.min(axis=1))
+    config = tiny(env={"skills": [1, 4, 9], "bracket_cutoffs": [0], "welfare": "least coin"})
+    baselines.train(config, tmp_path, {"total_timesteps": 160})
+    best = econ_env.optimal_tax([1, 4, 9], bracket_cutoffs=[0], welfare=least)
+    final = summary(tmp_path)["final"]
+    assert (final["welfare"], final["ladder"][-1]["welfare"]) == (
+        "least coin",
+        pytest.approx(best.welfare),
+    )
+
+
+@pytest.mark.usefixtures("no_report")
+@pytest.mark.parametrize("by_function", [False, True])
+def test_an_alias_trains_with_its_keywords(by_function, tmp_path):
+    spec, own = gym.spec("TaxEconomy-v0"), {"skills": [1, 9], "bracket_cutoffs": [0, 30]}
+    if by_function:
+        gym.register("Mine-v0", lambda **given: gym.make(spec.id, **given), kwargs=own)
+    else:
+        gym.register("Mine-v0", spec.entry_point, kwargs=spec.kwargs | own)
+    found = baselines.train(tiny(env_id="Mine-v0", env={}, total_timesteps=160), tmp_path)
+    assert (found["env_id"], found["final"]["bracket_cutoffs"]) == ("Mine-v0", [0, 30])
+    assert load_config(tmp_path).env == own
+
+
+def test_an_alias_with_a_wrapper_is_refused_and_not_trained_without_it():
+    gym.register("Mine-v0", lambda: gym.wrappers.ClipReward(gym.make("TaxEconomy-v0"), 0, 1))
+    with pytest.raises(ValueError, match="Mine-v0 adds a wrapper"):
+        baselines.make_vec_env("Mine-v0")
