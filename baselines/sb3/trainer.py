@@ -17,6 +17,7 @@ from baselines.sb3.settings import Hyperparameters
 from baselines.sb3.vec_env import TaxVecEnv
 from curricula import Curriculum, Schedule
 from econ_env import DivergedError, Evaluation
+from econ_env.core.user_code import UserCodeError
 from econ_env.evaluation.score import assess
 
 _LOSSES = ("loss", "value_loss", "actor_loss", "critic_loss")
@@ -73,6 +74,8 @@ class SB3Trainer:
                 models.assign(self._model, name, values[name])
             try:
                 self._learn(self.steps_per_update)
+            except UserCodeError:
+                raise
             except ValueError as error:  # torch's distributions and the env both refuse NaN
                 self._check_finite("the policy's output" if "nan" in str(error).lower() else None)
                 raise

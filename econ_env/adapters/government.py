@@ -226,7 +226,9 @@ def _enact(
                 clock[b].n_clipped += _is_beyond(rate, grids, k, limit)
                 if continuous:
                     rate = min(max(rate, -limit * grids[k, _SCALE]), limit * grids[k, _SCALE])
-                while _is_beyond(rate, grids, k, limit):  # along the grid, toward 0
+                while abs(rate) > limit * grids[k, _SCALE] * (
+                    1 + 1e-12
+                ):  # along the grid, toward 0
                     action += -1 if rate > 0 else 1
                     rate = _wanted_rate(action, grids, k, continuous)
                 rates[b, k] = rate + 0.0  # never -0.0

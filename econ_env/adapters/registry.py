@@ -1,6 +1,7 @@
 """The environment ids, and the economy behind each."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -161,8 +162,8 @@ def check_instruments(config: EconomyConfig, taken: Sequence[str]) -> None:
     names = user_code.call(who, lambda: [each.name for each in config.instruments])
     if not 1 <= len(names) <= MAX_INSTRUMENTS:
         raise ValueError(f"{who} must list 1 to {MAX_INSTRUMENTS} instruments, got {len(names)}")
-    every = [*names, *taken, "tax_cap", "time_left"]
-    if repeated := [name for name in every if every.count(name) > 1]:
+    counts = Counter([*names, *taken, "tax_cap", "time_left"])
+    if repeated := [name for name, count in counts.items() if count > 1]:
         raise ValueError(f"{who}: the name {repeated[0]!r} would be in the observation twice")
 
 

@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 _Result = TypeVar("_Result")
 
 
+class UserCodeError(ValueError):
+    """The fault lies in a user's own code."""
+
+
 def with_plugin_hint(unknown: str) -> str:
     """The message for an unknown name, with what to do if the name is the user's own."""
     return (
@@ -20,7 +24,7 @@ def with_plugin_hint(unknown: str) -> str:
 
 
 def call(name: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
-    """Any error becomes a ValueError that says who raised it, and on which line."""
+    """Any error becomes one that says who raised it, and on which line."""
     try:
         return function(*arguments)
     except Exception as error:
@@ -28,7 +32,7 @@ def call(name: str, function: Callable[..., _Result], *arguments: Any) -> _Resul
         own = [frame for frame in frames if Path(frame.filename).is_file()]
         own = [frame for frame in own if not _is_library(frame.filename)]
         where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        raise ValueError(f"{name} raised {type(error).__name__}{where}: {error}") from error
+        raise UserCodeError(f"{name} raised {type(error).__name__}{where}: {error}") from error
 
 
 def checked(name: str, returned: Any, shape: tuple[int, ...], hint: str) -> NDArray[Any]:
@@ -36,11 +40,11 @@ def checked(name: str, returned: Any, shape: tuple[int, ...], hint: str) -> NDAr
     try:
         values = np.asarray(returned, dtype=np.float64)
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must return numbers, got {returned!r:.80}") from None
+        raise UserCodeError(f"{name} must return numbers, got {returned!r:.80}") from None
     if values.shape != shape:
-        raise ValueError(f"{name} returned shape {values.shape} {hint}")
+        raise UserCodeError(f"{name} returned shape {values.shape} {hint}")
     if not np.isfinite(values).all():
-        raise ValueError(f"{name} returned NaN or infinity")
+        raise UserCodeError(f"{name} returned NaN or infinity")
     return values
 
 

@@ -125,6 +125,14 @@ def test_a_fault_in_a_plugin_is_named_and_changes_nothing(returned, message):
     np.testing.assert_equal(env.unwrapped.snapshot(), before)
 
 
+def test_a_plugins_nan_in_training_is_not_blamed_on_the_learner(tmp_path):
+    def play(self, state, rates, draws):  # only training has eight replicas
+        return {"reward": np.full(draws.n, np.nan if draws.n == 8 else 0), "miss": rates[:, 0]}
+
+    with pytest.raises(ValueError, match=r"Two\.play, for 'reward', returned NaN"):
+        baselines.train(tiny(env_id=two(play=play), env={}), tmp_path)
+
+
 def test_a_name_in_use_is_refused():
     with pytest.raises(ValueError, match="'TaxEconomy-v0' is taken"):
         econ_env.register_economy("TaxEconomy-v0", Two, TwoConfig)

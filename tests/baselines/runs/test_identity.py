@@ -10,6 +10,7 @@ import pytest
 import econ_env
 from baselines import load_planner, train
 from baselines.configs.loading import load_config, to_yaml
+from baselines.experiments.stored import reconcile
 from baselines.experiments.training import Interrupted, Watcher, train_in
 from baselines.runs.folder import RunFolder
 from econ_env.planners.policy import SHIPPED
@@ -59,6 +60,14 @@ def test_other_commands_refuse_it_too_and_so_does_a_run_in_format_1(run, command
 def test_a_larger_budget_in_the_config_file_extends_the_run(run):
     (run / "config.yaml").write_text(to_yaml(tiny(total_timesteps=1680).to_dict()))
     assert train(run / "config.yaml", run)["timesteps"] == 1680
+
+
+def test_a_larger_budget_typed_into_a_format_1_run_does_not_stretch_its_schedules(tmp_path):
+    old = shutil.copytree(Path(__file__).parents[2] / "fixtures/run-format-1", tmp_path / "old")
+    first = load_config(old).total_timesteps
+    edited = load_config(old, {"total_timesteps": 2 * first})
+    (old / "config.yaml").write_text(to_yaml(edited.to_dict()))
+    assert reconcile(RunFolder(old), edited).first_budget == first
 
 
 @pytest.mark.parametrize(
