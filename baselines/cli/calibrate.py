@@ -11,11 +11,14 @@ import numpy as np
 import typer
 
 import econ_env
-from baselines.cli.terminal import complain, parse_numbers, say
+from baselines.cli.terminal import TableFile, complain, parse_numbers, say, show
 from baselines.configs.config import FORMAT_VERSION
-from baselines.configs.loading import to_yaml
+from baselines.configs.loading import MAX_CONFIG_BYTES, to_yaml
+from baselines.reports.comparison_tables import figure
+from baselines.reports.tables import Table
 from baselines.runs.files import replacing, write_text
 from econ_env.labor.calibration import UnitsError
+from econ_env.labor.incidence import figures_under, for_tables
 
 MAX_WORKERS = 1_000_000  # in a config
 _MANY_WORKERS, _HEAVY_SHARE = 5_000, 0.25
@@ -37,7 +40,12 @@ def calibrate(
     ] = None,
     scale: Annotated[_Number, typer.Option(help="Multiply incomes by this.")] = None,
     brackets: Annotated[_Text, typer.Option(help="Cutoffs from 0, in scaled units.")] = None,
-    elasticity: Annotated[_Number, typer.Option(help="Of income; by default 0.4.")] = None,
+    elasticity: Annotated[
+        _Text, typer.Option(help="Of income: a number, by default 0.4, or a column.")
+    ] = None,
+    participation_elasticity: Annotated[
+        _Text, typer.Option(help="Of employment: a number or a column. By default nobody responds.")
+    ] = None,
     income_floor: Annotated[_Number, typer.Option(help="Of the 1 / income weights.")] = None,
     decimal: Annotated[_Text, typer.Option(help="The decimal mark, '.' or ','.")] = None,
     sheet: Annotated[_Text, typer.Option(help="Which sheet, or which file in a zip.")] = None,
@@ -50,6 +58,7 @@ def calibrate(
     losses: Annotated[
         _Text, typer.Option(metavar="zero|drop", help="What to do with negative incomes.")
     ] = None,
+    table: TableFile = None,
 ) -> None:
     """Find the skills that would earn a file's incomes, and write a config for `train`."""
     from baselines.surveys.survey import read_survey  # pandas is slow to import
@@ -57,11 +66,16 @@ def calibrate(
     if out.suffix.lower() not in (".yaml", ".yml") or out.resolve() == file.resolve():
         raise ValueError(f"--out must be a new file that ends in .yaml, got {out}")
     tax = under.lower() if under[:1].isalpha() else parse_numbers("--under", under)
+    if table and table.resolve() == file.resolve():
+        raise ValueError(f"--table would overwrite {file}: give it another name")
+    texts = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
+    elasticities = {name: _number_or_column(text) for name, text in texts.items() if text}
     with _showing_warnings():
         survey = read_survey(
             file,
             column,
             weights,
+            [each for each in elasticities.values() if isinstance(each, str)],
             sheet=sheet,
             decimal=decimal,
             skip_missing=skip_missing,
@@ -76,7 +90,7 @@ def calibrate(
         "weights": survey.weights,
         "n_workers": n_workers,
         "scale": scale,
-        "elasticity": elasticity,
+        **{name: survey.others.get(each, each) for name, each in elasticities.items()},
         "bracket_cutoffs": brackets and parse_numbers("--brackets", brackets),
         "income_floor": income_floor,
     }
@@ -88,9 +102,29 @@ def calibrate(
         flags = str(error).replace("scale=", "--scale ").replace("bracket_cutoffs", "--brackets")
         raise ValueError(f"{flags}. --scale 1 keeps both as they are") from None
     config = {"format_version": FORMAT_VERSION, "preset": "maskable-ppo", "env": found.keywords}
-    _write(out, to_yaml(config))
+    if len(text := to_yaml(config)) > MAX_CONFIG_BYTES:
+        raise ValueError(f"a config holds up to {MAX_CONFIG_BYTES:,} bytes: add --workers 1000")
+    _write(out, text)
     _report(found, len(survey.incomes))
+    show(fit_table(found, survey.incomes * (scale or 1), survey.weights), save_as=table)
     say(f"Train on it: econ-env train {out} --out DIR")
+
+
+def fit_table(found: econ_env.Calibration, incomes: Any, weights: Any) -> Table:
+    """The figures of a reform study for the file's people, beside those of the fitted workers."""
+    tax = [np.array(found.keywords[name]) for name in ("status_quo_cutoffs", "status_quo")]
+    people = (incomes, weights), (found.fitted_incomes, None)
+    columns = [for_tables(figures_under(*each, *tax)) for each in people]
+    rows = [[name, *(figure(name, column[name]) for column in columns)] for name in columns[0]]
+    caption = "Both under the status quo. After tax means after an equal rebate of the revenue too."
+    return Table(["figure", "the file", "the fitted economy"], rows, caption=caption, slug="fit")
+
+
+def _number_or_column(text: str) -> Any:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _warn(message: object) -> None:
@@ -130,6 +164,10 @@ def _report(found: econ_env.Calibration, n_rows: int) -> None:
     )
     if "labor_cost" in found.keywords:
         say(f"labor_cost is {found.keywords['labor_cost']:g}, so that nobody reaches max_hours.")
+    if n_zero and "participation_cost" not in found.keywords:
+        say(
+            "No subsidy can bring those who earn nothing into work: see --participation-elasticity."
+        )
     if found.floor_weight_share > _HEAVY_SHARE:
         _warn("the utility objectives will serve mostly them: raise --income-floor")
     if n > _MANY_WORKERS:

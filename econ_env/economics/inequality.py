@@ -10,6 +10,7 @@ def inequality(amounts: Floats, weights: ArrayLike | None = None) -> dict[str, F
     """The Gini index, and the shares of the top 1% and 10%, from the Lorenz curve.
 
     A person who straddles a percentile counts in part. Where all have nothing, all are equal.
+    The Gini index divides by the size of the total, which a levy can make negative.
     """
     if weights is None:
         ranked, mass = np.sort(amounts), np.full(amounts.shape[-1], 1 / amounts.shape[-1])
@@ -22,10 +23,10 @@ def inequality(amounts: Floats, weights: ArrayLike | None = None) -> dict[str, F
 
     def share(of_each: Floats, if_equal: float) -> Floats:
         part = (of_each * ranked).sum(axis=-1)
-        return np.divide(part, total, out=np.full_like(total, if_equal), where=total > 0)
+        return np.divide(part, total, out=np.full_like(total, if_equal), where=total != 0)
 
     return {
-        "gini": share(mass * (2 * up_to - mass - 1), 0.0),
+        "gini": np.abs(share(mass * (2 * up_to - mass - 1), 0.0)),
         "top_1_share": share(np.clip(up_to - 0.99, 0, mass), 0.01),
         "top_10_share": share(np.clip(up_to - 0.9, 0, mass), 0.1),
     }

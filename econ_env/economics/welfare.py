@@ -3,17 +3,25 @@
     equality = 1 - Gini * N / (N - 1), which is 1 when all have nothing
     equality_productivity = equality * mean coin
     inverse_income_utility = mean utility, weighted by 1 / max(income, income_floor)
+    isoelastic_utility = the power mean of max(utility, income_floor), of order 1 - aversion
+    rawlsian = the least utility
 
 With coin c in ascending order, i = 0..N-1, equality = sum(2 (N - 1 - i) c_i) / ((N - 1) sum(c)).
 """
 
+import math
+
 import numpy as np
 
-from econ_env.core.jit import kernel, vector_kernel
+from econ_env.core.jit import inlined, kernel, vector_kernel
 from econ_env.economics.brackets import Floats
 
-WELFARE_NAMES = ("equality_productivity", "inverse_income_utility", "fixed_weight_utility")
-EQUALITY_PRODUCTIVITY, INVERSE_INCOME_UTILITY, FIXED_WEIGHT_UTILITY, CUSTOM = range(4)
+WELFARE_NAMES = (
+    *("equality_productivity", "inverse_income_utility", "fixed_weight_utility"),
+    *("isoelastic_utility", "rawlsian"),
+)
+EQUALITY_PRODUCTIVITY, INVERSE_INCOME_UTILITY, FIXED_WEIGHT_UTILITY = range(3)
+ISOELASTIC_UTILITY, RAWLSIAN, CUSTOM = range(3, 6)
 
 
 def welfare_code(welfare: object) -> int:
@@ -29,14 +37,27 @@ def _is_ascending(values: Floats) -> bool:
     return n_descents == 0
 
 
+@vector_kernel
+def least(values: Floats) -> float:
+    lowest = values[0]
+    for i in range(len(values)):
+        lowest = min(lowest, values[i])
+    return lowest
+
+
 @kernel
 def ascending(values: Floats, scratch: Floats) -> Floats:
     """`values` if they are in ascending order already, or else `scratch` holding them sorted."""
     if _is_ascending(values):
         return values
-    for i in range(len(values)):
-        scratch[i] = values[i]
-    gap = len(values)
+    # Often they are in order but for those who stay at home, who all have the lowest value.
+    lowest, n_left = least(values), len(values)
+    for i in range(len(values) - 1, -1, -1):
+        scratch[n_left - 1] = values[i]
+        n_left -= values[i] != lowest
+    for i in range(n_left):
+        scratch[i] = lowest
+    gap = 2 if _is_ascending(scratch) else len(values)
     while gap > 1:  # Shell sort, because numba's own sort allocates
         gap = max(1, gap * 5 // 11)
         for i in range(gap, len(values)):
@@ -56,7 +77,14 @@ def equality_and_total(ranked: Floats) -> tuple[float, float]:
     for i in range(n):
         total += ranked[i]
         weighted += np.int32(n - 1 - i) * ranked[i]
-    return (2 * weighted / ((n - 1) * total) if total > 0 else 1.0), total
+    equality = 2 * weighted / ((n - 1) * total) if total != 0 else 1.0
+    return (equality if total >= 0 else 2 - equality), total  # Gini divides by the total's size
+
+
+@inlined
+def equality_times_mean(equality: float, total: float, n: int) -> float:
+    """The mean, less its size times the Gini index, so that inequality costs under a levy too."""
+    return (equality if total >= 0 else 2 - equality) * total / n
 
 
 @vector_kernel
@@ -68,3 +96,32 @@ def weighted_utility(utilities: Floats, incomes: Floats, floor: float) -> float:
         total += weight
         weighted += weight * utilities[i]
     return weighted / total
+
+
+@kernel
+def power_mean(utilities: Floats, floor: float, order: float) -> float:
+    """Of max(utility, floor): the equally distributed equivalent of Atkinson (1970)."""
+    n, total = len(utilities), 0.0
+    unit = max(least(utilities), floor)  # in which no power overflows
+    if abs(order) > 1e-8:
+        for i in range(n):
+            total += (max(utilities[i], floor) / unit) ** order
+        return unit * (total / n) ** (1 / order)
+    product = 1.0
+    for i in range(n):  # a logarithm for each worker would take most of a period's time
+        product *= max(utilities[i], floor) / unit
+        if product > 1e200:
+            total, product = total + math.log(product), 1.0
+    return unit * math.exp((total + math.log(product)) / n)
+
+
+@inlined
+def utility_welfare(
+    welfare: int, utilities: Floats, incomes: Floats, floor: float, aversion: float
+) -> float:
+    """Any of the objectives that judge utility. Those with weights take them from `incomes`."""
+    if welfare == ISOELASTIC_UTILITY:
+        return power_mean(utilities, floor, 1 - aversion)
+    if welfare == RAWLSIAN:
+        return least(utilities)
+    return weighted_utility(utilities, incomes, floor)

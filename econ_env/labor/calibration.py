@@ -8,6 +8,7 @@ At a kink, where rates rise, a range of skills earns the cutoff, and we take its
 where rates fall, no skill earns the income, and we take the one that comes nearest.
 """
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,10 +20,16 @@ from econ_env.economics.brackets import US_RATES, Floats
 from econ_env.economics.saez import inverse_income_weights
 from econ_env.labor.config import MAX_SKILL, LaborConfig
 from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.participation import offer_jobs, participation_costs
+from econ_env.labor.slices import amounts, for_each, slice_means
 
 _ROUNDING = 1e-9
 _SLACK = 0.8  # of max_hours: what the most skilled works untaxed, once labor_cost is solved for
 _MAX_MEDIAN = 5  # times the last default cutoff; beyond it, the incomes are in other units
+_ELASTICITIES = {  # the keyword that each one sets, and its range
+    "elasticity": ("labor_exponent", 0.05, 100),
+    "participation_elasticity": ("participation_cost", 0, 10),
+}
 
 
 class UnitsError(ValueError):
@@ -33,7 +40,7 @@ class UnitsError(ValueError):
 class Calibration:
     """A population, and how well it fits. The arrays have an entry for each worker."""
 
-    keywords: dict[str, Any]  # for `gym.make`: the skills, and all that they depend on
+    keywords: dict[str, Any]  # for `gym.make`: the skills, all that they depend on, and the tax
     incomes: Floats  # as asked for, after scaling and summarising
     fitted_incomes: Floats  # as the workers choose them
     n_at_kinks: int
@@ -57,47 +64,108 @@ def calibrate(
     weights: ArrayLike | None = None,
     n_workers: int | None = None,
     scale: float | None = None,
-    elasticity: float | None = None,
+    elasticity: ArrayLike | None = None,
+    participation_elasticity: ArrayLike | None = None,
     **economy_keywords: Any,
 ) -> Calibration:
     """The workers who would earn `incomes` x `scale` under "none", "us-federal" or these rates.
 
     Each income is one worker, in the same order. With `weights` or `n_workers`, workers stand for
     equal slices of the population instead, from poor to rich, and earn their slice's mean.
+
+    Each elasticity is one number, or one for each income, of which a slice gets the mean. With a
+    `participation_elasticity`, people who earn nothing get a skill too, and everyone gets a cost
+    of working at which just those who earn something take a job.
     """
-    if elasticity is not None:
-        economy_keywords["labor_exponent"] = 1 + 1 / checks.number(
-            "elasticity", elasticity, 0.05, 100
-        )
-    config = LaborConfig.parse(economy_keywords)
-    if config.has_types or economy_keywords.keys() & {"skills", "skill_distribution"}:
-        raise ValueError("calibrate finds the skills itself, for workers of one type")
-    rates, targets = _rates(under, config), _amounts("incomes", incomes)
-    targets *= 1 if scale is None else checks.number("scale", scale, 1e-12)
-    if weights is not None or n_workers is not None:
-        targets = _slice_means(targets, weights, n_workers)
-    if len(targets) < 2 or not targets.any():
-        raise ValueError("calibration needs at least two workers, and an income above 0")
-    if scale is None and "bracket_cutoffs" not in economy_keywords:
+    given = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
+    keywords, config, rates = _economy(economy_keywords, under, given)
+    targets, traits = _people(incomes, weights, n_workers, scale, given)
+    if scale is None and "bracket_cutoffs" not in keywords:
         _check_units(targets, config)
-    keywords = dict(economy_keywords)
-    if (cost := _slack_cost(config, _invert(targets, rates, config))) is not None:
-        config = LaborConfig.parse(keywords := keywords | {"labor_cost": cost})
-    skills = _invert(targets, rates, config)
-    if skills.max() > MAX_SKILL:
-        raise ValueError(f"an income of {targets.max():g} is too large: give a smaller scale")
-    missed = np.abs(_chosen(skills, rates, config) - targets) > 1e-6 * targets
-    if missed.any():
-        skills[missed] = _nearest(skills[missed], targets[missed], rates, config)
+    if "elasticity" in traits:
+        x = 1 + 1 / traits["elasticity"]
+        keywords["labor_exponent"] = x.tolist() if np.ptp(x) else x.item(0)
+    responses = traits.get("participation_elasticity", np.zeros(len(targets)))
+    jobs = offer_jobs(targets, responses) if responses[targets > 0].any() else None
+    keywords, missed = _fit(targets if jobs is None else jobs.incomes, rates, keywords)
+    if jobs is not None:
+        at_work = _play(LaborConfig.parse(keywords), rates)
+        pay, effort = at_work["income"] - at_work["tax"], at_work["coin"] - at_work["utility"]
+        keywords["participation_cost"] = participation_costs(jobs, pay, effort).tolist()
+    missed &= targets > 0
     pull = inverse_income_weights(targets, config.income_floor)
+    today = {"status_quo": rates.tolist(), "status_quo_cutoffs": list(config.bracket_cutoffs)}
     return Calibration(
-        keywords | {"skills": skills.tolist()},
+        today | keywords,
         targets,
-        _chosen(skills, rates, config),
+        _play(LaborConfig.parse(keywords), rates)["income"],
         n_at_kinks=int((np.ptp(_rates_around(targets, rates, config), axis=0) > 0)[~missed].sum()),
         n_in_gaps=int(missed.sum()),
         floor_weight_share=float(pull[targets < config.income_floor].sum() / pull.sum()),
     )
+
+
+def _economy(
+    economy_keywords: dict[str, Any], under: Any, elasticities: dict[str, Any]
+) -> tuple[dict[str, Any], LaborConfig, Floats]:
+    """The keywords that calibration leaves as they are, their config, and the rates."""
+    replaced = ["status_quo", "status_quo_cutoffs"]
+    for name, (keyword, *_) in _ELASTICITIES.items():
+        if elasticities[name] is not None:
+            replaced.append(keyword)
+        elif np.size(value := economy_keywords.get(keyword, 0)) > 1 and np.ptp(value):
+            raise ValueError(f"calibrate sets each worker's {keyword} itself: give {name}= instead")
+    keywords = {k: v for k, v in economy_keywords.items() if k not in replaced}
+    config = LaborConfig.parse(keywords)
+    if config.has_types or keywords.keys() & {"skills", "skill_distribution"}:
+        raise ValueError("calibrate finds the skills itself, for workers of one type")
+    if config.has_participation_costs:
+        raise ValueError("calibrate sets participation_cost itself: give participation_elasticity=")
+    rates, listed = _rates(under, config), economy_keywords.get("status_quo")
+    if listed is not None and not np.array_equal(listed, rates):
+        warnings.warn(
+            f"status_quo={listed} is replaced by {rates.tolist()}, the rates under which the "
+            "incomes were earned: give those as `under`",
+            stacklevel=3,
+        )
+    return keywords, config, rates
+
+
+def _people(
+    incomes: ArrayLike, weights: Any, n_workers: int | None, scale: float | None, elasticities: Any
+) -> tuple[Floats, dict[str, Floats]]:
+    """Each worker's income, and those of its elasticities that are given."""
+    targets = amounts("incomes", incomes)
+    targets *= 1 if scale is None else checks.number("scale", scale, 1e-12)
+    traits = {
+        name: for_each(name, values, len(targets), *_ELASTICITIES[name][1:])
+        for name, values in elasticities.items()
+        if values is not None
+    }
+    if weights is not None or n_workers is not None:
+        targets, traits = slice_means(targets, traits, weights, n_workers)
+    if len(targets) < 2 or not targets.any():
+        raise ValueError("calibration needs at least two workers, and an income above 0")
+    return targets, traits
+
+
+def _fit(targets: Floats, rates: Floats, keywords: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The keywords with the skills, and flags on the incomes that no skill would choose."""
+    x = keywords.get("labor_exponent")
+    is_own = isinstance(x, list) and np.ptp(x) > 0
+    config = LaborConfig.parse(keywords | ({"n_workers": len(targets)} if is_own else {}))
+    x = np.array(x) if is_own else np.ravel(config.labor_exponent).item(0)
+    if (cost := _slack_cost(config, _invert(targets, rates, x, config), x)) is not None:
+        keywords = keywords | {"labor_cost": cost}
+        config = config.model_copy(update={"labor_cost": cost})
+    skills = _invert(targets, rates, x, config)
+    if skills.max() > MAX_SKILL:
+        raise ValueError(f"an income of {targets.max():g} is too large: give a smaller scale")
+    missed = np.abs(_chosen(skills, rates, config) - targets) > 1e-6 * targets
+    if missed.any():
+        theirs = config.model_copy(update={"labor_exponent": x[missed] if is_own else x})
+        skills[missed] = _nearest(skills[missed], targets[missed], rates, theirs)
+    return keywords | {"skills": skills.tolist()}, missed
 
 
 def _rates(under: Any, config: LaborConfig) -> Floats:
@@ -117,32 +185,6 @@ def _rates(under: Any, config: LaborConfig) -> Floats:
     return rates
 
 
-def _amounts(name: str, values: ArrayLike) -> Floats:
-    try:
-        array = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be a list of numbers, got {values!r:.80}") from None
-    if array.ndim != 1:
-        raise ValueError(f"{name} must be one list of numbers, got shape {array.shape}")
-    if len(bad := np.flatnonzero(~(np.isfinite(array) & (array >= 0)))):
-        raise ValueError(
-            f"{name} must be finite and not negative: entry {bad[0]} is {array[bad[0]]}"
-        )
-    return array
-
-
-def _slice_means(incomes: Floats, weights: ArrayLike | None, n_workers: int | None) -> Floats:
-    """Means keep total income, and with it the tax base, where single quantiles cut the top."""
-    mass = np.ones(len(incomes)) if weights is None else _amounts("weights", weights)
-    if mass.shape != incomes.shape or not mass.any():
-        raise ValueError(f"weights must list {len(incomes):,} numbers, not all 0")
-    n = len(incomes) if n_workers is None else checks.integer("n_workers", n_workers, 2, 10**7)
-    order = incomes.argsort()
-    people, total = (np.append(0, a[order].cumsum()) for a in (mass, mass * incomes))
-    totals = np.interp(np.linspace(0, people[-1], n + 1), people, total)
-    return (np.diff(totals) * (n / people[-1])).clip(0)
-
-
 def _check_units(incomes: Floats, config: LaborConfig) -> None:
     median, top = np.median(incomes[incomes > 0]), config.bracket_cutoffs[-1]
     if median > _MAX_MEDIAN * top:
@@ -158,30 +200,29 @@ def _rates_around(incomes: Floats, rates: Floats, config: LaborConfig) -> Floats
     return rates[np.searchsorted(config.bracket_cutoffs[1:], nudged)]
 
 
-def _invert(incomes: Floats, rates: Floats, config: LaborConfig) -> Floats:
-    x, keep = (
-        config.labor_exponent,
-        np.sqrt((1 - _rates_around(incomes, rates, config)).prod(axis=0)),
-    )
+def _invert(incomes: Floats, rates: Floats, x: Any, config: LaborConfig) -> Floats:
+    keep = np.sqrt((1 - _rates_around(incomes, rates, config)).prod(axis=0))
     return incomes ** (1 - 1 / x) * (config.labor_cost * x / keep) ** (1 / x)
 
 
-def _slack_cost(config: LaborConfig, skills: Floats) -> float | None:
+def _slack_cost(config: LaborConfig, skills: Floats, x: Any) -> float | None:
     """A higher cost, if the limit would bind with no tax. Hours fall as its power -1 / x."""
-    x = config.labor_exponent
-    hours = (skills.max() / (config.labor_cost * x)) ** (1 / (x - 1))
-    if hours < config.max_hours:
+    hours = (skills / (config.labor_cost * x)) ** (1 / (x - 1))
+    if hours.max() < config.max_hours:
         return None
-    return float(f"{config.labor_cost * (hours / (_SLACK * config.max_hours)) ** x:.3g}")
+    return float(f"{config.labor_cost * ((hours / (_SLACK * config.max_hours)) ** x).max():.3g}")
+
+
+def _play(config: LaborConfig, rates: Floats) -> dict[str, Floats]:
+    economy = LaborEconomy(config, 1)
+    economy.reset(everyone := np.ones(1, bool))
+    economy.play_period(rates[None], everyone)
+    return economy.snapshot(0)
 
 
 def _chosen(skills: Floats, rates: Floats, config: LaborConfig) -> Floats:
-    economy = LaborEconomy(
-        config.model_copy(update={"skills": skills, "n_workers": len(skills)}), 1
-    )
-    economy.reset(everyone := np.ones(1, bool))
-    economy.play_period(rates[None], everyone)
-    return economy.incomes()[0]
+    theirs = config.model_copy(update={"skills": skills, "n_workers": len(skills)})
+    return _play(theirs, rates)["income"]
 
 
 def _nearest(skills: Floats, targets: Floats, rates: Floats, config: LaborConfig) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, PlainValidator, field_validator, model_validator
@@ -14,8 +14,8 @@ from econ_env.economics.brackets import Floats
 from econ_env.workers.config import LearningConfig
 
 MAX_WORKERS = 10_000_000
-MAX_SKILL = 1e9
-_BY_TYPE = ("labor_cost", "labor_exponent", "rebate_weight")
+MAX_SKILL, MAX_COST = 1e9, 1e12
+BY_TYPE = ("labor_cost", "labor_exponent", "rebate_weight", "participation_cost")
 
 
 def check_skills(value: Any) -> Floats:
@@ -73,18 +73,26 @@ class LaborConfig(PopulationConfig):
     """Gives the top tenth of drawn skills a Pareto tail with this index."""
     skill_distribution: Annotated[Any, PlainValidator(_distribution)] | None = None
     """Draws skills from this instead: a sample of them, or a quantile function of an array."""
+    skill_draw: Literal["random", "quantiles"] = "random"
+    """`"quantiles"` puts worker i of N at the distribution's quantile (i + 0.5) / N."""
     max_hours: Float = Field(100.0, gt=0, le=1e9)
     """The most that anyone can work in a period."""
     labor_cost: Annotated[Any, PlainValidator(partial(_by_type, 1e-100, 1e12))] = 0.0005
     """Working `l` hours costs `labor_cost * l ** labor_exponent`. A list makes worker types."""
     labor_exponent: Annotated[Any, PlainValidator(partial(_by_type, 1.01, 25))] = 3.5
     """Sets the elasticity of income, `1 / (labor_exponent - 1)`. A list makes worker types."""
+    participation_cost: Annotated[Any, PlainValidator(partial(_by_type, 0, MAX_COST))] = 0.0
+    """The utility that is lost by working at all. A list makes worker types."""
     rebate_weight: Annotated[Any, PlainValidator(partial(_by_type, 0, 1e12))] = 1.0
     """The rebate is shared in proportion to this. A list makes worker types."""
+    revenue_requirement: Float = Field(0.0, ge=0, le=1e12)
+    """Coin per worker that the state keeps before the rebate, which may then be a levy."""
     public_spending: Float = Field(0.0, ge=0, le=1)
     """The share of revenue that is spent, at no gain in welfare, instead of being rebated."""
     status_quo: tuple[Float, ...] | None = None
     """The rates that people face today, one per bracket. Tables show a reform against them."""
+    status_quo_cutoffs: tuple[Float, ...] | None = None
+    """The brackets of `status_quo`, so that it keeps its meaning under other `bracket_cutoffs`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -103,24 +111,41 @@ class LaborConfig(PopulationConfig):
     def _check_population(self) -> Self:
         if self.skills is not None and self.skill_distribution is not None:
             raise ValueError("give skills, which are fixed, or a skill_distribution, not both")
-        for name in _BY_TYPE:
+        for name in BY_TYPE:
             if self.n_workers % (n_types := np.size(getattr(self, name))):
                 raise ValueError(
                     f"{name} lists {n_types} values for {self.n_workers} workers: list one for "
                     "each worker, or a number of types that divides them"
                 )
-        if self.status_quo is not None:
-            try:
-                self.check_rates(self.status_quo)
-            except ValueError as error:
-                raise ValueError(f"status_quo: {error}") from None
         if not np.any(self.rebate_weight):
             raise ValueError("rebate_weight is 0 for all: public_spending=1 turns the rebate off")
         return self
 
+    @model_validator(mode="after")
+    def _check_status_quo(self) -> Self:
+        rates, cutoffs = self.status_quo, self.status_quo_cutoffs
+        if rates is not None and cutoffs is None:
+            try:
+                self.check_rates(rates)
+            except ValueError as error:
+                raise ValueError(f"status_quo: {error}") from None
+        elif rates is not None and cutoffs is not None:
+            if len(cutoffs) != len(rates) or cutoffs[:1] != (0,) or (np.diff(cutoffs) <= 0).any():
+                raise ValueError(
+                    f"status_quo_cutoffs must ascend from 0, with one for each of the {len(rates)} "
+                    f"rates of status_quo, got {list(cutoffs)}"
+                )
+            if max(rates) > 1 or min(rates) < -10:
+                raise ValueError(f"status_quo: rates must be shares (30% is 0.3), got {rates}")
+        return self
+
+    @property
+    def has_participation_costs(self) -> bool:
+        return bool(np.any(self.participation_cost))
+
     @property
     def has_types(self) -> bool:
-        return any(np.ptp(getattr(self, name)) > 0 for name in _BY_TYPE)
+        return any(np.ptp(getattr(self, name)) > 0 for name in BY_TYPE)
 
 
 class FlatConfig(LaborConfig):
@@ -149,6 +174,16 @@ class DynamicConfig(LaborConfig):
     """The standard deviation of each period's shock to log skill."""
     elasticity: Annotated[Any, PlainValidator(partial(_range, 0.05, 10))] = (0.15, 0.8)
     """The hidden elasticity, or a range to draw it from each episode."""
+
+    @field_validator("participation_cost")
+    @classmethod
+    def _refuse_participation_costs(cls, cost: Any) -> Any:
+        if np.any(cost):
+            raise ValueError(
+                "must be 0 in the dynamic economy, where hours only approach their best and so "
+                "never reach 0: use TaxEconomy-v0"
+            )
+        return cost
 
 
 class LearningLaborConfig(LearningConfig, LaborConfig):

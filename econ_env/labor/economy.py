@@ -1,5 +1,6 @@
 """The labor economy as a batch: allocates the arrays and runs the rules over replicas."""
 
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summarize, summary_names
 from econ_env.economics.objectives import Allocation, call_welfare
 from econ_env.economics.welfare import ascending
-from econ_env.economy import Economy, Flags, outcome_record
-from econ_env.labor import rules, truth
+from econ_env.economy import MEASURES, Economy, Flags, outcome_record
+from econ_env.labor import budget, rules, truth
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.population import Population, skills_at
 from econ_env.labor.state import (
@@ -32,6 +33,7 @@ class LaborEconomy(Economy):
     """Its workers play their exact best response."""
 
     config: LaborConfig
+    reported = (*MEASURES, "employment")
 
     def __init__(self, config: LaborConfig, n_envs: int) -> None:
         super().__init__(config, n_envs)
@@ -55,6 +57,10 @@ class LaborEconomy(Economy):
         )
         if config.skills is not None:
             self.workers.skill[:, self._slots] = config.skills
+        self._quantiles = self._normals = np.empty(0)  # as stored; empty for random draws
+        if config.skills is None and config.skill_draw == "quantiles":
+            self._quantiles = (self._slots.argsort() + 0.5) / config.n_workers
+            self._normals = np.array([*map(NormalDist().inv_cdf, self._quantiles.tolist())])
 
     @property
     def workers(self) -> Workers:
@@ -73,9 +79,10 @@ class LaborEconomy(Economy):
     def _draw_skills(self, which: Flags) -> None:
         skills = self._blocks[:, Workers._fields.index("skill")]
         if (distribution := self.config.skill_distribution) is None:
-            over_replicas(
-                _draw, self.n_envs, self._cost, self._law, self._blocks, self.streams, which
-            )
+            arguments = self._law, self._normals, self._blocks, self.streams, which
+            over_replicas(_draw, self.n_envs, self._cost, *arguments)
+        elif len(self._quantiles):
+            skills[which] = skills_at(distribution, self._quantiles[None].copy())
         else:
             draws = np.empty(skills.shape)
             _draw_quantiles(self.streams, which, draws)
@@ -114,8 +121,12 @@ class LaborEconomy(Economy):
     def arrays(self) -> dict[str, NDArray[Any]]:
         rows = self.workers._asdict().items()
         workers = {name: row for name, row in rows if name not in ("scratch", "max_effort")}
-        names = ("streams", "outcome", "untaxed", "summary")
-        return workers | {name: getattr(self, name) for name in names}
+        outcome = self.outcome[["reward", *MEASURES]]  # employment follows from the incomes
+        own = {"streams": self.streams, "outcome": outcome, "untaxed": self.untaxed}
+        return workers | own | {"summary": self.summary}
+
+    def check_state(self, replicas: slice) -> None:
+        self.outcome["employment"][replicas] = (self.workers.income[replicas] > 0).mean(axis=1)
 
     def best_rates(self) -> Floats | None:
         return self._for_each(truth.best_rates(self.config, self._populations()))
@@ -129,7 +140,10 @@ class LaborEconomy(Economy):
 
     def _populations(self) -> Floats:
         """Each replica's skills, or only the first's if they are all the same."""
-        return self.skills() if self.config.skills is None else self.config.skills[None]
+        if self.config.skills is not None:
+            return self.config.skills[None]
+        skills = self.skills()
+        return skills[:1] if len(self._quantiles) and (skills == skills[0]).all() else skills
 
     def _for_each(self, by_population: Floats) -> Floats:
         return np.resize(by_population, (self.n_envs, *by_population.shape[1:]))
@@ -137,11 +151,17 @@ class LaborEconomy(Economy):
 
 @kernel
 def _draw(
-    law: tuple, blocks: Floats, streams: streams.Streams, which: Flags, start: int, stop: int
+    law: tuple,
+    normals: Floats,
+    blocks: Floats,
+    streams: streams.Streams,
+    which: Flags,
+    start: int,
+    stop: int,
 ) -> None:
     for b in range(start, stop):
         if which[b]:
-            rules.draw_skills(SkillLaw(*law), streams, b, workers_of(blocks[b]).skill)
+            rules.draw_skills(SkillLaw(*law), normals, streams, b, workers_of(blocks[b]).skill)
 
 
 @kernel
@@ -179,7 +199,11 @@ def _play(
             workers, result = workers_of(blocks[b]), outcome[b]
             if best_response:
                 rules.choose_hours(Params(*params), blocks[b], cutoffs, rates[b])
-            settled = rules.settle(Params(*params), workers, cutoffs, rates[b])
+            settled = budget.settle(Params(*params), workers, cutoffs, rates[b])
             result.welfare, result.equality, result.productivity = settled
             result.reward = (result.welfare - untaxed[b].welfare) / untaxed[b].mean_income
-            summarize(ascending(workers.income, workers.scratch), cutoffs, summary[b])
+            ranked, n_idle = ascending(workers.income, workers.scratch), 0
+            while n_idle < len(ranked) and ranked[n_idle] <= 0:
+                n_idle += 1
+            result.employment = (len(ranked) - n_idle) / len(ranked)
+            summarize(ranked, cutoffs, summary[b])

@@ -2,6 +2,10 @@
 
 A period is two steps: the rates are announced, and then the workers work. A worker's reward is
 its utility for the period, paid on the second step.
+
+A network never chooses exactly 0 hours. So under participation costs, the workers that an env plays
+itself stay at home if the hours that they chose would gain them nothing. Hours that a caller gives
+are worked as they are.
 """
 
 from typing import Any
@@ -32,6 +36,8 @@ class LaborGame(LaborEconomy, Game):
 
     def __init__(self, config: LaborConfig, n_envs: int) -> None:
         names = [*_OWN, *(each.name for each in config.instruments)]
+        if config.has_participation_costs:
+            names.append("participation_cost")
         if types := np.ptp(config.labor_exponent) > 0:  # cost shows in the untaxed income
             names.append("elasticity")
         self.worker_observation_names, shape = names, (n_envs, config.n_workers, len(names))
@@ -43,10 +49,11 @@ class LaborGame(LaborEconomy, Game):
         super().__init__(config, n_envs)
         self.worker_obs = np.zeros(shape, np.float32)
         self.worker_rewards, self.worker_actions = np.zeros(shape[:2]), np.zeros(shape[:2])
-        self._labor_cost, self._exponent = (
+        self._labor_cost, self._exponent, self._participation_cost = (
             np.resize(trait, config.n_workers)
-            for trait in (config.labor_cost, config.labor_exponent)
+            for trait in (config.labor_cost, config.labor_exponent, config.participation_cost)
         )
+        self._has_costs, self._plays_itself = config.has_participation_costs, False
         if types:
             self.worker_obs[..., -1] = np.minimum(1 / (self._exponent - 1), SUMMARY_HIGH)
         self._announced = np.zeros(n_envs, bool)
@@ -68,6 +75,7 @@ class LaborGame(LaborEconomy, Game):
 
     def announce(self, rates: Floats, which: Flags) -> int:
         self.step(rates, which & ~self._announced)
+        self._plays_itself = True  # for the one step that is left
         return 1
 
     def step(self, rates: Floats, which: Flags) -> None:
@@ -76,6 +84,7 @@ class LaborGame(LaborEconomy, Game):
         if working.any():
             self._work(rates, working)
         self._announced ^= which
+        self._plays_itself = False
         self._observe(rates, which)
 
     def script_actions(self, rates: Floats, which: Flags) -> None:
@@ -90,7 +99,7 @@ class LaborGame(LaborEconomy, Game):
 
     def worker_accounts(self, rates: Floats, out: Floats) -> None:
         workers = self.workers
-        unit = np.maximum(workers.untaxed_income, 1e-9 * self.untaxed["mean_income"][:, None])
+        unit = np.maximum(self._untaxed_pay(), 1e-9 * self.untaxed["mean_income"][:, None])
         out[...] = (np.stack([workers.income - workers.tax, workers.effort]) / unit)[
             ..., self._slots
         ]
@@ -98,6 +107,13 @@ class LaborGame(LaborEconomy, Game):
     def arrays(self) -> dict[str, NDArray[Any]]:
         own: dict[str, Any] = {"worker_obs": self.worker_obs, "worker_rewards": self.worker_rewards}
         return super().arrays() | own | {"announced": self._announced}
+
+    def _untaxed_pay(self) -> Floats:
+        """What each would earn with no tax, if it worked."""
+        workers = self.workers
+        if not self._has_costs:
+            return workers.untaxed_income
+        return np.minimum(workers.potential, workers.skill * self.config.max_hours)
 
     def _best_responses(self, rates: Floats) -> Workers:
         blocks = self._blocks.copy()
@@ -113,16 +129,23 @@ class LaborGame(LaborEconomy, Game):
         workers.hours[stored] = hours = self.worker_actions[which]
         workers.income[stored] = workers.skill[stored] * hours
         workers.effort[stored] = self._labor_cost * hours**self._exponent
+        if self._has_costs:
+            workers.effort[stored] += self._participation_cost * (hours > 0)
+            if self._plays_itself:
+                _decline_bad_jobs(self._blocks, self._cutoffs, rates, which)
         self._run_period(rates, which, best_response=False)
         self.worker_rewards[which] = workers.utility[stored]
 
     def _observe(self, rates: Floats, which: Flags) -> None:
         workers, out, stored = self.workers, self.worker_obs, self._stored(which)
         out[which, :, _SKILL] = _log_scale(workers.skill[stored])
-        out[which, :, _UNTAXED_INCOME] = _log_scale(workers.untaxed_income[stored])
+        out[which, :, _UNTAXED_INCOME] = _log_scale(pay := self._untaxed_pay()[stored])
         out[which, :, _LAST_HOURS] = workers.hours[stored] / self.config.max_hours
         out[which, :, _CHOOSES] = self._announced[which, None]
         out[which, :, len(_OWN) : len(_OWN) + rates.shape[1]] = rates[which, None]
+        if self._has_costs:  # as a share of that pay
+            share = self._participation_cost / np.maximum(pay, 1e-100)
+            out[which, :, len(_OWN) + rates.shape[1]] = np.minimum(share, SUMMARY_HIGH)
 
 
 @kernel
@@ -131,6 +154,17 @@ def _respond(params: tuple, blocks: Floats, cutoffs: Floats, rates: Floats) -> N
         workers = workers_of(blocks[b])
         rules.choose_hours(Params(*params), blocks[b], cutoffs, rates[b])
         fill_taxes(workers.income, cutoffs, rates[b], workers.tax)
+
+
+@kernel
+def _decline_bad_jobs(blocks: Floats, cutoffs: Floats, rates: Floats, which: Flags) -> None:
+    for b in range(len(blocks)):
+        if which[b]:
+            workers = workers_of(blocks[b])
+            fill_taxes(workers.income, cutoffs, rates[b], workers.tax)
+            for i in range(len(workers.income)):
+                if workers.income[i] - workers.tax[i] <= workers.effort[i]:
+                    workers.hours[i] = workers.income[i] = workers.effort[i] = 0.0
 
 
 def _log_scale(amounts: Floats) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from econ_env.core.jit import kernel
 from econ_env.economics.brackets import Floats
-from econ_env.labor import rules
+from econ_env.labor import budget
 from econ_env.labor.dynamic import DynamicEconomy, Memory, Motion, adjust
 from econ_env.labor.search import Effort, Indices, search
 from econ_env.labor.state import Params, workers_of
@@ -81,5 +81,5 @@ def _replay(
         for period in range(len(blocks)):
             workers = workers_of(blocks[period])
             adjust(Motion(*motion), workers, labor_cost, x, cutoffs, rates, hours)
-            welfare = rules.settle(Params(*params), workers, cutoffs, rates)[0]
+            welfare = budget.settle(Params(*params), workers, cutoffs, rates)[0]
             out[m] += (welfare - untaxed[period].welfare) / untaxed[period].mean_income

@@ -12,11 +12,13 @@ from econ_env.labor.game import LaborGame
 from econ_env.labor.hindsight import BestFixed
 from econ_env.labor.incidence import incidence
 from econ_env.labor.recording import LaborRecording
+from econ_env.labor.status_quo import status_quo_rates
 from econ_env.planners.simple import FixedRates
 
 
 def _references(config: LaborConfig) -> dict[str, Any]:
-    today = {} if config.status_quo is None else {STATUS_QUO: FixedRates(config.status_quo)}
+    rates = status_quo_rates(config)
+    today = {} if rates is None else {STATUS_QUO: FixedRates(rates)}
     return today | income_tax_references(config)
 
 

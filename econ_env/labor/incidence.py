@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from econ_env.adapters.registry import Replay
-from econ_env.economics.brackets import Floats
+from econ_env.economics.brackets import Floats, fill_taxes
 from econ_env.economics.distribution import group_means
 from econ_env.economics.inequality import inequality
+from econ_env.labor.status_quo import status_quo_rates
 
 _ROUNDING = 1e-9  # of mean income
 _BY_GROUP = ("gains_by_skill", "gains", "winners", "losers")
@@ -28,7 +29,8 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
     untaxed_rates, periods, reached, people = np.zeros_like(rates), [], [], []
     config = next(replay(untaxed_rates))[1].config
     plays = [replay(rates), replay(untaxed_rates)]
-    plays += [replay(untaxed_rates + config.status_quo)] if config.status_quo else []
+    if (status_quo := status_quo_rates(config)) is not None:
+        plays.append(replay(untaxed_rates + status_quo))
     for (period, taxed), *others in zip(*plays, strict=True):
         workers, untaxed, today = taxed.workers, others[0][1].workers, others[-1][1].workers
         if period == 0:
@@ -62,7 +64,7 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
         "reform": means,
         "figures": for_tables(means),
         "figures_caption": _CAPTION,
-        "charts": {"reform": _chart(deciles["gains"])} if config.status_quo else {},
+        "charts": {} if status_quo is None else {"reform": _chart(deciles["gains"])},
     }
 
 
@@ -76,6 +78,14 @@ def reform_figures(
         **{f"pretax_{name}": values for name, values in inequality(income, weights).items()},
         **inequality(coin, weights),
     }
+
+
+def figures_under(
+    incomes: Floats, weights: Floats | None, cutoffs: Floats, rates: Floats
+) -> dict[str, Floats]:
+    """Those figures for people with these incomes, whose tax goes back in equal rebates."""
+    fill_taxes(incomes, cutoffs, rates, tax := np.empty(len(incomes)))
+    return reform_figures(incomes, tax, incomes - tax + np.average(tax, weights=weights), weights)
 
 
 def for_tables(figures: Mapping[str, Any]) -> dict[str, float]:

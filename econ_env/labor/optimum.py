@@ -1,5 +1,6 @@
 """Ground truth in the labor economy: the best tax schedule, the best flat rate, and a bound."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,11 @@ from numpy.typing import ArrayLike
 from econ_env.economics.brackets import Floats
 from econ_env.economics.saez import inverse_income_weights
 from econ_env.labor.config import LaborConfig
-from econ_env.labor.search import THOROUGH, Effort, Indices, polish, search
+from econ_env.labor.search import THOROUGH, Effort, Indices, polish, refine, search
 from econ_env.labor.trial import Trial
 
-_MAX_SEARCHED_WORKERS = 5_000  # a larger population is searched by quantiles, then polished whole
+_MAX_SEARCHED_WORKERS = 5_000  # a larger population is searched by a sample, then polished whole
+_SAMPLE_WITH_TYPES = 2_500
 
 
 @dataclass(frozen=True)
@@ -34,19 +36,41 @@ def optimal_tax(skills: ArrayLike, **economy_keywords: Any) -> Optimum:
     """The best tax schedule found on the rate grid, for workers with these skills."""
     given = {"skills": np.asarray(skills), "skill_distribution": None}
     config = LaborConfig.parse({**economy_keywords, **given})
-    return best_on_grid(Trial(config, np.asarray(config.skills)))
+    best = best_on_grid(trial := Trial(config, np.asarray(config.skills)))
+    warn_of_floor(config, share_under_floor(trial, best.rates))
+    return best
 
 
 def best_on_grid(trial: Trial, effort: Effort = THOROUGH) -> Optimum:
     config, grid, n = trial.config, trial.config.rate_grid, len(trial.skills)
     searched = trial
-    if n > _MAX_SEARCHED_WORKERS and not config.has_types:
-        ranks = (np.arange(_MAX_SEARCHED_WORKERS) + 0.5) * n / _MAX_SEARCHED_WORKERS
-        searched = Trial(config, np.sort(trial.skills)[ranks.astype(int)])
-    best = search(lambda at: searched.welfare(grid[at]), len(grid), config.n_brackets, effort)
-    if searched is not trial:
-        best = polish(lambda at: trial.welfare(grid[at]), best[None], len(grid))
+    # A user's function may know which worker is of which type, so it is never shown a sample.
+    if n > _MAX_SEARCHED_WORKERS and not (config.has_types and config.own_welfare):
+        searched = trial.sample(_SAMPLE_WITH_TYPES if config.has_types else _MAX_SEARCHED_WORKERS)
+    best = search(searched.welfare_on_grid, len(grid), config.n_brackets, effort)
+    if searched is not trial and config.has_types:  # whose sample is further from the whole
+        best = refine(trial.welfare_on_grid, best, len(grid))
+    elif searched is not trial:
+        best = polish(trial.welfare_on_grid, best[None], len(grid))
     return _outcome(trial, grid[_lowest_among_ties(trial, best)])
+
+
+def share_under_floor(trial: Trial, rates: Floats) -> float:
+    """The share of workers whom the isoelastic objective has stopped counting."""
+    if trial.config.welfare != "isoelastic_utility":
+        return 0.0
+    return float(np.mean(trial.utilities(rates) < trial.config.income_floor))
+
+
+def warn_of_floor(config: LaborConfig, share: float) -> None:
+    if share:
+        warnings.warn(
+            f"the optimum leaves {100 * share:.3g}% of the workers with a utility under "
+            f"income_floor={config.income_floor:g}. The isoelastic objective counts them as if "
+            "they had that much, so their losses cost it nothing: lower income_floor, or the "
+            "revenue_requirement if there is one",
+            stacklevel=3,
+        )
 
 
 def best_flat_rate(trial: Trial) -> float:
@@ -70,7 +94,7 @@ def mirrlees_bound(config: LaborConfig, skills: Floats) -> float:
         t_i / (1 - t_i) = sum_{j > i}(1 - g_j) * (1 - (w_i / w_{i+1})^x)
 
     is worker i's marginal rate. A tax schedule attains the bound only if these incomes ascend.
-    It holds for workers of one type, when all revenue is rebated.
+    It holds for workers of one type, with no participation cost and no public spending.
     """
     w, most = np.sort(skills), config.max_hours
     cost, x = np.ravel(config.labor_cost)[0], np.ravel(config.labor_exponent)[0]
@@ -84,7 +108,7 @@ def mirrlees_bound(config: LaborConfig, skills: Floats) -> float:
     # Each unit of worker i's effort forces a rent on everyone above, which `wedge` prices.
     wedge = np.append(surplus_above * (1 - ratio**x), 0.0).clip(0)
     hours = hours_at(w / (1 + wedge))
-    return float(np.mean(w * hours - (1 + wedge) * cost * hours**x))
+    return float(np.mean(w * hours - (1 + wedge) * cost * hours**x)) - config.revenue_requirement
 
 
 def _lowest_among_ties(trial: Trial, best: Indices) -> Indices:
@@ -94,7 +118,7 @@ def _lowest_among_ties(trial: Trial, best: Indices) -> Indices:
     for bracket in reversed(range(len(best))):
         line = np.repeat(best[None], len(grid), axis=0)
         line[:, bracket] = by_magnitude
-        best = line[trial.welfare(grid[line]).argmax()]
+        best = line[trial.welfare_on_grid(line).argmax()]
     return best
 
 

@@ -1,7 +1,8 @@
 """Worker types: where each worker is stored, and the arrays that the rules know the types by.
 
 A replica stores each type's workers side by side, in order of rising skill. So the rules run on
-one type at a time as fast as they would on a population without types.
+one type at a time as fast as they would on a population without types. Where
+skills are given, workers who differ only in their participation cost are stored as one type.
 """
 
 from typing import NamedTuple
@@ -20,6 +21,7 @@ class Population(NamedTuple):
     slots: NDArray[np.intp]  # where worker i is stored
     kinds: NDArray[np.void]  # of `KIND`
     rebate_shares: Floats  # as stored, of mean 1; empty if all are equal
+    participation_costs: Floats  # as stored; empty if all are 0
 
     @classmethod
     def of(cls, config: LaborConfig, skills: Floats | None) -> "Population":
@@ -27,16 +29,18 @@ class Population(NamedTuple):
         n = config.n_workers if skills is None else len(skills)
         by_skill = np.arange(n) if skills is None else skills.argsort(kind="stable")
         traits = config.labor_cost, config.labor_exponent, config.rebate_weight
+        costs = np.resize(config.participation_cost, n if config.has_participation_costs else 0)
         if not config.has_types:
             kind = 0, n, np.ravel(traits[0])[0], np.ravel(traits[1])[0]
-            return cls(by_skill.argsort(), np.array([kind], KIND), np.empty(0))
-        dealt = np.column_stack([np.resize(trait, n) for trait in traits])
+            return cls(by_skill.argsort(), np.array([kind], KIND), np.empty(0), costs)
+        own = [costs] if skills is None and len(costs) else []
+        dealt = np.column_stack([np.resize(trait, n) for trait in traits] + own)
         types, of_worker, counts = np.unique(dealt, axis=0, return_inverse=True, return_counts=True)
         stored = by_skill[of_worker.ravel()[by_skill].argsort(kind="stable")]
         kinds, weights = np.zeros(len(types), KIND), dealt[stored, 2]
         kinds["start"], kinds["stop"] = counts.cumsum() - counts, counts.cumsum()
         kinds["labor_cost"], kinds["exponent"] = types[:, 0], types[:, 1]
-        return cls(stored.argsort(), kinds, weights / weights.mean())
+        return cls(stored.argsort(), kinds, weights / weights.mean(), costs[stored[: len(costs)]])
 
     def by_worker(self, field: str) -> Floats:
         """A field of `KIND` for each worker, as stored."""
@@ -48,7 +52,7 @@ class Population(NamedTuple):
 
 
 def skills_at(distribution: object, draws: Floats) -> Floats:
-    """The skills at these uniform draws, from a sorted sample or a user's quantile function."""
+    """The skills at these quantiles, from a sorted sample or a user's quantile function."""
     if not callable(distribution):
         sample = np.asarray(distribution)
         return sample[(draws * len(sample)).astype(int)]

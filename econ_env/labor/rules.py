@@ -1,48 +1,60 @@
-"""The labor economy's rules, for one replica.
+"""What the workers of one replica choose. `budget` has the rules that follow their choice.
 
 A worker with skill w works l hours, earns z = w l, and has utility
 
-    z - tax(z) + rebate - c l^x          c: labor_cost, x: labor_exponent, e = 1 / (x - 1)
+    z - tax(z) + rebate - c l^x - q      c: labor_cost, x: labor_exponent, e = 1 / (x - 1)
 
-Under a marginal rate t the best income is `potential * (1 - t)^e`, and costs z (1 - t) / x in
-effort. So a period takes no power per worker: only two per bracket.
+where q is its participation cost if l > 0. Under a marginal rate t the best income is
+`potential * (1 - t)^e`, and costs z (1 - t) / x in effort. So a period takes no power per worker:
+only two per bracket and type.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
 
 from econ_env.core.jit import inlined, kernel
 from econ_env.core.streams import Streams, fill_normal, uniform
-from econ_env.economics.brackets import Floats, bracket_top, fill_taxes
-from econ_env.economics.welfare import (
-    FIXED_WEIGHT_UTILITY,
-    INVERSE_INCOME_UTILITY,
-    ascending,
-    equality_and_total,
-    weighted_utility,
-)
+from econ_env.economics.brackets import Floats, bracket_top
 from econ_env.labor.state import Params, SkillLaw, Workers, workers_from, workers_of
 
 HUGE = 1e300  # stands in for infinity wherever it could meet a zero
 _TAIL_SHARE, _TAIL_START = 0.1, 1.2815515655446004  # the top tenth of a standard normal
 _SKIP = 4  # workers skipped at a time: one SIMD register
+_TIE = 1 + 1e-12  # a job must pay its cost this many times, so that rounding cannot break a tie
 
 
 class _Bracket(NamedTuple):
+    """What depends on the exponent is one number for all, or an array with one for each."""
+
     bottom: float
     top: float
-    bottom_power: float  # bottom ** x
-    top_power: float
+    bottom_power: Any  # bottom ** x
+    top_power: Any
     keep: float  # 1 - its rate
-    response: float  # keep ** e
+    response: Any  # keep ** e
     kept_below: float  # what is left of an income at its bottom
 
 
+class Powers(NamedTuple):
+    """Every power that a period on the rate grid takes, with the workers on the last axis."""
+
+    exponents: Floats
+    of_cutoffs: Floats  # cutoff ** x, and a last row for infinity
+    responses: Floats  # (1 - rate) ** e, for each rate on the grid
+
+
 @kernel
-def draw_skills(law: SkillLaw, streams: Streams, b: int, skill: Floats) -> None:
-    """Fill `skill` with a new population, from the stream of replica `b`."""
+def draw_skills(law: SkillLaw, normals: Floats, streams: Streams, b: int, skill: Floats) -> None:
+    """Fill `skill` with a new population, at these standard normal values or else at drawn ones."""
     spread = law.spread_low + (law.spread_high - law.spread_low) * uniform(streams, b)
-    fill_normal(streams, b, skill)
+    if not len(normals):
+        fill_normal(streams, b, skill)
+    for i in range(len(normals)):
+        skill[i] = normals[i]
     for i in range(len(skill)):
         log_skill = spread * skill[i]
         if law.pareto_tail and skill[i] > _TAIL_START:
@@ -53,7 +65,10 @@ def draw_skills(law: SkillLaw, streams: Streams, b: int, skill: Floats) -> None:
 
 @kernel
 def prepare(params: Params, block: Floats) -> float:
-    """Work out what follows from the skills. Returns mean untaxed income."""
+    """Work out what follows from the skills. Returns mean untaxed income.
+
+    Where nobody works with no tax, it returns the mean that they would earn if they did.
+    """
     workers = workers_of(block)
     for kind in params.kinds:
         max_effort = kind.labor_cost * params.max_hours**kind.exponent
@@ -64,7 +79,21 @@ def prepare(params: Params, block: Floats) -> float:
     for i in range(len(workers.skill)):
         workers.untaxed_income[i] = min(workers.potential[i], workers.skill[i] * params.max_hours)
         total += workers.untaxed_income[i]
-    return max(total / len(workers.skill), 1 / HUGE)
+    earned = _leave_out_the_idle(params, workers) if len(params.participation_costs) else 0.0
+    return max((earned if earned > 0 else total) / len(workers.skill), 1 / HUGE)
+
+
+@inlined
+def _leave_out_the_idle(params: Params, workers: Workers) -> float:
+    """Those who stay at home with no tax have no untaxed income. Returns that of the others."""
+    total = 0.0
+    for kind in params.kinds:
+        for i in range(kind.start, kind.stop):
+            effort = min(workers.potential[i] / kind.exponent, workers.max_effort[i])
+            if workers.untaxed_income[i] - effort <= params.participation_costs[i] * _TIE:
+                workers.untaxed_income[i] = 0.0
+            total += workers.untaxed_income[i]
+    return total
 
 
 @inlined
@@ -80,6 +109,29 @@ def choose_hours(params: Params, block: Floats, cutoffs: Floats, rates: Floats) 
     for kind in params.kinds:
         workers = workers_from(block, kind.start, kind.stop)
         respond(workers, kind.exponent, params.max_hours, cutoffs, rates, True)
+    _take_jobs(workers_of(block), params.participation_costs)
+
+
+@kernel
+def choose_hours_on_grid(
+    params: Params,
+    workers: Workers,
+    cutoffs: Floats,
+    rates: Floats,
+    levels: NDArray[np.int64],
+    powers: Powers,
+) -> None:
+    """The same, for rates at these levels of the grid, at a speed that does not depend on types."""
+    _stay_home(workers)
+    kept_below = 0.0
+    for k in range(len(cutoffs)):
+        bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
+        low, high = powers.of_cutoffs[k], powers.of_cutoffs[k + 1]
+        bracket = _Bracket(bottom, top, low, high, keep, powers.responses[levels[k]], kept_below)
+        _consider(workers, powers.exponents, params.max_hours, bracket, 0)
+        kept_below += keep * (top - bottom)
+    _count_hours(workers, params.max_hours)
+    _take_jobs(workers, params.participation_costs)
 
 
 @kernel
@@ -88,8 +140,7 @@ def respond(
 ) -> None:
     """The best of the best points of all brackets, for workers who share the exponent `x`."""
     n = len(workers.skill)
-    for i in range(n):
-        workers.income[i] = workers.effort[i] = workers.scratch[i] = 0.0
+    _stay_home(workers)
     kept_below = bottom_power = 0.0
     for k in range(len(cutoffs)):
         bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
@@ -102,52 +153,60 @@ def respond(
         bracket = _Bracket(bottom, top, bottom_power, top_power, keep, response, kept_below)
         _consider(workers, x, max_hours, bracket, first)
         kept_below, bottom_power = kept_below + keep * (top - bottom), top_power
-    for i in range(n):
+    _count_hours(workers, max_hours)
+
+
+@inlined
+def _stay_home(workers: Workers) -> None:
+    """`scratch` holds what each worker's best point so far gains over staying at home."""
+    for i in range(len(workers.skill)):
+        workers.income[i] = workers.effort[i] = workers.scratch[i] = 0.0
+
+
+@inlined
+def _count_hours(workers: Workers, max_hours: float) -> None:
+    for i in range(len(workers.skill)):
         workers.hours[i] = min(workers.income[i] / max(workers.skill[i], 1 / HUGE), max_hours)
 
 
 @inlined
-def _consider(workers: Workers, x: float, max_hours: float, bracket: _Bracket, first: int) -> None:
+def _take_jobs(workers: Workers, costs: Floats) -> None:
+    """Those whose best point does not pay for their participation cost stay at home."""
+    for i in range(len(costs)):
+        works = 1.0 if workers.scratch[i] > costs[i] * _TIE else 0.0
+        workers.hours[i] *= works
+        workers.income[i] *= works
+        workers.effort[i] = works * (workers.effort[i] + costs[i])
+
+
+def _own(values: Any, i: int) -> float:
+    """Worker i's value, of one for all or one for each."""
+    return values[i] if np.ndim(values) else values
+
+
+@numba.extending.overload(_own, jit_options={"forceinline": True, "_nrt": False})
+def _compile_own(values, i):  # type: ignore[no-untyped-def]  # numba compares the signatures
+    is_array = isinstance(values, numba.types.Array)
+    return (lambda values, i: values[i]) if is_array else (lambda values, i: values)
+
+
+@inlined
+def _consider(workers: Workers, x: Any, max_hours: float, bracket: _Bracket, first: int) -> None:
     """Move each worker from `first` on to the bracket's best point, if it beats the best so far."""
     skill, potential = workers.skill[first:], workers.potential[first:]
     cost_scale, best = workers.cost_scale[first:], workers.scratch[first:]
     income, effort = workers.income[first:], workers.effort[first:]
     max_effort = workers.max_effort[first:]
-    cost_per_coin = bracket.keep / x
     for i in range(len(skill)):
-        wanted, most = potential[i] * bracket.response, skill[i] * max_hours
+        wanted, most = potential[i] * _own(bracket.response, i), skill[i] * max_hours
         z = min(min(max(wanted, bracket.bottom), bracket.top), most)
         # Effort rises with income, so clipping the one is clipping the other.
-        cost = max(wanted * cost_per_coin, cost_scale[i] * bracket.bottom_power)
-        cost = min(min(cost, cost_scale[i] * bracket.top_power), max_effort[i])
+        cost = wanted * (bracket.keep / _own(x, i))
+        cost = max(cost, cost_scale[i] * _own(bracket.bottom_power, i))
+        cost = min(min(cost, cost_scale[i] * _own(bracket.top_power, i)), max_effort[i])
         value = bracket.kept_below + bracket.keep * (z - bracket.bottom) - cost
         better = (value > best[i] * (1 + 1e-14)) & (most >= bracket.bottom)  # a tie stays lower
         new = 1.0 if better else 0.0  # blending is three times as fast as a masked store
         income[i] = new * z + (1 - new) * income[i]
         effort[i] = new * cost + (1 - new) * effort[i]
         best[i] = new * value + (1 - new) * best[i]
-
-
-@kernel
-def settle(
-    params: Params, workers: Workers, cutoffs: Floats, rates: Floats
-) -> tuple[float, float, float]:
-    """Tax and rebate the incomes. Returns welfare, equality and productivity."""
-    income, effort = workers.income, workers.effort
-    tax, coin, utility = workers.tax, workers.coin, workers.utility
-    rebate = fill_taxes(income, cutoffs, rates, tax) / len(income)
-    rebate *= params.rebated if rebate > 0 else 1.0  # nothing is spent from a deficit
-    for i in range(len(income)):
-        coin[i] = income[i] - tax[i] + rebate
-    for i in range(len(params.rebate_shares)):
-        coin[i] += rebate * (params.rebate_shares[i] - 1)
-    for i in range(len(income)):
-        utility[i] = coin[i] - effort[i]
-    equality, productivity = equality_and_total(ascending(coin, workers.scratch))
-    if params.welfare == INVERSE_INCOME_UTILITY:
-        welfare = weighted_utility(utility, income, params.income_floor)
-    elif params.welfare == FIXED_WEIGHT_UTILITY:
-        welfare = weighted_utility(utility, workers.untaxed_income, params.income_floor)
-    else:  # the caller replaces this under a custom function
-        welfare = equality * productivity / len(income)
-    return welfare, equality, productivity

@@ -34,6 +34,7 @@ QUICK = Effort(n_pools=1, pool_size=60, n_children=300, n_generations=14)
 FEW_BRACKETS = 7
 _APART = Effort(n_pools=8, pool_size=40, n_children=300, n_generations=1)  # generations a bracket
 _MERGED = Effort(n_pools=1, pool_size=320, n_children=400, n_generations=4)
+_NEARBY = Effort(n_pools=1, pool_size=30, n_children=200, n_generations=12)
 
 
 def search(objective: Objective, n_levels: int, n_brackets: int, effort: Effort) -> Indices:
@@ -43,6 +44,12 @@ def search(objective: Objective, n_levels: int, n_brackets: int, effort: Effort)
         return polish(objective, _breed_apart(objective, n_levels, n_brackets, rng)[-3:], n_levels)
     pools = [_breed(objective, n_levels, n_brackets, effort, rng) for _ in range(effort.n_pools)]
     return polish(objective, np.vstack([pool[-3:] for pool in pools]), n_levels)
+
+
+def refine(objective: Objective, start: Indices, n_levels: int) -> Indices:
+    """The best found near `start`, which is the best for a similar objective."""
+    mate = partial(_shift, n_levels=n_levels, rng=np.random.default_rng(0))
+    return polish(objective, _evolve(objective, start[None], _NEARBY, mate)[-1:], n_levels)
 
 
 def polish(objective: Objective, starts: Indices, n_levels: int) -> Indices:

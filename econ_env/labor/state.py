@@ -21,16 +21,21 @@ class Params(NamedTuple):
     """The keywords that a period's rules read."""
 
     max_hours: float
-    rebated: float  # the share of revenue
-    income_floor: float
+    revenue_requirement: float
+    rebated: float  # the share of the revenue beyond that
     welfare: int
+    income_floor: float
+    inequality_aversion: float
     kinds: NDArray[np.void]
     rebate_shares: Floats
+    participation_costs: Floats
 
     @classmethod
     def of(cls, config: LaborConfig, population: Population) -> "Params":
-        state = 1 - config.public_spending, config.income_floor, welfare_code(config.welfare)
-        return cls(config.max_hours, *state, population.kinds, population.rebate_shares)
+        budget = config.revenue_requirement, 1 - config.public_spending
+        objective = welfare_code(config.welfare), config.income_floor, config.inequality_aversion
+        people = population.kinds, population.rebate_shares, population.participation_costs
+        return cls(config.max_hours, *budget, *objective, *people)
 
 
 class SkillLaw(NamedTuple):
@@ -56,7 +61,7 @@ class Workers(NamedTuple):
     untaxed_income: Floats
     hours: Floats
     income: Floats
-    effort: Floats  # the utility cost of the hours
+    effort: Floats  # the utility cost of the hours, and of working at all
     tax: Floats
     coin: Floats  # income after tax and rebate
     utility: Floats

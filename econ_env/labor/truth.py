@@ -7,7 +7,13 @@ import numpy as np
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.ladder import BOUND
 from econ_env.labor.config import LaborConfig
-from econ_env.labor.optimum import best_flat_rate, best_on_grid, mirrlees_bound
+from econ_env.labor.optimum import (
+    best_flat_rate,
+    best_on_grid,
+    mirrlees_bound,
+    share_under_floor,
+    warn_of_floor,
+)
 from econ_env.labor.search import QUICK, THOROUGH
 from econ_env.labor.trial import Trial
 
@@ -18,7 +24,9 @@ def best_rates(config: LaborConfig, populations: Floats) -> Floats:
     remember = isinstance(config.welfare, str) and config.n_workers <= 10_000
     solve = _solve if remember else _solve.__wrapped__
     # The quick search's rare misses average out over many populations, but not over one.
-    return np.array([solve(rules, each.tobytes(), len(populations) == 1) for each in populations])
+    found = [solve(rules, each.tobytes(), len(populations) == 1) for each in populations]
+    warn_of_floor(config, sum(share for _, share in found) / len(found))
+    return np.array([rates for rates, _ in found])
 
 
 def best_flat_rates(config: LaborConfig, populations: Floats) -> Floats:
@@ -27,7 +35,8 @@ def best_flat_rates(config: LaborConfig, populations: Floats) -> Floats:
 
 def bounds(config: LaborConfig, populations: Floats) -> dict[str, Floats]:
     """The Mirrlees bound as an episode's return, where it holds."""
-    if config.has_types or config.public_spending or config.welfare != "fixed_weight_utility":
+    is_plain = not (config.has_types or config.has_participation_costs or config.public_spending)
+    if not is_plain or config.welfare != "fixed_weight_utility":
         return {}
     gains = []
     for trial in (Trial(config, skills) for skills in populations):
@@ -37,6 +46,8 @@ def bounds(config: LaborConfig, populations: Floats) -> dict[str, Floats]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _solve(rules: tuple, population: bytes, thorough: bool) -> Floats:
+def _solve(rules: tuple, population: bytes, thorough: bool) -> tuple[Floats, float]:
+    """The best rates, and the share of workers whom they leave under the floor."""
     config, skills = LaborConfig.model_construct(**dict(rules)), np.frombuffer(population)
-    return best_on_grid(Trial(config, skills), THOROUGH if thorough else QUICK).rates
+    rates = best_on_grid(trial := Trial(config, skills), THOROUGH if thorough else QUICK).rates
+    return rates, share_under_floor(trial, rates)

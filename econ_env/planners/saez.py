@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from curricula import checks
 from econ_env.config import EconomyConfig, PopulationConfig
+from econ_env.economics import saez
 from econ_env.economics.brackets import Floats
-from econ_env.economics.saez import inverse_income_weights, rank_weights, saez_rates
+from econ_env.economics.objectives import Allocation
 from econ_env.economy import Economy
 from econ_env.planners.base import Planner
 
@@ -18,6 +19,8 @@ _MEMORY = ("responses", "pool", "rates", "n_updates")
 _FEW_WORKERS, _POOL_SIZE = 20, 2000
 _MIN_STEP = 0.02  # so that it follows workers who are still changing
 _PRIOR_ELASTICITY, _ELASTICITY_RANGE = 0.5, (0.02, 10.0)
+_BY_INCOME = ("equality_productivity", "inverse_income_utility", "fixed_weight_utility")
+_GIFT = 1e-7  # of mean coin: the step of a numerical derivative
 
 
 class Saez(Planner):
@@ -28,6 +31,9 @@ class Saez(Planner):
     "inverse_income", as in the AI Economist. With under 20 workers, one period says little about
     the distribution, so recent incomes are pooled across periods and episodes, and its
     rates carry over from one batch of episodes to the next.
+
+    Under participation costs it also estimates how many stop working, bracket by bracket, and its
+    rates may then be negative.
     """
 
     def __init__(self, elasticity: float | None = None, weights: str = "welfare") -> None:
@@ -62,6 +68,10 @@ class Saez(Planner):
         carried = self._rates[0] if self._n_updates else np.zeros(self.config.n_brackets)
         self._rates = np.tile(carried, (economy.n_envs, 1))
         self._seen: list[tuple[Floats, Floats]] = []  # the first and the latest (incomes, rates)
+        self._economy = economy
+        self._welfare = self.config.welfare if self.weights == "welfare" else _BY_INCOME[1]
+        self._has_costs = getattr(self.config, "has_participation_costs", False)
+        self._participation = np.zeros(self.config.n_brackets)  # the elasticities, as estimated
 
     @property
     def estimated_elasticity(self) -> float:
@@ -76,7 +86,12 @@ class Saez(Planner):
         if self._seen:
             self._note_responses(*self._seen[-1], incomes, in_force)
         self._seen = [*self._seen[:1], (incomes, in_force)]
-        sample = np.stack([incomes, self._seen[0][0]])
+        untaxed = self._seen[0][0]
+        rows = [incomes, untaxed if self._welfare in _BY_INCOME else self._utility_weights()]
+        if self._has_costs:
+            self._note_exits(untaxed, incomes, in_force)
+            rows.append(self._participation[self._bracket_of(np.where(untaxed, untaxed, incomes))])
+        sample = np.stack(rows)
         if incomes.shape[1] < _FEW_WORKERS:
             sample = self._pooled(sample)
         if sample[0].any():
@@ -86,16 +101,40 @@ class Saez(Planner):
             self._rates = self._rates + step * (self._formula(*sample) - self._rates)
         return self._rates
 
-    def _formula(self, incomes: Floats, untaxed: Floats) -> Floats:
-        welfare = self.config.welfare if self.weights == "welfare" else None
-        if welfare == "equality_productivity":
-            weights = rank_weights(incomes)
-        else:
-            judged = untaxed if welfare == "fixed_weight_utility" else incomes
-            weights = inverse_income_weights(judged, self.config.income_floor)
+    def _formula(self, incomes: Floats, basis: Floats, participation: Any = None) -> Floats:
+        """`basis` holds the untaxed incomes, or the weights themselves where they need utility."""
+        weights, config = basis, self.config
+        if self._welfare == "equality_productivity":
+            weights = saez.rank_weights(incomes)
+        elif self._welfare in _BY_INCOME:
+            judged = basis if self._welfare == "fixed_weight_utility" else incomes
+            weights = saez.inverse_income_weights(judged, config.income_floor)
         elasticity = self.elasticity or self.estimated_elasticity
-        rates = saez_rates(incomes, weights / self._worth(weights), self._cutoffs, elasticity)
-        return rates.clip(0, self.config.rate_max)
+        known = incomes, weights / self._worth(weights), self._cutoffs, elasticity
+        if participation is None:
+            return saez.saez_rates(*known).clip(0, config.rate_max)
+        rates = saez.saez_rates_with_participation(*known, participation, config.rate_min)
+        return rates.clip(max=config.rate_max)
+
+    def _utility_weights(self) -> Floats:
+        """What a coin for each worker adds to welfare, with a mean of 1."""
+        economy, config = self._economy, self.config
+        people = [economy.snapshot(replica) for replica in range(economy.n_envs)]
+        income, coin, utility = (np.stack([p[name] for p in people]) for name in Allocation._fields)
+        step = _GIFT * np.maximum(np.abs(coin).mean(axis=1, keepdims=True), 1e-30)
+        utility_of_coin = np.maximum(coin, 1.0) ** -getattr(config, "eta", 0.0)
+        if function := config.own_welfare:
+            # Where coin carries over, the function is shown it as income too.
+            shown = Allocation(coin if economy.cumulative else income, coin, utility)
+            gift = Allocation(step * economy.cumulative, step, step * utility_of_coin)
+            weights = saez.measured_weights(function, shown, gift)
+        elif config.welfare == "rawlsian":
+            weights = saez.rawlsian_weights(utility) * utility_of_coin
+        else:
+            floor, aversion = config.income_floor, config.inequality_aversion
+            weights = saez.isoelastic_weights(utility, floor, aversion) * utility_of_coin
+        mean = weights.mean(axis=1, keepdims=True)  # 0 if it does not care who has the coin
+        return np.divide(weights, mean, out=np.ones_like(weights), where=mean > 0)
 
     def _worth(self, weights: Floats) -> Floats:
         """What a coin of revenue is worth: the weights of those it reaches, less what is spent."""
@@ -107,11 +146,14 @@ class Saez(Planner):
         earning = sample[:, sample[0].any(axis=1)].reshape(len(sample), -1)
         size = max(_POOL_SIZE, self.config.n_periods * sample[0].size)  # at least whole episodes
         size -= size % sample.shape[-1]  # and whole populations
-        self._pool = np.hstack([self._pool, earning])[:, -size:]
+        self._pool = np.hstack([self._pool.reshape(len(sample), -1), earning])[:, -size:]
         return self._pool
 
+    def _bracket_of(self, incomes: Floats) -> Any:
+        return np.searchsorted(self._cutoffs[1:], incomes)
+
     def _marginal(self, incomes: Floats, rates: Floats) -> Floats:
-        return np.take_along_axis(rates, np.searchsorted(self._cutoffs[1:], incomes), axis=1)
+        return np.take_along_axis(rates, self._bracket_of(incomes), axis=1)
 
     def _note_responses(self, old: Floats, old_rates: Floats, new: Floats, rates: Floats) -> None:
         """Record d log(income) / d log(1 - marginal rate), for workers who are not at a kink."""
@@ -120,3 +162,14 @@ class Saez(Planner):
         usable &= ~np.isin(old, self._cutoffs) & ~np.isin(new, self._cutoffs)
         responses = np.log(new[usable] / old[usable]) / np.log(kept[usable] / kept_old[usable])
         self._responses = np.append(self._responses, responses)[-50_000:]
+
+    def _note_exits(self, untaxed: Floats, incomes: Floats, rates: Floats) -> None:
+        """Estimate d log(employment) / d log(pay after tax), by the bracket of untaxed income."""
+        taxes = (saez.bracket_parts(untaxed, self._cutoffs) * rates[:, None]).sum(axis=-1)
+        brackets = np.where(untaxed > 0, self._bracket_of(untaxed), -1)
+        for k in np.unique(brackets[brackets >= 0]):
+            own = brackets == k
+            kept, stayed = 1 - taxes[own].sum() / untaxed[own].sum(), np.mean(incomes[own] > 0)
+            if 0 < kept < 0.98:
+                stayed = max(stayed, 0.5 / own.sum())
+                self._participation[k] = min(np.log(stayed) / np.log(kept), _ELASTICITY_RANGE[1])

@@ -13,10 +13,10 @@ from econ_env.economics.brackets import Floats, fill_taxes
 from econ_env.economics.distribution import summarize
 from econ_env.economics.welfare import (
     CUSTOM,
-    INVERSE_INCOME_UTILITY,
+    EQUALITY_PRODUCTIVITY,
     ascending,
     equality_and_total,
-    weighted_utility,
+    utility_welfare,
 )
 from econ_env.world import market
 from econ_env.world.actions import (
@@ -188,10 +188,11 @@ def appraise(world: World, rewards: Floats) -> None:
         ranked = ascending(coins, world.scratch[2])
         outcome.equality, outcome.productivity = equality_and_total(ranked)
     if params.welfare != CUSTOM:  # which is the caller's to work out
-        if params.welfare == INVERSE_INCOME_UTILITY:
-            welfare = weighted_utility(utilities, coins, params.income_floor)
-        else:
+        if params.welfare == EQUALITY_PRODUCTIVITY:
             welfare = outcome.equality * outcome.productivity / len(coins)
+        else:
+            floor, aversion = params.income_floor, params.inequality_aversion
+            welfare = utility_welfare(params.welfare, utilities, coins, floor, aversion)
         outcome.reward, outcome.welfare = welfare - outcome.welfare, welfare
 
 

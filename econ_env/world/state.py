@@ -76,6 +76,7 @@ class Params(NamedTuple):
     labor_cost: float
     income_floor: float
     welfare: int
+    inequality_aversion: float
 
     @classmethod
     def of(cls, config: WorldConfig) -> "Params":
@@ -87,6 +88,7 @@ class Params(NamedTuple):
             config.labor_cost,
             config.income_floor,
             welfare_code(config.welfare),
+            config.inequality_aversion,
         )
         return cls(config.period_length, config.n_periods, scale, *labors, *objectives)
 
