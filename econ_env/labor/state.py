@@ -32,10 +32,17 @@ class Params(NamedTuple):
 
     @classmethod
     def of(cls, config: LaborConfig, population: Population) -> "Params":
-        budget = config.revenue_requirement, 1 - config.public_spending
-        objective = welfare_code(config.welfare), config.income_floor, config.inequality_aversion
-        people = population.kinds, population.rebate_shares, population.participation_costs
-        return cls(config.max_hours, *budget, *objective, *people)
+        return cls(
+            config.max_hours,
+            config.revenue_requirement,
+            1 - config.public_spending,
+            welfare_code(config.welfare),
+            config.income_floor,
+            config.inequality_aversion,
+            population.kinds,
+            population.rebate_shares,
+            population.participation_costs,
+        )
 
 
 class SkillLaw(NamedTuple):

@@ -75,22 +75,17 @@ class Params(NamedTuple):
     eta: float
     labor_cost: float
     income_floor: float
-    welfare: int
     inequality_aversion: float
+    welfare: int
 
     @classmethod
     def of(cls, config: WorldConfig) -> "Params":
         chance = max(config.regen_prob, 1e-300)
         scale = -1 / math.log1p(-chance) if chance < 1 else 0.0
         labors = config.build_labor, config.move_labor, config.gather_labor, config.order_labor
-        objectives = (
-            config.eta,
-            config.labor_cost,
-            config.income_floor,
-            welfare_code(config.welfare),
-            config.inequality_aversion,
-        )
-        return cls(config.period_length, config.n_periods, scale, *labors, *objectives)
+        tastes = config.eta, config.labor_cost, config.income_floor, config.inequality_aversion
+        welfare = welfare_code(config.welfare)
+        return cls(config.period_length, config.n_periods, scale, *labors, *tastes, welfare)
 
 
 class State(NamedTuple):
