@@ -20,7 +20,7 @@ from econ_env.economics.brackets import US_RATES, Floats
 from econ_env.economics.saez import inverse_income_weights
 from econ_env.labor.config import MAX_SKILL, LaborConfig
 from econ_env.labor.economy import LaborEconomy
-from econ_env.labor.participation import offer_jobs, participation_costs
+from econ_env.labor.participation import Jobs, offer_jobs, participation_costs
 from econ_env.labor.slices import amounts, for_each, slice_means
 
 _ROUNDING = 1e-9
@@ -89,9 +89,7 @@ def calibrate(
     jobs = offer_jobs(targets, responses) if responses[targets > 0].any() else None
     keywords, missed = _fit(targets if jobs is None else jobs.incomes, rates, keywords)
     if jobs is not None:
-        at_work = _play(LaborConfig.parse(keywords), rates)
-        pay, effort = at_work["income"] - at_work["tax"], at_work["coin"] - at_work["utility"]
-        keywords["participation_cost"] = participation_costs(jobs, pay, effort).tolist()
+        keywords["participation_cost"] = _costs(jobs, LaborConfig.parse(keywords), rates).tolist()
     missed &= targets > 0
     pull = inverse_income_weights(targets, config.income_floor)
     today = {"status_quo": rates.tolist(), "status_quo_cutoffs": list(config.bracket_cutoffs)}
@@ -166,6 +164,13 @@ def _fit(targets: Floats, rates: Floats, keywords: dict[str, Any]) -> tuple[dict
         theirs = config.model_copy(update={"labor_exponent": x[missed] if is_own else x})
         skills[missed] = _nearest(skills[missed], targets[missed], rates, theirs)
     return keywords | {"skills": skills.tolist()}, missed
+
+
+def _costs(jobs: Jobs, all_at_work: LaborConfig, rates: Floats) -> Floats:
+    workers = _play(all_at_work, rates)
+    x = np.resize(all_at_work.labor_exponent, all_at_work.n_workers)
+    effort = np.ravel(all_at_work.labor_cost)[0] * workers["hours"] ** x
+    return participation_costs(jobs, workers["income"] - workers["tax"], effort)
 
 
 def _rates(under: Any, config: LaborConfig) -> Floats:

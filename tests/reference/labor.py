@@ -11,6 +11,9 @@ class Labor:
     labor_cost: float = 0.0005
     labor_exponent: float = 3.5
     welfare: str = "equality_productivity"
+    participation_cost: tuple = (0,)
+    revenue_requirement: float = 0
+    inequality_aversion: float = 1
 
     def brackets(self):
         return zip(self.bracket_cutoffs, [*self.bracket_cutoffs[1:], math.inf], strict=True)
@@ -19,12 +22,12 @@ class Labor:
         parts = [max(0, min(income, top) - bottom) for bottom, top in self.brackets()]
         return sum(rate * part for rate, part in zip(rates, parts, strict=True))
 
-    def payoff(self, skill, hours, rates):
+    def payoff(self, skill, hours, rates, cost=0):
         """Utility before the rebate."""
-        effort = self.labor_cost * hours**self.labor_exponent
+        effort = self.labor_cost * hours**self.labor_exponent + (cost if hours > 0 else 0)
         return skill * hours - self.tax(skill * hours, rates) - effort
 
-    def best_hours(self, skill, rates):
+    def best_hours(self, skill, rates, cost=0):
         if skill == 0:
             return 0.0
         options = [0.0]
@@ -32,28 +35,41 @@ class Labor:
             wage = skill * (1 - rate) / (self.labor_cost * self.labor_exponent)
             wanted = wage ** (1 / (self.labor_exponent - 1))
             options.append(min(max(wanted, bottom / skill), top / skill, self.max_hours))
-        best = max(self.payoff(skill, hours, rates) for hours in options)
-        return min(h for h in options if self.payoff(skill, h, rates) >= best * (1 - 1e-13))
+        best = max(self.payoff(skill, hours, rates, cost) for hours in options)
+        return min(h for h in options if self.payoff(skill, h, rates, cost) >= best * (1 - 1e-13))
 
     def play(self, skills, rates):
-        n = len(skills)
-        hours = [self.best_hours(skill, rates) for skill in skills]
+        n, costs = len(skills), self.participation_cost
+        people = [(skill, costs[i % len(costs)]) for i, skill in enumerate(skills)]
+        hours = [self.best_hours(skill, rates, cost) for skill, cost in people]
         income = [skill * h for skill, h in zip(skills, hours, strict=True)]
         tax = [self.tax(z, rates) for z in income]
-        coin = [z - t + sum(tax) / n for z, t in zip(income, tax, strict=True)]
+        rebate = sum(tax) / n - self.revenue_requirement
+        coin = [z - t + rebate for z, t in zip(income, tax, strict=True)]
         utility = [
-            self.payoff(w, h, rates) + sum(tax) / n for w, h in zip(skills, hours, strict=True)
+            self.payoff(w, h, rates, q) + rebate for (w, q), h in zip(people, hours, strict=True)
         ]
-        gini = (
-            sum(abs(a - b) for a in coin for b in coin) / (2 * n * sum(coin)) if any(income) else 0
-        )
-        equality = 1 - gini * n / (n - 1)
+        mean, gaps = sum(coin) / n, sum(abs(a - b) for a in coin for b in coin) / (2 * n * (n - 1))
         if self.welfare == "equality_productivity":
-            welfare = equality * sum(coin) / n
+            welfare = mean - gaps
         else:
-            untaxed = [skill * self.best_hours(skill, [0] * len(rates)) for skill in skills]
-            basis = untaxed if self.welfare == "fixed_weight_utility" else income
-            weights = [1 / max(z, 1) for z in basis]
-            welfare = sum(g * u for g, u in zip(weights, utility, strict=True)) / sum(weights)
+            untaxed = [w * self.best_hours(w, [0] * len(rates), q) for w, q in people]
+            welfare = self.judge(utility, untaxed if "fixed" in self.welfare else income)
         workers = {"hours": hours, "income": income, "tax": tax, "coin": coin, "utility": utility}
-        return workers, {"welfare": welfare, "equality": equality, "productivity": sum(coin)}
+        return workers, {
+            "welfare": welfare,
+            "equality": 1 - gaps / abs(mean) if mean else 1,
+            "productivity": sum(coin),
+            "employment": sum(h > 0 for h in hours) / n,
+        }
+
+    def judge(self, utility, income):
+        counted, order = [max(u, 1) for u in utility], 1 - self.inequality_aversion
+        if self.welfare == "rawlsian":
+            return min(utility)
+        if self.welfare == "isoelastic_utility" and order == 0:
+            return math.exp(sum(map(math.log, counted)) / len(counted))
+        if self.welfare == "isoelastic_utility":
+            return (sum(u**order for u in counted) / len(counted)) ** (1 / order)
+        weights = [1 / max(z, 1) for z in income]
+        return sum(g * u for g, u in zip(weights, utility, strict=True)) / sum(weights)

@@ -1,3 +1,4 @@
+import csv
 import re
 import subprocess
 import sys
@@ -130,3 +131,29 @@ def test_no_edit_to_a_config_is_lost(run, tmp_path):
 def test_other_commands_start_without_pandas():
     code = "import sys, baselines.cli; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_table_sets_the_file_beside_the_fitted_economy(run, tmp_path):
+    flags = "--under 25% --weights w --workers 2 --table fit.csv"
+    code, text = run("income,w\n0,1\n40,2\n120,1\n", *flags.split())
+    assert code == 0, text
+    _, *rows = csv.reader((tmp_path / "fit.csv").read_text().splitlines())
+    figures = {name: [float(cell) for cell in cells] for name, *cells in rows}
+    assert figures["revenue per worker"] == pytest.approx([12.5, 12.5])
+    assert figures["employed, %"] == [75, 100]
+    assert figures["Gini before tax"] == pytest.approx([0.45, 0.3])
+    assert figures["Gini after tax"] == pytest.approx([0.45 * 0.75, 0.3 * 0.75])
+    assert figures["top 10% before tax, %"] == pytest.approx([24, 16])
+    assert "top 1% after tax" in text
+    assert load_config("x.yaml").env["status_quo"] == [0.25] * 7
+
+
+def test_an_elasticity_is_a_number_or_a_column(run):
+    saved = "income,e\n0,0.25\n20,0.25\n50,0.5\n"
+    assert run(saved, "--elasticity", "e", "--participation-elasticity", "0.5")[0] == 0
+    env = load_config("x.yaml").env
+    assert env["labor_exponent"] == [5, 5, 3]
+    assert min(env["skills"]) > 0
+    assert env["participation_cost"][0] > 0
+    assert "no column named 'f'" in run(saved, "--elasticity", "f")[1]
+    assert "would overwrite in.csv" in run(saved, "--table", "in.csv")[1]

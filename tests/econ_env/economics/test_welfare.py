@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from econ_env.economics.distribution import summarize, summary_names
-from econ_env.economics.welfare import ascending, equality_and_total
+from econ_env.economics.welfare import ascending, equality_and_total, power_mean
 
 
 def equality(values):
@@ -29,3 +29,14 @@ def test_the_summary_of_a_small_population():
     summary = dict(zip(summary_names("income", 2), out.tolist(), strict=True))
     assert (summary["income_worker_share_0"], summary["income_base_share_1"]) == (0.75, 50 / 80)
     assert summary["income_p100"] == pytest.approx(np.log(7) / 2)
+
+
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=30))
+def test_sorting_keeps_every_value(values):
+    assert ascending(np.array(values, float), np.empty(len(values))).tolist() == sorted(values)
+
+
+@pytest.mark.parametrize(("order", "mean"), [(1, 7), (0, 4), (-1, 16 / 7), (-999, 1.0011)])
+def test_power_means_count_nobody_under_the_floor(order, mean):
+    utilities = np.tile([-5, 4, 16.0], 500) * 1e9
+    assert power_mean(utilities, 1e9, float(order)) == pytest.approx(mean * 1e9, rel=1e-4)

@@ -22,6 +22,9 @@ def economies(draw):
         "labor_cost": draw(st.sampled_from([0.0005, 0.02])),
         "labor_exponent": draw(st.sampled_from([1.3, 2, 3.5, 8])),
         "welfare": draw(st.sampled_from(WELFARE_NAMES)),
+        "inequality_aversion": draw(st.sampled_from([0, 0.5, 1, 3])),
+        "revenue_requirement": draw(st.sampled_from([0, 0, 7])),
+        "participation_cost": draw(st.sampled_from([[0], [3], rng.exponential(30, len(skills))])),
     }
     action = draw(st.lists(st.integers(0, 30), min_size=n_brackets, max_size=n_brackets))
     return skills.tolist(), keywords, action
@@ -46,8 +49,11 @@ def test_a_period_equals_the_reference(case):
         np.testing.assert_allclose(snapshot[name], values, rtol=1e-9, atol=1e-9, err_msg=name)
     assert {name: info[name] for name in totals} == pytest.approx(totals, rel=1e-9, abs=1e-9)
     gain = totals["welfare"] - untaxed_totals["welfare"]
+    if not any(untaxed["income"]):
+        untaxed, _ = Labor(**keywords | {"participation_cost": [0]}).play(skills, [0] * len(action))
     assert reward == pytest.approx(gain / np.mean(untaxed["income"]), abs=1e-8)
-    assert snapshot["coin"].sum() == pytest.approx(snapshot["income"].sum()), "taxes equal rebates"
+    kept = snapshot["income"].mean() - snapshot["coin"].mean()
+    assert kept == pytest.approx(keywords["revenue_requirement"], abs=1e-6), "the rest is rebated"
 
 
 @settings(max_examples=40)
@@ -56,10 +62,11 @@ def test_no_other_hours_pay_better(case):
     skills, keywords, _ = case
     snapshot, _, info = play(*case)
     economy, rates = Labor(**keywords), info["rates"].tolist()
-    for skill, hours in zip(skills, snapshot["hours"], strict=True):
-        tried = (economy.payoff(skill, h, rates) for h in np.linspace(0, economy.max_hours, 500))
+    costs = np.resize(economy.participation_cost, len(skills))
+    for skill, hours, q in zip(skills, snapshot["hours"], costs, strict=True):
+        tried = (economy.payoff(skill, h, rates, q) for h in np.linspace(0, economy.max_hours, 500))
         assert 0 <= hours <= economy.max_hours
-        assert economy.payoff(skill, hours, rates) >= max(tried) - 1e-9
+        assert economy.payoff(skill, hours, rates, q) >= max(tried) - 1e-9
 
 
 def test_a_tie_goes_to_the_lower_income():
