@@ -17,7 +17,7 @@ nav:
   - index.md
   - tutorial.md
   - Environments: [labor.md, dynamic.md, flat.md, world.md, learning.md, multi-agent.md]
-  - Your own economy: [own-economy.md, calibration.md]
+  - Your own economy: [own-economy.md, calibration.md, reform.md]
   - Training: [curricula.md, sb3.md, runs.md, two-level.md, tuning.md, scoring.md]
   - Findings: [results.md, studies.md, limits.md]
   - Reference: [ai-economist.md, api.md, architecture.md, contributing.md]

@@ -34,7 +34,7 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
     for (period, taxed), *others in zip(*plays, strict=True):
         workers, untaxed, today = taxed.workers, others[0][1].workers, others[-1][1].workers
         if period == 0:
-            by_skill = workers.skill.argsort(kind="stable")
+            by_skill = workers.potential.argsort(kind="stable")  # comparable between types
             unit = np.maximum(workers.income.mean(axis=1)[:, None], 1e-300)
             reached.append(workers.income.max(axis=1)[:, None] > config.bracket_cutoffs)
             people.append(np.histogram(workers.income, [*config.bracket_cutoffs, np.inf])[0])
@@ -99,7 +99,7 @@ def for_tables(figures: Mapping[str, Any]) -> dict[str, float]:
 
 def _by_income(workers: Any) -> Any:
     """From the lowest income up, and by skill among those who earn the same."""
-    return np.lexsort((workers.skill, workers.income))
+    return np.lexsort((workers.potential, workers.income))
 
 
 def _chart(gains: list[float]) -> dict[str, Any]:

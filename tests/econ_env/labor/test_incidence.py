@@ -33,3 +33,8 @@ def test_winners_and_losers_are_counted_against_the_status_quo():
     back = reform(0, status_quo=[0.5]).deciles
     assert back == {"gains": [-1, 3.5], "winners": [0, 1], "losers": [1, 0]}
     assert reform(0.5, status_quo=[0.5]).deciles["winners"] == [0, 0]
+
+
+def test_workers_of_different_types_are_ranked_by_what_they_could_earn():
+    same_incomes = {"skills": [4, 20], "labor_cost": [0.5, 50]}
+    assert reform(0.5, **same_incomes).incidence["gains_by_skill"] == pytest.approx([0.1, -0.35])
