@@ -15,7 +15,7 @@ def inequality(amounts: Floats, weights: ArrayLike | None = None) -> dict[str, F
     if weights is None:
         ranked, mass = np.sort(amounts), np.full(amounts.shape[-1], 1 / amounts.shape[-1])
     else:
-        order = amounts.argsort()
+        order = amounts.argsort(kind="stable")  # which is quick where they are in order
         ranked = np.take_along_axis(amounts, order, -1)
         mass = np.take_along_axis(np.broadcast_to(weights, amounts.shape), order, -1)
         mass = mass / mass.sum(axis=-1, keepdims=True)

@@ -77,7 +77,7 @@ def equality_and_total(ranked: Floats) -> tuple[float, float]:
     for i in range(n):
         total += ranked[i]
         weighted += np.int32(n - 1 - i) * ranked[i]
-    equality = 2 * weighted / ((n - 1) * total) if total != 0 else 1.0
+    equality = (2 * weighted) / ((n - 1) * total) if total != 0 else 1.0
     return (equality if total >= 0 else 2 - equality), total  # Gini divides by the total's size
 
 

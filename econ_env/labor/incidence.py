@@ -84,6 +84,8 @@ def figures_under(
     incomes: Floats, weights: Floats | None, cutoffs: Floats, rates: Floats
 ) -> dict[str, Floats]:
     """Those figures for people with these incomes, whose tax goes back in equal rebates."""
+    order = incomes.argsort()  # once, since no tax changes it
+    incomes, weights = incomes[order], None if weights is None else weights[order]
     fill_taxes(incomes, cutoffs, rates, tax := np.empty(len(incomes)))
     return reform_figures(incomes, tax, incomes - tax + np.average(tax, weights=weights), weights)
 

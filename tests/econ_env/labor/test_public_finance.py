@@ -45,6 +45,7 @@ def test_drawn_skills_are_independent_of_the_participation_cost():
     workers = started(n_workers=2000, participation_cost=[0, 1e9]).snapshot()
     assert (workers["income"] > 0).tolist() == [True, False] * 1000
     assert np.median(workers["skill"][::2]) == pytest.approx(np.median(workers["skill"][1::2]), 0.1)
+    assert (np.diff(workers["skill"]) < 0).any(), "each type has draws of its own"
 
 
 def test_employment_comes_back_with_a_state_that_does_not_hold_it():
@@ -145,14 +146,15 @@ def test_looking_powers_up_changes_no_welfare():
     )
 
 
-@pytest.mark.parametrize("changes", [{}, {"participation_cost": [0, 40], "labor_exponent": 3.5}])
+@pytest.mark.parametrize("changes", [{}, {"participation_cost": [0, 1e9], "labor_exponent": 3.5}])
 def test_a_sample_of_many_types_leads_to_the_optimum_of_all(changes, monkeypatch):
     trial = typed_trial(400, **changes)
     whole = optimum.best_on_grid(trial, QUICK)
     monkeypatch.setattr(optimum, "_MAX_SEARCHED_WORKERS", 200)
     monkeypatch.setattr(optimum, "_SAMPLE_WITH_TYPES", 200)
     assert optimum.best_on_grid(trial, QUICK).gain > 0.99 * whole.gain
-    assert trial.sample(200).mean_untaxed_income == pytest.approx(trial.mean_untaxed_income, 0.1)
+    working = [np.mean(each.utilities(np.zeros(7)) > 0) for each in (trial, trial.sample(200))]
+    assert working[1] == pytest.approx(working[0], abs=0.1)
 
 
 def test_an_optimum_that_leaves_people_under_the_floor_warns():
