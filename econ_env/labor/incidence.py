@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from econ_env.adapters.registry import Replay
-from econ_env.economics.brackets import Floats
+from econ_env.economics.brackets import Floats, fill_taxes
 from econ_env.economics.distribution import group_means
 from econ_env.economics.inequality import inequality
+from econ_env.labor.status_quo import status_quo_rates
 
 _ROUNDING = 1e-9  # of mean income
 _BY_GROUP = ("gains_by_skill", "gains", "winners", "losers")
@@ -28,11 +29,12 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
     untaxed_rates, periods, reached, people = np.zeros_like(rates), [], [], []
     config = next(replay(untaxed_rates))[1].config
     plays = [replay(rates), replay(untaxed_rates)]
-    plays += [replay(untaxed_rates + config.status_quo)] if config.status_quo else []
+    if (status_quo := status_quo_rates(config)) is not None:
+        plays.append(replay(untaxed_rates + status_quo))
     for (period, taxed), *others in zip(*plays, strict=True):
         workers, untaxed, today = taxed.workers, others[0][1].workers, others[-1][1].workers
         if period == 0:
-            by_skill = workers.skill.argsort(kind="stable")
+            by_skill = workers.potential.argsort(kind="stable")  # comparable between types
             unit = np.maximum(workers.income.mean(axis=1)[:, None], 1e-300)
             reached.append(workers.income.max(axis=1)[:, None] > config.bracket_cutoffs)
             people.append(np.histogram(workers.income, [*config.bracket_cutoffs, np.inf])[0])
@@ -62,7 +64,7 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
         "reform": means,
         "figures": for_tables(means),
         "figures_caption": _CAPTION,
-        "charts": {"reform": _chart(deciles["gains"])} if config.status_quo else {},
+        "charts": {} if status_quo is None else {"reform": _chart(deciles["gains"])},
     }
 
 
@@ -78,6 +80,16 @@ def reform_figures(
     }
 
 
+def figures_under(
+    incomes: Floats, weights: Floats | None, cutoffs: Floats, rates: Floats
+) -> dict[str, Floats]:
+    """Those figures for people with these incomes, whose tax goes back in equal rebates."""
+    order = incomes.argsort()  # once, since no tax changes it
+    incomes, weights = incomes[order], None if weights is None else weights[order]
+    fill_taxes(incomes, cutoffs, rates, tax := np.empty(len(incomes)))
+    return reform_figures(incomes, tax, incomes - tax + np.average(tax, weights=weights), weights)
+
+
 def for_tables(figures: Mapping[str, Any]) -> dict[str, float]:
     """Those figures under their headings."""
     found = {"revenue per worker": figures["revenue"], "employed, %": 100 * figures["employment"]}
@@ -89,7 +101,7 @@ def for_tables(figures: Mapping[str, Any]) -> dict[str, float]:
 
 def _by_income(workers: Any) -> Any:
     """From the lowest income up, and by skill among those who earn the same."""
-    return np.lexsort((workers.skill, workers.income))
+    return np.lexsort((workers.potential, workers.income))
 
 
 def _chart(gains: list[float]) -> dict[str, Any]:

@@ -21,16 +21,28 @@ class Params(NamedTuple):
     """The keywords that a period's rules read."""
 
     max_hours: float
-    rebated: float  # the share of revenue
-    income_floor: float
+    revenue_requirement: float
+    rebated: float  # the share of the revenue beyond that
     welfare: int
+    income_floor: float
+    inequality_aversion: float
     kinds: NDArray[np.void]
     rebate_shares: Floats
+    participation_costs: Floats
 
     @classmethod
     def of(cls, config: LaborConfig, population: Population) -> "Params":
-        state = 1 - config.public_spending, config.income_floor, welfare_code(config.welfare)
-        return cls(config.max_hours, *state, population.kinds, population.rebate_shares)
+        return cls(
+            config.max_hours,
+            config.revenue_requirement,
+            1 - config.public_spending,
+            welfare_code(config.welfare),
+            config.income_floor,
+            config.inequality_aversion,
+            population.kinds,
+            population.rebate_shares,
+            population.participation_costs,
+        )
 
 
 class SkillLaw(NamedTuple):
@@ -56,7 +68,7 @@ class Workers(NamedTuple):
     untaxed_income: Floats
     hours: Floats
     income: Floats
-    effort: Floats  # the utility cost of the hours
+    effort: Floats  # the utility cost of the hours, and of working at all
     tax: Floats
     coin: Floats  # income after tax and rebate
     utility: Floats

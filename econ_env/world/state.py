@@ -75,6 +75,7 @@ class Params(NamedTuple):
     eta: float
     labor_cost: float
     income_floor: float
+    inequality_aversion: float
     welfare: int
 
     @classmethod
@@ -82,13 +83,9 @@ class Params(NamedTuple):
         chance = max(config.regen_prob, 1e-300)
         scale = -1 / math.log1p(-chance) if chance < 1 else 0.0
         labors = config.build_labor, config.move_labor, config.gather_labor, config.order_labor
-        objectives = (
-            config.eta,
-            config.labor_cost,
-            config.income_floor,
-            welfare_code(config.welfare),
-        )
-        return cls(config.period_length, config.n_periods, scale, *labors, *objectives)
+        tastes = config.eta, config.labor_cost, config.income_floor, config.inequality_aversion
+        welfare = welfare_code(config.welfare)
+        return cls(config.period_length, config.n_periods, scale, *labors, *tastes, welfare)
 
 
 class State(NamedTuple):
