@@ -59,14 +59,14 @@ def _rates(comparison: Comparison) -> Panel:
             zip(labels, counts, _values(row, "rates", units), strict=True)
         )
     ]
-    caption = "Mean rates." + _note_on_bands(rows)
+    caption = "Mean rates." + drawing.note_on_bands(rows)
     if any(counts):
         caption += " Each is over the episodes where someone's untaxed income reaches the bracket."
     if few := [k for k, n in zip(labels, counts, strict=True) if n is not None and n < FEW_PEOPLE]:
         caption += (
             f" Hatched brackets hold few people, under {FEW_PEOPLE} with no tax, so their best "
             f"rates are mostly sampling noise: {', '.join(few[:8])}{', ...' * (len(few) > 8)}. Use "
-            'more workers, or skill_draw="quantiles".'
+            "more workers or fewer brackets."
         )
     x_label = "income bracket, in coin per period" if cutoffs else "instrument"
     draw = partial(_draw_rates, x_label, y_label)
@@ -133,7 +133,13 @@ def _draw_frontier(figure: Any, rows: Rows) -> None:
     for row in rows:
         style: dict[str, Any] = {"color": GREY, "markersize": 7, "markerfacecolor": "none"}
         if row["kind"] == "planners":
-            style = {"color": next(colors), "marker": "o", "markersize": 9}
+            style = {
+                "color": next(colors),
+                "marker": "o",
+                "markersize": 10,
+                "alpha": 0.5,
+                "zorder": 1,
+            }
         else:
             style["marker"] = next(markers)
         point = row["productivity"], row["equality"]
@@ -150,7 +156,7 @@ def _gains(comparison: Comparison) -> Iterator[Panel]:
         for kind, row in _compared(comparison)
         for group, values in enumerate(_values(row, "gains_by_skill"), start=1)
     ]
-    caption = "The change in utility against no tax." + _note_on_bands(rows)
+    caption = "The change in utility against no tax." + drawing.note_on_bands(rows)
     labels = (
         "tenth of the workers, from the least skilled",
         "utility gained, % of mean untaxed income",
@@ -176,7 +182,7 @@ def _charts(comparison: Comparison) -> Iterator[Panel]:
         yield Panel(
             slug,
             chart.get("title", name),
-            chart.get("caption", "") + _note_on_bands(rows),
+            chart.get("caption", "") + drawing.note_on_bands(rows),
             rows,
             draw,
         )
@@ -215,10 +221,6 @@ def _values(row: Mapping[str, Any], key: str, units: Sequence[float] | None = No
         | ({"low": band[0] / unit, "high": band[1] / unit} if band else {})
         for value, band, unit in scaled
     ]
-
-
-def _note_on_bands(rows: Rows) -> str:
-    return " Bands are 95% intervals over seeds." * any("low" in row for row in rows)
 
 
 def _profiles(axes: Any, rows: Rows, x: str, marked: bool = True) -> dict[str, Any]:

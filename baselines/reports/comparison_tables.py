@@ -44,10 +44,11 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
         ]
         for row in rows
     ]
-    caption = (
-        f"Objective: {objective_name(comparison['welfare'])}. Every planner plays the same "
-        f"{comparison['n_episodes']:,} episodes; ± is a 95% interval over them."
-    )
+    caption = f"Objective: {objective_name(comparison['welfare'])}."
+    if (n_episodes := comparison["n_episodes"]) > 1:
+        caption += (
+            f" Every planner plays the same {n_episodes:,} episodes; ± is a 95% interval over them."
+        )
     if n_seeds := comparison.get("n_seeds"):
         caption += f" Here each row is the mean of {n_seeds} seeds, and ± is over the seeds."
     if any(row.get("tax_cap") is not None for row in rows):
@@ -70,7 +71,7 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
         )
     if scored:
         caption += " A score is 0 with no tax and 1 at the optimum."
-    if "fixed_weight_utility" in others:
+    if "fixed_weight_utility" in others and comparison["welfare"] == "equality_productivity":
         caption += " Saez's formula maximises utility, so fixed-weight utility is its own ground."
     if comparison.get("unadapted"):
         caption += " The workers are the run's own, and have not adapted to any planner alone"
@@ -97,7 +98,8 @@ def _deciles_table(comparison: Mapping[str, Any]) -> Table:
     rows = [*comparison["planners"], *comparison["ladder"]]
     if not any(row["name"] == STATUS_QUO for row in rows):
         return Table([], [])
-    rows = [row for row in rows if "deciles" in row and row["name"] not in (STATUS_QUO, "Random")]
+    rows = [row for row in rows if "deciles" in row and row["name"] != "Random"]
+    rows = [row for row in rows if any(row["deciles"]["gains"])]
     cells = [
         [
             f"{row['name']}: {side}",
@@ -110,8 +112,9 @@ def _deciles_table(comparison: Mapping[str, Any]) -> Table:
         "The percentage of each tenth of the workers whose utility is higher, or lower, than under "
         "the status quo. The tenths run from the lowest incomes under it to the highest."
     )
-    header = ["planner", *(f"{tenth}" for tenth in range(1, len(cells[0])))]
-    return Table(header, cells, 2 * len(comparison["planners"]), caption, "winners")
+    header = ["planner", *map(str, range(1, len(cells[0]) if cells else 0))]
+    n_ours = sum(row in comparison["planners"] for row in rows)
+    return Table(header, cells, 2 * n_ours, caption, "winners")
 
 
 def figure(name: str, value: float | None) -> Number:

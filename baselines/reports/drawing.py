@@ -36,6 +36,12 @@ def band(axes: Any, xs: Sequence[Any], rows: Rows, color: Any) -> None:
         axes.fill_between(xs, low, high, color=color, alpha=0.2, linewidth=0)
 
 
+def note_on_bands(rows: Rows) -> str:
+    """A sentence for the caption, if the rows have intervals."""
+    has_bands = any(row.get("low") is not None for row in rows)
+    return " Bands are 95% intervals over seeds." * has_bands
+
+
 def steps_axis(axes: Any) -> None:
     from matplotlib.ticker import EngFormatter
 
@@ -62,6 +68,7 @@ def label_levels(axes: Any, levels: Mapping[str, float]) -> None:
     """Horizontal lines, each with its name on it. Close lines put theirs side by side."""
     for value in levels.values():
         axes.axhline(value, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
+    axes.set_xlim(right=1.2 * axes.get_xlim()[1])  # so that most names clear the curves
     low, high = axes.get_ylim()
     placed: list[tuple[float, float]] = []  # each name's level and left end
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.85}

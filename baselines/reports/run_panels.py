@@ -29,8 +29,8 @@ def learning(groups: Sequence[Group], selection: Comparison) -> Panel:
     ]
     caption = (
         "The latest planner under the cap of its time, and the ladder with no cap, on the episodes "
-        "that choose the best planner. Bands are 95% intervals over seeds."
-    )
+        "that choose the best planner."
+    ) + drawing.note_on_bands(rows)
     title = "Score over time" if metric == "score" else "Return over time"
     return Panel("learning", title, caption, rows, _draw_learning)
 
@@ -52,9 +52,11 @@ def _draw_learning(figure: Any, rows: Rows) -> None:
 
 def rate_history(group: Group, comparison: Comparison, number: str) -> Panel:
     units, y_label = rate_units(comparison)
+    instruments = comparison["instruments"]
+    lowest = min(each.get("low", 0) / unit for each, unit in zip(instruments, units, strict=True))
     rows = [
         {"series": each["label"], "timesteps": row["timesteps"], "value": row["value"] / units[k]}
-        for k, each in enumerate(comparison["instruments"])
+        for k, each in enumerate(instruments)
         for row in group.curve(f"rate_{k}")
     ]
     rows += [
@@ -63,17 +65,20 @@ def rate_history(group: Group, comparison: Comparison, number: str) -> Panel:
     ]
     caption, draw = (
         f"{group.name}: each mean rate, at each evaluation.",
-        partial(_draw_history, y_label),
+        partial(_draw_history, y_label, lowest),
     )
     return Panel(f"rate-history{number}", "Rates as the mask opened", caption, rows, draw)
 
 
-def _draw_history(y_label: str, figure: Any, rows: Rows) -> None:
+def _draw_history(y_label: str, lowest: float, figure: Any, rows: Rows) -> None:
     from matplotlib import colormaps
 
     axes, series = figure.subplots(), by_series(rows)
     cap = series.pop("cap")
-    shade = axes.fill_between(column(cap, "timesteps"), column(cap, "value"), color="#ececec")
+    top = np.array(column(cap, "value"))
+    shade = axes.fill_between(
+        column(cap, "timesteps"), np.maximum(-top, lowest), top, color="#ececec"
+    )
     lines = drawing.curves(
         axes, series, list(colormaps["viridis"](np.linspace(0, 0.92, len(series))))
     )

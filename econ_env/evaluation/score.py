@@ -84,6 +84,10 @@ class Evaluation:
         """
         return self.incidence.get("deciles")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The episodes may hold functions that cannot be pickled, so only their results go."""
+        return vars(self) | {"incidence": self.incidence, "_episodes": None}
+
     @cached_property
     def incidence(self) -> dict[str, Any]:
         """Plain data on who gains and loses, as reports show it. It plays the episodes again."""

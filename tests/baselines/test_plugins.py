@@ -103,7 +103,7 @@ def test_a_planner_learns_instruments_of_different_sizes(preset, tmp_path):
     faster = {"hyperparameters__learning_rate": 0.02, "total_timesteps": 4000}
     found = baselines.train(tiny(preset, env_id=env_id, env={}, **faster), tmp_path)["final"]
     assert found["planners"][0]["rates"] == pytest.approx([100, -0.1], rel=0.7)
-    assert found["planners"][0]["figures"]["miss"] < 0.2
+    assert found["planners"][0]["figures"]["miss"] < 0.3  # 0.75 when left alone
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -116,3 +118,10 @@ def test_intervals_cover_the_truth_95_times_in_100():
         assert np.mean((intervals[:, 0] < 1) & (intervals[:, 1] > 1)) == pytest.approx(
             0.95, abs=0.02
         )
+
+
+def test_a_result_can_be_pickled_whatever_its_keywords_hold():
+    keywords = {"skills": [1, 4], "bracket_cutoffs": [0], "welfare": lambda shown: shown.coin[:, 0]}
+    result = evaluate([0.3], "TaxEconomy-v0", keywords, 1)
+    revenue = pickle.loads(pickle.dumps(result)).revenue
+    assert revenue == pytest.approx(0.3 * result.productivity / 2)
