@@ -76,7 +76,8 @@ class SavingsEconomy(Economy):
         return self.replicas.earnings[:, INCOME, : self.config.n_skills].copy()
 
     def snapshot(self, replica: int) -> dict[str, NDArray[Any]]:
-        p, (households, earnings, prices) = self.start.params, [a[replica] for a in self.replicas]
+        p, households = self.start.params, self.replicas.households[replica]
+        earnings, prices = self.replicas.earnings[replica], self.replicas.prices[replica]
         income, tax = earnings[[INCOME, TAX], : len(p.skills)]
         return {
             "skill": p.skills.copy(),
