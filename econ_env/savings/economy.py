@@ -98,7 +98,7 @@ class SavingsEconomy(Economy):
         }
 
     def check_state(self, replicas: slice) -> None:
-        households, _, prices = (array[replicas] for array in self.replicas)
+        households, prices = self.replicas.households[replicas], self.replicas.prices[replicas]
         positive = np.append(households[:, CONSUMPTION], prices["wage"])
         is_whole = np.allclose(households[:, MASS].sum(axis=(1, 2)), 1)
         if not (is_whole and ((positive > 0) & np.isfinite(positive)).all()):
