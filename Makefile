@@ -10,6 +10,8 @@ demo: .venv/.runtime
 labor-demo: .venv/.runtime
 	$(BIN)/econ-env train maskable-ppo --out runs/demo
 
+# Many tests start a new Python. Without cached bytecode, each would compile all of torch again.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -23,7 +23,7 @@ def episode(env, seed=None):
     return b"".join(array.tobytes() for array in env.unwrapped.snapshot().values())
 
 
-@every_id
+@pytest.mark.parametrize("env_id", [name for name in ENV_IDS if "Savings" not in name])
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_copies_of_a_new_env_have_streams_of_their_own(env_id, clone):
     env = gym.make(env_id)

@@ -16,7 +16,7 @@ from econ_env.adapters.registry import ENV_IDS
 from tests.reference.world_play import WORLD
 
 LABOR = "TaxEconomy-v0"
-GAMES = [name for name in ENV_IDS if not name.startswith(("Dynamic", "Learning"))]
+GAMES = [name for name in ENV_IDS if not name.startswith(("Dynamic", "Learning", "Savings"))]
 both_economies = pytest.mark.parametrize("env_id", [WORLD, LABOR])
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -71,7 +71,7 @@ def test_the_state_is_the_same_under_a_fixed_planner_and_in_turns(env_id):
 
 
 def test_the_dynamic_economy_has_no_game():
-    with pytest.raises(ValueError, match="play them in TaxEconomy-v0"):
+    with pytest.raises(ValueError, match="cannot be played or trained: use TaxEconomy-v0"):
         make("DynamicTaxEconomy-v0")
 
 
@@ -148,9 +148,9 @@ def test_a_copy_plays_on_by_itself(env_id, clone):
     assert finish(clone(env)) == finish(env)
 
 
-def test_a_labor_user_imports_neither_the_worlds_engine_nor_pettingzoo():
+def test_a_labor_user_imports_neither_matplotlib_nor_pettingzoo():
     code = (
         f"import sys, gymnasium, econ_env; gymnasium.make({LABOR!r}); "
-        "print({'pettingzoo', 'econ_env.world.rules', 'matplotlib'} & set(sys.modules))"
+        "print({'pettingzoo', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

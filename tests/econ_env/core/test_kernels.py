@@ -81,6 +81,7 @@ import gymnasium as gym
 from econ_env.adapters.registry import ENV_IDS
 for name in (name for name in ENV_IDS if "Continuous" not in name):
     small = {"period_length": 15, "regen_prob": 0.5} if "Gather" in name else {"n_workers": 4}
+    small = {"n_skills": 2, "n_assets": 10, "discount": 0.6} if "Savings" in name else small
     small |= {"learning": {"n_steps": 1}} if "Learning" in name else {}
     env = gym.make(name, n_periods=2, **small)
     env.reset(seed=0)
