@@ -19,8 +19,7 @@ from benchmarks.timing import fastest
 _N_TURNS, _DECISIONS_PER_EPISODE = 3, 4000
 _FIRST_PHASE = """
 import sys
-from baselines.experiments.training import make_trainer
-from baselines.configs.loading import load_config
+from baselines.experiments.training import load_config, make_trainer  # in either commit
 from benchmarks.timing import fastest
 trainer = make_trainer(load_config("world-two-level", {"n_threads": int(sys.argv[1])}))
 print(400 * trainer.steps_per_update / fastest(lambda: trainer.advance(1), 8))

@@ -47,8 +47,10 @@ def peers_interest_rate(config: SavingsConfig, on_labor: float, on_capital: floa
         given |= {"r": rate - taken, "beta": config.discount, "eis": 1 / config.risk_aversion}
         return hh.steady_state(given)["A"] - 1
 
-    patience = (1 / config.discount - 1) / (1 - on_capital)
-    return brentq(excess, -config.depreciation / 2, 0.995 * patience, xtol=1e-7)
+    low, patience = -config.depreciation / 2, (1 / config.discount - 1) / (1 - on_capital)
+    while excess(high := (low + patience) / 2) < 0:  # savings have no bound at that rate itself
+        low = high
+    return brentq(excess, low, high, xtol=1e-7)
 
 
 def our_interest_rate(keywords: dict, on_labor: float, on_capital: float) -> float:

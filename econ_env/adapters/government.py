@@ -153,6 +153,10 @@ class Government:
     def refresh_caps(self, which: Flags) -> None:
         """Read the schedule, or the override, for these replicas."""
         clock = self.clock
+        if len(clock) == 1 and which[0]:  # a single env, whose reset the rest would slow by a sixth
+            period, n_played, _, _, override, n_clipped = clock.item(0)
+            clock[0] = period, n_played, *self._cap_at(n_played, override), override, n_clipped
+            return
         n_played, overrides = clock["n_played"][which].tolist(), clock["override"][which].tolist()
         if len(set(n_played)) == len(set(overrides)) == 1:  # the usual case: one answer for all
             del n_played[1:], overrides[1:]

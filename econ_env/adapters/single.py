@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
+from econ_env.adapters.registry import GOVERNMENT_INFO
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
 
@@ -27,6 +28,7 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
         self.observation_space = self._batch.government.observation_space()
         self.watchdog = Watchdog(self._batch)
         self._action_shape = (self.config.n_instruments,)
+        self._keys = ("reward", *self._batch.economy.reported, *GOVERNMENT_INFO)
         self._n_periods = self.config.n_periods
         self._terminates = self.config.at_horizon == "terminate"
 
@@ -41,14 +43,14 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         batch, government = self._batch, self._batch.government
-        if government.clock.item(0)[0] >= self._n_periods or not batch.started[0]:
+        if government.clock.item(0)[0] >= self._n_periods or not batch.started.item(0):
             raise EpisodeOverError("the episode is over, or has not started: call reset()")
         government.enact(action, batch.everyone, self._action_shape)
         batch.play(batch.everyone)
         period, _, cap, _, _, n_clipped = government.clock.item(0)
-        reward, *figures = batch.economy.outcome.item(0)
-        info = {"rates": government.rates[0].copy(), "tax_cap": cap, "n_clipped": n_clipped}
-        info.update(zip(batch.economy.reported, figures, strict=True))
+        facts = government.rates[0].copy(), cap, n_clipped
+        info = dict(zip(self._keys, batch.economy.outcome.item(0) + facts))  # noqa: B905
+        reward = info.pop("reward")
         over = period >= self._n_periods
         terminated = over and self._terminates
         return batch.observe()[0], reward, terminated, over and not terminated, info

@@ -4,7 +4,8 @@ The network's outputs are the head's, and then the value.
 """
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,9 +133,10 @@ class Learner:
         if len(counted) and learning_rate:
             loss = self._loss(rollout, counted, observations, ent_coef)
             n_batches = -(-len(counted) // settings.batch_size)
+            rooms: Mapping[int, Any] = defaultdict(self._new_room)  # allocating holds the GIL
             for _ in range(settings.n_epochs):
                 for rows in np.array_split(rng.permutation(counted), n_batches):
-                    gradient = self._gradient(loss, np.sort(rows))  # in order, they load faster
+                    gradient = self._gradient(loss, np.sort(rows), rooms)  # sorted, to load faster
                     self.network.descend(gradient, learning_rate, settings.max_grad_norm)
         self.n_filled = 0
         if not np.abs(self.network.weights.values).max() < _MAX_WEIGHT:
@@ -154,13 +156,20 @@ class Learner:
             advantages /= advantages[counted].std() + np.float32(1e-8)
         return _Loss(advantages, targets, settings.clip_range, float(bonus), settings.vf_coef)
 
-    def _gradient(self, loss: _Loss, rows: NDArray[np.int64]) -> Vector:
+    def _new_room(self) -> tuple[Vector, Vector, Vector]:
+        """What one thread needs for a gradient: two scratches, and the sum."""
+        network = self.network
+        return (
+            network.new_scratch(),
+            network.new_scratch(),
+            aligned_zeros(len(network.weights.values)),
+        )
+
+    def _gradient(self, loss: _Loss, rows: NDArray[np.int64], rooms: Mapping[int, Any]) -> Vector:
         def part(start: int, stop: int) -> Vector:
-            out, new_scratch = (
-                aligned_zeros(len(self.network.weights.values)),
-                self.network.new_scratch,
-            )
-            _add_gradient(self.agents, loss, rows[start:stop], new_scratch(), new_scratch(), out)
+            values, errors, out = rooms[start]
+            out.fill(0)
+            _add_gradient(self.agents, loss, rows[start:stop], values, errors, out)
             return out
 
         n_threads = min(self.n_threads, len(rows) // _MIN_ROWS_PER_THREAD)

@@ -12,7 +12,6 @@ from baselines import make_vec_env
 from curricula import AnnealedMask
 from econ_env.adapters.registry import ENV_IDS
 
-every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 GATE = {"kind": "gated", "n_episodes": 2, "step": 0.25}
 
 
