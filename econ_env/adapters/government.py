@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from curricula import Curriculum, Gate, checks
 from curricula.masks import is_open, widen
+from econ_env.core.bound import Bound
 from econ_env.core.jit import inlined, kernel, record
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Economy, Flags
@@ -52,7 +53,15 @@ class Government:
         self._levels = np.hstack(config.cap_grids)
         self._magnitudes = np.unique(np.abs(self._levels)).tolist()
         self._actions = np.zeros_like(self.rates)
-        self._n_periods, self._strict = config.n_periods, config.strict_mask
+        self._n_periods, self._which = config.n_periods, np.zeros(n_envs, bool)
+        self._summary = np.zeros((n_envs, len(economy.summary_names)), np.float32)
+        self._seen = np.zeros((n_envs, len(self.observation_names)), np.float32)
+        own = self.clock, self.rates
+        rules = self._grids, continuous, config.strict_mask
+        self._enact = Bound(_enact, self._actions, *rules, *own, self._which)
+        self._start_episodes = Bound(_start_episodes, *own, self._which)
+        self._end_period = Bound(_end_period, self.clock, self._which)
+        self._observe = Bound(_observe, *own, self._summary, config.n_periods, self._seen)
         # A schedule is read at each replica's own count of periods. A gate watches them all.
         gated = isinstance(schedule := config.tax_annealing_schedule, Gate)
         self.curriculum = Curriculum(
@@ -61,7 +70,7 @@ class Government:
         self.refresh_caps(np.ones(n_envs, bool))
 
     def action_space(self) -> spaces.Space:
-        """Its `neutral` attribute is the action that sets no tax."""
+        """The planner's actions. The space's `neutral` attribute is the one that sets no tax."""
         n_levels = self._grids[:, _N_LEVELS].astype(int)
         untaxed: Any = np.abs(self._grids[:, _FIRST:]).argmin(axis=1)
         space: Any = spaces.MultiDiscrete(n_levels)
@@ -83,16 +92,17 @@ class Government:
 
     def observe(self, summary: NDArray[np.float32]) -> NDArray[np.float32]:
         """A new array of observations, around the economy's summary."""
-        out = np.empty((len(summary), len(self.observation_names)), np.float32)
-        _observe(self.clock, self.rates, summary, self._n_periods, out)
-        return out
+        self._summary[...] = summary
+        self._observe.call()
+        return self._seen.copy()
 
     def masks(self, replicas: slice = slice(None)) -> Flags:
         """The open grid rates, flat and instrument by instrument, for each replica."""
         return is_open(self._levels, self.clock["limit"][replicas, None])
 
     def start_episodes(self, which: Flags) -> None:
-        _start_episodes(self.clock, self.rates, which)
+        self._which[...] = which
+        self._start_episodes.call()
         if self.curriculum.is_gated:
             self.curriculum.end_episodes(which)
         self.refresh_caps(which)
@@ -103,14 +113,13 @@ class Government:
             array = np.asarray(actions)
         except ValueError:  # ragged
             array = np.empty(0)
-        if self.config.one_rate and array.shape == shape[:-1]:
+        if array.shape != shape and self.config.one_rate and array.shape == shape[:-1]:
             array = array[..., None]
         if array.shape != shape or array.dtype.kind not in "iuf":
             shape = shape[: len(shape) - self.config.one_rate]
             raise ValueError(f"the action must be numbers of shape {shape}, got {actions!r:.200}")
-        self._actions[...] = array
-        arguments = self._actions, self._grids, self.continuous, self._strict
-        status = _enact(*arguments, self.clock, self.rates, which)
+        self._actions[...], self._which[...] = array, which
+        status = self._enact.call()
         if status == _OUT_OF_RANGE:
             raise ValueError(f"the action must lie in {self.action_space()}, got {array}")
         if status == _MASKED:
@@ -125,7 +134,8 @@ class Government:
         self.clock["n_clipped"] = 0
 
     def end_period(self, which: Flags) -> None:
-        _end_period(self.clock, which)
+        self._which[...] = which
+        self._end_period.call()
 
     def completions(self) -> NDArray[np.int64]:
         return self.clock["n_played"] // self._n_periods

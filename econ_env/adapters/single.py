@@ -1,5 +1,8 @@
 """The Gymnasium env: a batch of one."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
+from struct import Struct
 from typing import Any
 
 import gymnasium as gym
@@ -8,7 +11,6 @@ from numpy.typing import NDArray
 
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
-from econ_env.adapters.registry import GOVERNMENT_INFO
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
 
@@ -28,7 +30,7 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
         self.observation_space = self._batch.government.observation_space()
         self.watchdog = Watchdog(self._batch)
         self._action_shape = (self.config.n_instruments,)
-        self._keys = ("reward", *self._batch.economy.reported, *GOVERNMENT_INFO)
+        self._reported = self._batch.economy.reported
         self._n_periods = self.config.n_periods
         self._terminates = self.config.at_horizon == "terminate"
 
@@ -43,17 +45,35 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         batch, government = self._batch, self._batch.government
-        if government.clock.item(0)[0] >= self._n_periods or not batch.started.item(0):
+        read_clock, read_outcome, copy_rates = self._readers
+        if read_clock()[0] >= self._n_periods or not batch.started.item(0):
             raise EpisodeOverError("the episode is over, or has not started: call reset()")
         government.enact(action, batch.everyone, self._action_shape)
         batch.play(batch.everyone)
-        period, _, cap, _, _, n_clipped = government.clock.item(0)
-        facts = government.rates[0].copy(), cap, n_clipped
-        info = dict(zip(self._keys, batch.economy.outcome.item(0) + facts))  # noqa: B905
-        reward = info.pop("reward")
+        period, _, cap, _, _, n_clipped = read_clock()
+        reward, *facts = read_outcome()
+        info = dict(zip(self._reported, facts))  # noqa: B905
+        info["rates"], info["tax_cap"], info["n_clipped"] = copy_rates(), cap, n_clipped
+        observation = government.observe(batch.economy.summary)[0]
         over = period >= self._n_periods
         terminated = over and self._terminates
-        return batch.observe()[0], reward, terminated, over and not terminated, info
+        return observation, reward, terminated, over and not terminated, info
 
     def close(self) -> None:
         self.watchdog.after_training()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of a view would no longer follow its array."""
+        return {name: value for name, value in vars(self).items() if name != "_readers"}
+
+    @cached_property
+    def _readers(self) -> tuple[Callable[[], Any], ...]:
+        """Views of the clock, the outcome and the rates. numpy's own access would double a step."""
+        government, outcome = self._batch.government, self._batch.economy.outcome
+        return _reader(government.clock), _reader(outcome), government.rates[0].copy
+
+
+def _reader(records: NDArray[Any]) -> Callable[[], tuple[Any, ...]]:
+    """A function that returns the fields of the one record, as they are when it is called."""
+    codes = "".join(records.dtype[name].char for name in records.dtype.names or ())
+    return partial(Struct(codes).unpack, records.view(np.uint8).data)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from econ_env.core import streams
+from econ_env.core.bound import Bound
 from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
@@ -30,7 +31,7 @@ from econ_env.labor.state import (
 
 
 class LaborEconomy(Economy):
-    """Its workers play their exact best response."""
+    """The labor economy, with workers who play their exact best response."""
 
     config: LaborConfig
     reported = (*MEASURES, "employment")
@@ -44,9 +45,8 @@ class LaborEconomy(Economy):
         self.summary_names = summary_names("income", config.n_brackets)
         self.summary = np.zeros((n_envs, len(self.summary_names)), np.float32)
         self._population = Population.of(config, config.skills)
-        # numba types a plain tuple 2 microseconds faster than a named one, on every call.
+        # Kernels that are not bound type a plain tuple 2 microseconds faster than a named one.
         self.params = tuple(Params.of(config, self._population))
-        self._law = tuple(SkillLaw.of(config))
         self._cutoffs = np.array(config.bracket_cutoffs)
         self._no_tax = np.zeros((n_envs, config.n_brackets))
         self._cost = config.n_workers * MICROSECONDS_PER_WORKER
@@ -57,20 +57,26 @@ class LaborEconomy(Economy):
         )
         if config.skills is not None:
             self.workers.skill[:, self._slots] = config.skills
-        self._quantiles = self._normals = np.empty(0)  # as stored; empty for random draws
+        self._quantiles = normals = np.empty(0)  # as stored; empty for random draws
         if config.skills is None and config.skill_draw == "quantiles":
             self._quantiles = (self._slots.argsort() + 0.5) / config.n_workers
-            self._normals = np.array([*map(NormalDist().inv_cdf, self._quantiles.tolist())])
+            normals = np.array([*map(NormalDist().inv_cdf, self._quantiles.tolist())])
+        self._rates, self._which = np.zeros_like(self._no_tax), np.zeros(n_envs, bool)
+        law, blocks, which = tuple(SkillLaw.of(config)), self._blocks, self._which
+        self._draw = Bound(_draw, law, normals, blocks, self.streams, which)
+        self._prepare = Bound(_prepare, self.params, blocks, self.untaxed, which)
+        tax, results = (self._cutoffs, self._rates), (self.untaxed, self.outcome, self.summary)
+        self._play = Bound(_play, self.params, blocks, *tax, *results, which)
 
     @property
     def workers(self) -> Workers:
         return all_workers(self._blocks)
 
     def reset(self, which: Flags) -> None:
+        self._which[...] = which
         if self.config.skills is None:
             self._draw_skills(which)
-        arguments = self.params, self._blocks, self.untaxed, which
-        over_replicas(_prepare, self.n_envs, 2 * self._cost, *arguments)
+        over_replicas(self._prepare.call, self.n_envs, 2 * self._cost)
         self._run_untaxed(which, best_response=True)
 
     def play_period(self, rates: Floats, which: Flags) -> None:
@@ -79,15 +85,14 @@ class LaborEconomy(Economy):
     def _draw_skills(self, which: Flags) -> None:
         skills = self._blocks[:, Workers._fields.index("skill")]
         if (distribution := self.config.skill_distribution) is None:
-            arguments = self._law, self._normals, self._blocks, self.streams, which
-            over_replicas(_draw, self.n_envs, self._cost, *arguments)
+            over_replicas(self._draw.call, self.n_envs, self._cost)
         elif len(self._quantiles):
             skills[which] = skills_at(distribution, self._quantiles[None].copy())
         else:
             draws = np.empty(skills.shape)
             _draw_quantiles(self.streams, which, draws)
             skills[which] = skills_at(distribution, draws[which])
-        drawn = skills if which.all() else skills[which]
+        drawn = skills if np.count_nonzero(which) == len(which) else skills[which]
         self._population.sort_within_types(drawn)
         if drawn is not skills:
             skills[which] = drawn
@@ -99,8 +104,8 @@ class LaborEconomy(Economy):
 
     def _run_period(self, rates: Floats, which: Flags, best_response: bool) -> None:
         """Settle the workers' best response, or else the hours that they have already worked."""
-        arguments = self.params, best_response, self._blocks, self._cutoffs, rates, self.untaxed
-        over_replicas(_play, self.n_envs, self._cost, *arguments, self.outcome, self.summary, which)
+        self._rates[...], self._which[...] = rates, which
+        over_replicas(self._play.call, self.n_envs, self._cost, best_response)
         if self._custom_welfare is not None:
             shown = (self.workers.income, self.workers.coin, self.workers.utility)
             allocation = Allocation(*(array[which][:, self._slots] for array in shown))
@@ -183,7 +188,6 @@ def _prepare(
 @kernel
 def _play(
     params: tuple,
-    best_response: bool,
     blocks: Floats,
     cutoffs: Floats,
     rates: Floats,
@@ -191,6 +195,7 @@ def _play(
     outcome: NDArray[Any],
     summary: NDArray[np.float32],
     which: Flags,
+    best_response: bool,
     start: int,
     stop: int,
 ) -> None:

@@ -47,7 +47,7 @@ class Population(NamedTuple):
         return np.repeat(self.kinds[field], self.kinds["stop"] - self.kinds["start"])
 
     def sort_within_types(self, skills: Floats) -> None:
-        for start, stop in self.kinds[["start", "stop"]].tolist():
+        for start, stop, *_ in self.kinds.tolist():
             skills[:, start:stop].sort()
 
 

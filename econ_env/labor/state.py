@@ -94,7 +94,7 @@ def all_workers(blocks: Floats) -> Workers:
 @kernel
 def workers_of(block: Floats) -> Workers:
     """Views of one replica's block."""
-    return workers_from(block, 0, block.shape[1])
+    return workers_from(block, np.intp(0), block.shape[1])  # a plain 0 would compile it twice
 
 
 @kernel
