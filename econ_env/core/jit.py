@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import numba
 import numba.extending
 import numpy as np
+from numba.core import event
 from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -71,6 +73,26 @@ class _Cache(FunctionCache):
     def save_overload(self, *arguments: Any) -> None:
         with contextlib.suppress(Exception):  # saving reads the index too
             super().save_overload(*arguments)
+
+
+class _Notice(event.Listener):
+    """Says once why the first step is slow. numba reports no event for a kernel that is cached."""
+
+    _is_given = False
+
+    def on_start(self, compiling: Any) -> None:
+        module = compiling.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("econ_env.") and not self._is_given:
+            self._is_given = True
+            logging.getLogger("econ_env").warning(
+                "econ-env is compiling its simulator. That can take a minute, and is then cached."
+            )
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 @functools.cache

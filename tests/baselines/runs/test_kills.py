@@ -67,7 +67,8 @@ def test_a_run_killed_again_and_again_equals_an_unbroken_one(
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_exits(number, tmp_path, config_file, finished_run):
     stopped = start(config_file(tiny()), tmp_path / "run", MID_ROLLOUT, number)
-    assert (stopped.returncode, stopped.stderr) == (128 + number, "")
+    assert stopped.returncode == 128 + number
+    assert all("is compiling" in line for line in stopped.stderr.splitlines())
     assert "Saved at step 400" in stopped.stdout
     assert summary(tmp_path / "run")["status"] == "interrupted"
     train(tiny(), tmp_path / "run")

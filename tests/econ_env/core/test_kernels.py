@@ -40,6 +40,12 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed(tmp_path):
     assert run(CALLER, tmp_path) == "0.25"
 
 
+def test_compiling_is_announced_once_and_loading_from_the_cache_is_silent(tmp_path):
+    copy_package(tmp_path)
+    code = "import sys; sys.stderr = sys.stdout" + CALLER
+    assert [run(code, tmp_path).count("is compiling") for _ in range(2)] == [1, 0]
+
+
 def test_no_writable_cache_folder_is_no_failure(tmp_path):
     package, blocked = copy_package(tmp_path), tmp_path / "a file"
     for path in (blocked, *(file.parent / "__pycache__" for file in package.rglob("__init__.py"))):
