@@ -40,16 +40,17 @@ class Scaling(NamedTuple):
 def planner_scaling(
     env_id: str, keywords: Mapping[str, Any], seed: int, as_game: bool = False
 ) -> Scaling:
-    """Of what a planner sees under random rates, within caps that cover the whole range.
+    """The scaling of what a planner sees under random rates, within caps of every size.
 
     The economy's own workers stand in for those who have yet to learn.
     """
-    if (found := registry.find(env_id)).learns:
-        (env_id, keywords), as_game = found.without_learning(keywords), True
+    found = registry.find(env_id)
+    if found.learns:
+        env_id, keywords = found.without_learning(keywords)
     n_envs = min(
         _N_EPISODES, _MAX_WORKERS // registry.find(env_id).configure(keywords).replica_size
     )
-    batch = PlannerBatch(env_id, max(2, n_envs), keywords, as_game)
+    batch = PlannerBatch(env_id, max(2, n_envs), keywords, as_game or found.learns)
     config, rng = batch.config, np.random.default_rng(seed)
     shares = np.linspace(0, 1, batch.n_envs)
     for replica, share in enumerate(shares):
@@ -62,7 +63,11 @@ def planner_scaling(
         batch.government.decree(rates * shares[:, None])
         batch.play(batch.everyone)
         observations.append(batch.observe())
-    return Scaling.of(np.vstack(observations))
+    sample = np.vstack(observations)
+    # Two-level runs measure this again when they resume, so theirs must stay as it is.
+    if config.time_feature and config.n_periods > _MAX_PERIODS and not as_game:
+        sample[:, -1] = np.linspace(1, 0, len(sample))  # the time left, over a whole episode
+    return Scaling.of(sample)
 
 
 def smooth_basis(n_levels: int) -> NDArray[np.float32]:

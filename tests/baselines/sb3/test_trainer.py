@@ -5,6 +5,7 @@ from stable_baselines3.common.distributions import MultiCategoricalDistribution
 
 from baselines.configs.loading import load_config
 from baselines.experiments.training import make_trainer
+from baselines.learning.features import planner_scaling
 from baselines.runs import checkpoints
 from baselines.sb3.heads import GridDistribution
 from tests.baselines.tiny import tiny
@@ -23,6 +24,11 @@ CONFIGS = {
     ),
     "own-clock": tiny(curriculum__schedule=None, env__tax_annealing_schedule=[2, 0.03]),
 }
+
+
+def test_the_time_left_is_scaled_over_the_whole_of_a_long_episode():
+    scaling = planner_scaling("TaxEconomy-v0", {"n_periods": 200}, seed=0)
+    assert (scaling.mean[-1], scaling.scale[-1]) == pytest.approx((0.5, 12**-0.5), abs=0.01)
 
 
 @pytest.mark.parametrize("name", CONFIGS)
