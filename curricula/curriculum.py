@@ -103,7 +103,7 @@ class Curriculum:
         self._playing |= stepped
 
     def end_episodes(self, which: Any = True) -> None:
-        """These replicas start anew. An episode without a step does not count."""
+        """Count an episode for each of these replicas, unless it has had no step."""
         ended = self._playing & which
         self.episodes += int(np.count_nonzero(ended))
         self._playing ^= ended

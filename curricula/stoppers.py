@@ -46,7 +46,7 @@ class Stopper(ABC):
 
     @property
     def reason(self) -> str:
-        """Why it stopped, for people."""
+        """Why it stopped, in words for the user."""
         return self.name
 
     def set_terminate(self, task: Hashable) -> None:
@@ -138,7 +138,7 @@ class MaxStep(Stopper):
 
 @register_stopper("simple_rollout")
 class MaxRolloutStep(MaxStep):
-    """The same rule, for callers whose `global_step` counts rollouts."""
+    """Stops at or past `max_step`, for callers whose `global_step` counts rollouts."""
 
 
 @register_stopper("threshold")

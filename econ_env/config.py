@@ -29,7 +29,7 @@ class EconomyConfig(Keywords):
     strict_mask: bool = False
     """Raise on a rate beyond the cap, instead of moving it to the nearest open one."""
     n_periods: Int = Field(10, ge=1, le=1_000_000)
-    """Tax periods in an episode."""
+    """The number of tax periods in an episode."""
     at_horizon: Literal["truncate", "terminate"] = "truncate"
     """How the last period ends: `"truncate"` or `"terminate"`."""
     time_feature: bool = True
@@ -128,7 +128,7 @@ class BracketConfig(EconomyConfig):
     rate_max: Float = Field(1.0, ge=0, le=1)
     """The highest rate."""
     rate_step: Float = Field(0.05, gt=0)
-    """The grid's spacing, which must divide both ends."""
+    """The gap between two neighbouring rates. It must divide the lowest and the highest rate."""
 
     @classmethod
     def _hint(cls, key: str) -> str | None:

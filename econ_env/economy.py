@@ -75,11 +75,11 @@ class Economy(ABC):
         return None
 
     def best_flat_rates(self) -> Floats | None:
-        """Likewise the best single rate, (B,), if it can be had without playing."""
+        """The best single rate for those episodes, (B,), if it can be had without playing."""
         return None
 
     def bounds(self) -> dict[str, Floats]:
-        """By name, any returns that no planner can exceed in those episodes, (B,)."""
+        """Any returns that no planner can exceed in those episodes, (B,), under their names."""
         return {}
 
 

@@ -45,7 +45,7 @@ def _import_entry(entry: importlib.metadata.EntryPoint) -> None:
 
 
 def _import_file(path: str) -> None:
-    """As for a script, the files beside it can be imported."""
+    """Import a file, which can import the files beside it, as a script can."""
     name = Path(path).stem
     if getattr(sys.modules.get(name), "__file__", None) == path:  # another plug-in imported it
         return

@@ -24,7 +24,7 @@ class AlgorithmSettings(Keywords):
 
     @property
     def workers_learn(self) -> bool:
-        """Whether the trainer teaches them."""
+        """Whether the trainer teaches the workers."""
         return False
 
     def check(self, config: "RunConfig") -> None:

@@ -25,24 +25,25 @@ class RunConfig(Keywords):
     format_version: Int = FORMAT_VERSION
     """The version of this format."""
     env_id: str = "TaxEconomy-v0"
-    """The environment."""
+    """The id of the environment."""
     env: dict[str, Any] = Field(default_factory=dict, validate_default=True)
-    """Its keywords."""
+    """The keywords of the environment, as `gym.make` takes them."""
     algo: str = "ppo"
-    """`ppo`, `maskable-ppo`, `sac`, `td3`, `dqn`, `two-level` or `fictitious-play`."""
+    """The algorithm: `ppo`, `maskable-ppo`, `sac`, `td3`, `dqn`, `two-level` or
+    `fictitious-play`."""
     seed: Int = Field(0, ge=0, lt=2**32)
-    """Decides the networks, and every training and evaluation episode."""
+    """The seed of the networks, and of every training and evaluation episode."""
     total_timesteps: Int = Field(100_000, ge=1, le=10**12)
     """The budget in tax periods, summed over replicas, and rounded up to a whole update."""
     n_envs: Int = Field(64, ge=1, le=100_000)
-    """Replicas."""
+    """The number of replicas, which are copies of the env that are stepped together."""
     n_threads: Int = Field(1, ge=1, le=256)
     """The threads that networks learn in. Results repeat only under the same number."""
     curriculum: CurriculumSettings = CurriculumSettings.parse({})
     hyperparameters: SerializeAsAny[AlgorithmSettings] = Field({}, validate_default=True)
     evaluation: EvaluationSettings = EvaluationSettings.parse({})
     stopper: Any = "none"
-    """A stopper's name, or its `name` and settings."""
+    """A rule for stopping early: a stopper's name, or a dict of its `name` and settings."""
 
     @field_validator("format_version")
     @classmethod
@@ -176,7 +177,7 @@ class RunConfig(Keywords):
         return not (self.has_exact_workers and self.hyperparameters.planner_learns and has_started)
 
     def episodes(self, seeds: range, workers: Policy | None = None) -> Episodes:
-        """Those that judge a planner: with these workers, unless the env has exact ones."""
+        """The episodes that judge a planner. They have these workers, or else exact ones."""
         is_exact = self.has_exact_workers and not self.has_learning_id
         episodes = Episodes(self.env_id, self.env, len(seeds), seeds.start)
         return episodes.with_workers(None if is_exact else workers)
@@ -186,7 +187,7 @@ class RunConfig(Keywords):
         return Curriculum(self.schedule, clock.pop("unit"), **clock)
 
     def clock(self, unit: str | None = None, first_phase: bool = False) -> Clock:
-        """By default the one that `schedule` reads. It starts when the planner does."""
+        """A clock that starts when the planner does, by default the one that `schedule` reads."""
         if unit is None:
             own = self.env.get("tax_annealing_schedule") is not None
             unit = "episodes" if own else self.curriculum.clock
@@ -214,7 +215,7 @@ class RunConfig(Keywords):
         return {key: plain.get(key, settings) for key in type(self).model_fields}
 
     def meaning(self) -> dict[str, Any]:
-        """The same, with every default filled in, so that it does not depend on the spelling."""
+        """The config with every default filled in, so that its spelling does not matter."""
         plain, economy, stopper = self.to_dict(), self.economy, as_stopper(self.stopper)
         env = dict(economy)
         if isinstance(economy, LearningConfig):

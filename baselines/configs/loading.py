@@ -49,7 +49,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
 
 
 def read_source(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """The same, as plain data that is not yet validated."""
+    """A config as plain data that is not yet validated."""
     if isinstance(source, RunConfig):
         data = source.to_dict()
     elif isinstance(source, Mapping):

@@ -11,11 +11,13 @@ from econ_env.core.validation import Int, Keywords, Opener
 
 class CurriculumSettings(Keywords):
     schedule: Opener | None = None
-    """The open share of the largest rate, or `{kind: gated}`. `null` turns annealing off."""
+    """A schedule for the share of the largest rate that is open, or the gate `{kind: gated}`.
+    `null` turns annealing off."""
     clock: str = "episodes"
     """What the schedule reads: `episodes`, `steps` or `progress`."""
     budget: Int | None = Field(None, ge=1)
-    """The steps at which progress is 1. Extending a run sets it to the first `total_timesteps`."""
+    """The number of steps at which progress reaches 1. Extending a run sets it to the first
+    `total_timesteps`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -39,11 +41,11 @@ class CurriculumSettings(Keywords):
 
 class EvaluationSettings(Keywords):
     n_evaluations: Int = Field(50, ge=1, le=10_000)
-    """Evaluations over the budget, evenly spaced."""
+    """The number of evaluations, which are evenly spaced over the budget."""
     n_episodes: Int = Field(50, ge=1, le=100_000)
-    """Episodes in each, and in each confirmation of a new best."""
+    """The episodes in each evaluation, and in each confirmation of a new best planner."""
     n_final_episodes: Int = Field(100, ge=1, le=100_000)
-    """Episodes behind the published score."""
+    """The episodes on which the final score is measured."""
     adapt_steps: Int | None = Field(None, ge=0, le=10**10)
     """On the Learning ids, the periods for which the workers adapt to each planner before its
     published score. `null` is a tenth of the first budget."""

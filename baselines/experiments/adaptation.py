@@ -153,7 +153,7 @@ def _round_of(config: RunConfig, budget: int) -> dict[str, Any]:
 
 
 def _file_name(contender: Contender, config: RunConfig, terms: Terms) -> str:
-    """It changes with anything that would change the result, the networks' weights included."""
+    """A name that changes with anything that would change the result, such as a weight."""
     plain = config.to_dict()
     sides, digest = plain["hyperparameters"], hashlib.sha256()
     policies = [load_workers(sides["workers"].pop("start"))]

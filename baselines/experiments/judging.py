@@ -41,7 +41,7 @@ def stored_planner_and_workers(config: RunConfig, folder: RunFolder) -> tuple[An
 def final_episodes(
     config: RunConfig, workers: Policy | None, count: int | None = None, seed: int | None = None
 ) -> Episodes:
-    """By default those behind the published score, which neither trained nor chose the planner."""
+    """Episodes that neither trained nor chose the planner, by default the final score's."""
     count = count or config.evaluation.n_final_episodes
     first = seeds.seeds_for(seeds.FINAL, config.seed, count).start if seed is None else seed
     episodes = config.episodes(range(first, first + count), workers)

@@ -45,7 +45,7 @@ class Publisher:
         self._next_report = time.monotonic() + _FIRST_REPORT_SECONDS
 
     def refresh(self) -> None:
-        """Call after each checkpoint."""
+        """Bring the folder's files up to date. Call this after each checkpoint."""
         if not self._run.stop_reason:
             self.publish(RUNNING)
 

@@ -38,7 +38,7 @@ class Watcher:
     """Follows a run as it trains. This one only passes warnings on."""
 
     def say(self, text: str) -> None:
-        """Something that the user should know."""
+        """Tell the user something that they should know."""
 
     def warn(self, text: str) -> None:
         warnings.warn(text, stacklevel=2)

@@ -167,7 +167,7 @@ def _gains(comparison: Comparison) -> Iterator[Panel]:
 
 
 def _charts(comparison: Comparison) -> Iterator[Panel]:
-    """Those that the economy describes itself, in the "charts" of each row."""
+    """The panels that the economy describes itself, in the "charts" of each row."""
     compared = _compared(comparison, with_untaxed=True)
     charts = {name: chart for _, row in compared for name, chart in row.get("charts", {}).items()}
     for name, chart in charts.items():

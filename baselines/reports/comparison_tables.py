@@ -94,7 +94,7 @@ def _figures_table(comparison: Mapping[str, Any]) -> Table:
 
 
 def _deciles_table(comparison: Mapping[str, Any]) -> Table:
-    """Only beside a status quo, since a reform is a change from one."""
+    """Winners and losers, shown only beside a status quo, since a reform changes one."""
     rows = [*comparison["planners"], *comparison["ladder"]]
     if not any(row["name"] == STATUS_QUO for row in rows):
         return Table([], [])

@@ -35,7 +35,7 @@ def write_report(
 
 
 def write_comparison(comparison: dict[str, Any], env_id: str, out: Path) -> Path:
-    """The same page for planners that no run trained. Returns where it is."""
+    """Write a run's report for planners that no run trained. Returns where it is."""
     page = page_at(out)
     if page.name == "report.html" and RunFolder(page.parent).holds_run:
         raise ValueError(f"{page} is that run's own report: choose another place for this one")

@@ -24,7 +24,7 @@ class Number(str):
     def __new__(
         cls, value: float | None, interval: Sequence[float] | None = None, digits: int | None = None
     ) -> Self:
-        """By default with fewer decimals as it grows. An interval too small to show is left out."""
+        """Larger numbers get fewer decimals, and an interval too small to show is left out."""
         half, text = interval and (interval[1] - interval[0]) / 2, "-"
         if value is not None:
             if digits is None:
@@ -45,7 +45,7 @@ class Table(NamedTuple):
 
 
 def save_table(path: Path, table: Table) -> None:
-    """As CSV, with exact numbers and a column for each interval, or as LaTeX for `booktabs`."""
+    """Save as CSV, with exact numbers and a column for each interval, or as LaTeX."""
     if path.suffix.lower() == ".csv":
         write_csv(path, [_exact(table, row) for row in table.rows])
     else:

@@ -16,11 +16,11 @@ MAX_ROLLOUT = 4_000_000
 
 class Hyperparameters(AlgorithmSettings):
     learning_rate: Varying = Constant(3e-4)
-    """A number or a schedule."""
+    """The optimiser's step size, as a number or a schedule."""
     gamma: Float = Field(0.99, ge=0, le=1)
-    """The discount."""
+    """The discount on each later period's reward."""
     batch_size: Int = Field(256, ge=2, le=1_000_000)
-    """Transitions in each gradient step."""
+    """The number of transitions in each gradient step."""
     net_arch: list[Width] = Field([64, 64], max_length=8)
     """The widths of the hidden layers."""
 
@@ -31,18 +31,18 @@ class Hyperparameters(AlgorithmSettings):
 
 
 class PPOSettings(Hyperparameters):
-    """For `ppo` and `maskable-ppo`."""
+    """The hyperparameters of `ppo` and `maskable-ppo`."""
 
     n_steps: Int = Field(10, ge=1, le=100_000)
-    """Steps per replica between updates."""
+    """The steps that each replica takes between updates."""
     n_epochs: Int = Field(4, ge=1, le=1000)
-    """Passes over each rollout."""
+    """The number of passes over each rollout."""
     gae_lambda: Float = Field(0.95, ge=0, le=1)
-    """The advantage estimator's decay."""
+    """The lambda of generalised advantage estimation."""
     clip_range: Float = Field(0.2, gt=0)
     """How far an update may move an action's probability."""
     ent_coef: Varying = Constant(0.0)
-    """The entropy bonus: a number or a schedule."""
+    """The weight of the entropy bonus, as a number or a schedule."""
     vf_coef: Float = Field(0.5, ge=0)
     """The weight of the value loss."""
     max_grad_norm: Float = Field(0.5, gt=0)
@@ -66,41 +66,41 @@ class PPOSettings(Hyperparameters):
 
 class OffPolicySettings(Hyperparameters):
     buffer_size: Int = Field(100_000, ge=1, le=10_000_000)
-    """Transitions kept for replay."""
+    """The number of transitions that the replay buffer holds."""
     learning_starts: Int = Field(1000, ge=0)
-    """Steps of random play before the first update."""
+    """The steps of random play before the first update."""
     train_freq: Int = Field(1, ge=1, le=100_000)
-    """Steps per replica between updates."""
+    """The steps that each replica takes between updates."""
     gradient_steps: Int = Field(1, ge=1, le=100_000)
-    """Gradient steps in each update."""
+    """The number of gradient steps in each update."""
     tau: Float = Field(0.005, gt=0, le=1)
-    """How fast the target networks follow."""
+    """The share of the gap that the target networks close in each update."""
 
 
 class SACSettings(OffPolicySettings):
-    """For `sac`."""
+    """The hyperparameters of `sac`."""
 
     ent_coef: VaryingOrAuto = "auto"
-    """The entropy bonus: a number, a schedule, or `auto` to learn it."""
+    """The weight of the entropy bonus, as a number or a schedule. `auto` learns it."""
 
 
 class TD3Settings(OffPolicySettings):
-    """For `td3`."""
+    """The hyperparameters of `td3`."""
 
     action_noise: Varying = Constant(0.1)
-    """The standard deviation of exploration: a number or a schedule."""
+    """The standard deviation of the exploration noise, as a number or a schedule."""
     policy_delay: Int = Field(2, ge=1)
-    """Critic steps for each step of the actor."""
+    """The critics' gradient steps for each one of the actor."""
     target_policy_noise: Float = Field(0.2, ge=0)
-    """The standard deviation of the target's smoothing."""
+    """The standard deviation of the noise on the target's action."""
 
 
 class DQNSettings(OffPolicySettings):
-    """For `dqn`."""
+    """The hyperparameters of `dqn`."""
 
     exploration_rate: Varying = Constant(0.1)
-    """The chance of a random open rate: a number or a schedule."""
+    """The chance of playing a random open rate, as a number or a schedule."""
     priority_exponent: Float = Field(0.0, ge=0, le=1)
     """Above 0, replay favours transitions with large errors. 0.6 is usual."""
     importance: Varying = Constant(1.0)
-    """How much of that bias the weights undo, from 0 to 1: a number or a schedule."""
+    """The share of prioritised replay's bias that is corrected, as a number or a schedule."""

@@ -130,7 +130,7 @@ def _read(cell: str) -> _Reading:
 
 
 def _undecided_mark(column: Column, readings: Sequence[_Reading], shape_of: np.ndarray) -> str:
-    """For a column in which every cell fits either mark."""
+    """The decimal mark of a column in which every cell fits either mark."""
     marks = {reading.marks for reading in readings if reading.sign}
     if marks <= {""}:
         return "."

@@ -57,7 +57,7 @@ def _open(file: File) -> TextIO:
 
 
 def _cells(lines: Iterator[str] | list[str], delimiter: str) -> list[str]:
-    """Of the first row, which takes several lines if a quoted cell does."""
+    """The cells of the first row, which takes several lines if a quoted cell does."""
     return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
 
 

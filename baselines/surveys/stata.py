@@ -63,5 +63,5 @@ def _column(name: str, cells: pd.Series, labels: dict[float, str]) -> Column:
 
 
 def _text(raw: str) -> str:
-    """As it would come from a CSV file."""
+    """Text as it would come from a CSV file."""
     return raw.encode("latin-1").decode(errors="surrogateescape")

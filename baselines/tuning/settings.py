@@ -20,7 +20,7 @@ class Range(Keywords):
     low: Float
     """The least value."""
     high: Float
-    """The greatest."""
+    """The greatest value."""
     log: bool = False
     """Search on a log scale."""
     integer: bool = False
@@ -61,13 +61,14 @@ Dimension = Annotated[
 
 class TuningSettings(Keywords):
     search: Literal["tpe", "random", "grid"] = "tpe"
-    """`tpe`, `random` or `grid`."""
+    """How trials are chosen: `tpe` (Optuna's adaptive sampler), `random` or `grid`."""
     objective: Literal["final", "area"] = "final"
-    """`final`, the last evaluation's return, or `area`, the learning curve's mean height."""
+    """What is maximised. `final` is the last evaluation's return, and `area` is the mean height
+    of the learning curve."""
     n_seeds: Int = Field(3, ge=1, le=100)
-    """Seeds that each trial averages, the same for all trials."""
+    """The number of seeds that a trial averages. All trials use the same ones."""
     n_verdict_seeds: Int = Field(5, ge=2, le=1000)
-    """Fresh seeds for the verdict."""
+    """The number of fresh seeds behind the verdict."""
     space: dict[str, Dimension] = Field(default_factory=dict)
     """A range or a list of choices for `warmup`, `slope`, `kind` or any dotted config key."""
 

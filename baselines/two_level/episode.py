@@ -18,13 +18,13 @@ class Side(Planner):
     paired = False  # whether replicas 2i and 2i + 1 should share their seed
 
     def begin(self, rng: np.random.Generator) -> None:
-        """The batch has just been reset."""
+        """Start an episode, in a batch that has just been reset."""
 
     def reward(self, rewards: Floats) -> None:
         """One for each replica, for the last period."""
 
     def finish(self) -> None:
-        """The episode has ended."""
+        """Learn from the episode that has just ended."""
 
 
 class LearningSide(Side, ABC):

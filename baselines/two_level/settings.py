@@ -49,21 +49,23 @@ def _planner_spec(spec: Any) -> Any:
 
 class LearnerSettings(PPOSettings):
     learning_rate: Varying = Constant(1e-3)
-    """A number or a schedule."""
+    """The optimiser's step size, as a number or a schedule."""
     ent_coef: Varying = Constant(0.05)
-    """The entropy bonus: a number or a schedule."""
+    """The weight of the entropy bonus, as a number or a schedule."""
 
 
 class WorkerSettings(LearnerSettings):
     play: Literal["learn", "frozen", "scripted"] = "learn"
-    """`learn`; `frozen`, as they `start`; or `scripted`, which in the labor economy is exact."""
+    """With `learn` the workers train, and with `frozen` they stay as `start` gives them. With
+    `scripted` they follow the economy's own rule, which in the labor economy is exact."""
     start: str | None = None
-    """A run folder, a policy file or `trained`. Its network takes the place of `net_arch`."""
+    """The workers to start from: a run folder, a policy file or `trained`. Their network takes
+    the place of `net_arch`."""
     labor_cost: Varying = Constant(1.0)
-    """The share of labor's cost that they feel while learning: a number or a schedule."""
+    """The share of labor's cost that workers feel as they learn, as a number or a schedule."""
 
     def learning(self, economy: EconomyConfig, n_threads: int = 1) -> LearningSettings:
-        """The same for their learner, whose rollouts here end with the episode."""
+        """These settings as the workers' learner takes them. Rollouts end with the episode."""
         shared = {
             name: getattr(self, name)
             for name in LearningSettings.model_fields.keys() - {"n_threads"}
@@ -75,27 +77,33 @@ class WorkerSettings(LearnerSettings):
 
 class PlannerSettings(LearnerSettings):
     play: Annotated[Any, PlainValidator(_planner_spec)] = LEARN
-    """`learn`; a run folder or policy file; one rate or a list; or `free-market`, `us-federal`,
-    `random` or `saez`, with any arguments as in `{name: saez, elasticity: 3}`."""
+    """With `learn` the planner trains. A fixed planner is a run folder, a policy file, one rate,
+    a list of rates, or one of `free-market`, `us-federal`, `random` and `saez`. Those take
+    arguments as in `{name: saez, elasticity: 3}`."""
     method: Literal["ppo", "evolution"] = "ppo"
-    """`ppo`, or `evolution`, which reads only `learning_rate`, `spread` and `varies`."""
+    """How it learns: `ppo` or `evolution`. Evolution reads only `learning_rate`, `spread` and
+    `varies`."""
     spread: Varying = Constant(0.1)
-    """For `evolution`: the standard deviation of its variations, a number or a schedule."""
+    """The standard deviation of evolution's variations, as a number or a schedule."""
     varies: list[Literal["level", "trend", "brackets"]] = Field(["level", "trend"], min_length=1)
-    """For `evolution`: what it learns, of `level`, `trend` over the episode, and `brackets`."""
+    """What evolution learns: the `level` of all rates, their `trend` over the episode, or a
+    separate rate for each of the `brackets`."""
 
 
 class FirstPhase(Keywords):
     share: Share = 0.3
     """The share of the budget in which workers train before the planner takes over."""
     tax: Varying = Constant(1.0)
-    """Scales the phase's random rates: 0 is a free market."""
+    """A factor on this phase's random rates. At 0 there is no tax."""
     learning_rate: Varying | None = None
-    """The workers' learning rate in this phase. `null` is their own setting's first value."""
+    """The workers' learning rate in this phase. `null` takes the one that they start the next
+    phase with."""
     ent_coef: Varying | None = None
-    """The workers' entropy bonus in this phase. `null` is their own setting's first value."""
+    """The workers' entropy bonus in this phase. `null` takes the one that they start the next
+    phase with."""
     labor_cost: Varying | None = None
-    """The share of labor's cost that they feel in it. `null` is their own setting's first value."""
+    """The share of labor's cost that workers feel in this phase. `null` takes the one that they
+    start the next phase with."""
 
 
 class BothSides(AlgorithmSettings):
@@ -106,7 +114,7 @@ class BothSides(AlgorithmSettings):
     random_share: Float = Field(0.0, ge=0, lt=1)
     """The share of replicas under random rates, which keep workers responsive to any."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Has no effect: these networks are too small to gain from a GPU, so `cuda` only warns."""
+    """This has no effect. The networks are too small to gain from a GPU, so `cuda` only warns."""
 
     @property
     def planner_learns(self) -> bool:
@@ -136,7 +144,7 @@ class BothSides(AlgorithmSettings):
 
 
 class TwoLevelSettings(BothSides):
-    """For `two-level`."""
+    """The hyperparameters of `two-level`."""
 
     first_phase: FirstPhase = FirstPhase.parse({})
 
@@ -147,12 +155,12 @@ class TwoLevelSettings(BothSides):
 
 
 class FictitiousSettings(BothSides):
-    """For `fictitious-play`."""
+    """The hyperparameters of `fictitious-play`."""
 
     n_episodes: Int = Field(20, ge=1, le=100_000)
-    """Episodes per replica in which each side learns its best response. A round is twice that."""
+    """The episodes per replica in which one side learns its answer. A round has twice as many."""
     mixing_rate: Float | None = Field(None, gt=0, le=1)
-    """The weight of each new best response in the average. `null` is 1/k in round k."""
+    """The weight of each new answer in the average. `null` gives it 1/k in round k."""
     max_members: Int = Field(30, ge=1, le=1000)
     """The most policies in an average. Beyond that, the lightest is dropped."""
 

@@ -50,7 +50,7 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
     @property
     def completions(self) -> int:
-        """Finished episodes."""
+        """The number of finished episodes."""
         return self.curriculum.episodes
 
     @completions.setter

@@ -28,7 +28,7 @@ def as_planner(planner: Any) -> Any:
 
 
 def rate_setter(planner: Any, batch: PlannerBatch) -> Callable[[], None]:
-    """For a batch that was just reset: a function that sets the next period's rates.
+    """A function that sets the next period's rates, in a batch that was just reset.
 
     It is no closure, so that a copy of an env that holds it sets the copy's rates.
     """

@@ -44,7 +44,7 @@ def saez_rates_with_participation(
     participation: Floats,
     lowest: float,
 ) -> Floats:
-    """The same for workers with these participation elasticities, with no rate under `lowest`.
+    """Saez's rates for workers with these participation elasticities, and none under `lowest`.
 
     A worker's tax depends on every rate up to its own, so Newton's method finds them together.
     """

@@ -100,7 +100,7 @@ def weighted_utility(utilities: Floats, incomes: Floats, floor: float) -> float:
 
 @kernel
 def power_mean(utilities: Floats, floor: float, order: float) -> float:
-    """Of max(utility, floor): the equally distributed equivalent of Atkinson (1970)."""
+    """The power mean of max(utility, floor), Atkinson's (1970) equally distributed equivalent."""
     n, total = len(utilities), 0.0
     unit = max(least(utilities), floor)  # in which no power overflows
     if abs(order) > 1e-8:

@@ -78,9 +78,9 @@ class Evaluation:
 
     @property
     def deciles(self) -> dict[str, list[float]] | None:
-        """By tenth of income: the shares of "winners" and "losers", and the mean "gains" in coin.
+        """The shares of "winners" and "losers", and the mean "gains", in each tenth of income.
 
-        They are against the status quo, or against no tax where the env has none.
+        Gains are in coin. All three are against the status quo, or else against no tax.
         """
         return self.incidence.get("deciles")
 

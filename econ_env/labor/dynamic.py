@@ -82,7 +82,7 @@ class DynamicEconomy(LaborEconomy):
         """The static economy's known answers do not hold here."""
 
     def best_flat_rates(self) -> None:
-        """Likewise."""
+        """No best flat rate is known here without playing."""
 
     def bounds(self) -> dict[str, Floats]:
         return {}

@@ -88,11 +88,11 @@ class LaborGame(LaborEconomy, Game):
         self._observe(rates, which)
 
     def script_actions(self, rates: Floats, which: Flags) -> None:
-        """The exact best response."""
+        """Set each worker's action to its exact best response."""
         self.worker_actions[which] = self._best_responses(rates).hours[self._stored(which)]
 
     def regrets(self, rates: Floats) -> Floats:
-        """At the same rebate."""
+        """What each worker would gain from its best response, if the rebate stayed the same."""
         best, own = self._best_responses(rates), self.workers
         gain = (best.income - best.tax - best.effort) - (own.income - own.tax - own.effort)
         return gain[:, self._slots] / self.untaxed["mean_income"][:, None]

@@ -34,7 +34,7 @@ class BestFixed(Planner):
 
 
 def best_fixed_rates(economy: DynamicEconomy) -> Floats:
-    """For each replica of an economy that has just been reset, (B, brackets)."""
+    """The best rates to hold in each replica of an economy that was just reset, (B, brackets)."""
     config, grid, found = economy.config, economy.config.rate_grid, []
     for b in range(economy.n_envs):
         alone = DynamicEconomy(config, 1)

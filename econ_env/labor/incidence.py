@@ -83,7 +83,7 @@ def reform_figures(
 def figures_under(
     incomes: Floats, weights: Floats | None, cutoffs: Floats, rates: Floats
 ) -> dict[str, Floats]:
-    """Those figures for people with these incomes, whose tax goes back in equal rebates."""
+    """A reform's figures for people with these incomes, whose tax goes back in equal rebates."""
     order = incomes.argsort()  # once, since no tax changes it
     incomes, weights = incomes[order], None if weights is None else weights[order]
     fill_taxes(incomes, cutoffs, rates, tax := np.empty(len(incomes)))
@@ -91,7 +91,7 @@ def figures_under(
 
 
 def for_tables(figures: Mapping[str, Any]) -> dict[str, float]:
-    """Those figures under their headings."""
+    """A reform's figures, under their headings in a table."""
     found = {"revenue per worker": figures["revenue"], "employed, %": 100 * figures["employment"]}
     for prefix, when in (("pretax_", "before tax"), ("", "after tax")):
         found[f"Gini {when}"] = figures[f"{prefix}gini"]
@@ -100,7 +100,7 @@ def for_tables(figures: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _by_income(workers: Any) -> Any:
-    """From the lowest income up, and by skill among those who earn the same."""
+    """The order from the lowest income up, and by skill among those who earn the same."""
     return np.lexsort((workers.potential, workers.income))
 
 

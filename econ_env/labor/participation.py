@@ -47,7 +47,7 @@ def offer_jobs(incomes: Floats, elasticities: Floats) -> Jobs:
 
 
 def participation_costs(jobs: Jobs, pay: Floats, effort: Floats) -> Floats:
-    """For jobs that bring this pay after tax, and whose hours cost this effort."""
+    """The cost of taking each job, given its pay after tax and the effort of its hours."""
     gain = pay - effort
     with np.errstate(divide="ignore", over="ignore"):
         costs = gain * jobs.ranks ** (pay / (jobs.elasticities * gain))

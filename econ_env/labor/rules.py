@@ -121,7 +121,7 @@ def choose_hours_on_grid(
     levels: NDArray[np.int64],
     powers: Powers,
 ) -> None:
-    """The same, for rates at these levels of the grid, at a speed that does not depend on types."""
+    """`choose_hours` for rates at these levels of the grid. Many types do not slow it down."""
     _stay_home(workers)
     kept_below = 0.0
     for k in range(len(cutoffs)):

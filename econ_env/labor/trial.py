@@ -48,7 +48,7 @@ class Trial:
         return self._judge(np.asarray(candidates), np.empty((0, 0), np.int64), _NO_POWERS)
 
     def welfare_on_grid(self, levels: Indices) -> Floats:
-        """The same for indices into the rate grid, which is quicker where types are many."""
+        """`welfare` for indices into the rate grid, which is quicker where types are many."""
         return self._judge(self._grid[levels], levels, self._powers)
 
     def utilities(self, rates: Floats) -> Floats:

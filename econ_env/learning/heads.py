@@ -111,7 +111,7 @@ def _softmax(logits: Vector, is_open: Flags, chances: Vector) -> None:
 
 @inlined
 def _exp(x: np.float32) -> np.float32:
-    """For x from `_FLOOR` to 0, as the series for x / 64, squared six times: this uses SIMD."""
+    """exp(x) from `_FLOOR` to 0. It is the series for x / 64 squared six times, to use SIMD."""
     small, value = x * np.float32(1 / 64), _ONE
     for order in range(6, 0, -1):
         value = _ONE + value * small * np.float32(1 / order)

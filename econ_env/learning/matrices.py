@@ -19,7 +19,7 @@ TILE_ROWS, TILE_COLUMNS = 4, 16
 
 
 def aligned_zeros(size: int) -> NDArray[np.float32]:
-    """They start on a cache line, so that no row of a tile straddles two."""
+    """Zeros that start on a cache line, so that no row of a tile straddles two."""
     spare = np.zeros(size + TILE_COLUMNS, np.float32)
     start = -(spare.ctypes.data // spare.itemsize) % TILE_COLUMNS
     return spare[start : start + size]
@@ -69,7 +69,7 @@ _TILE_ROW = _TileRow("TileRow")
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of `matrix[i, j]`, where those are the last three arguments."""
+    """The address of `matrix[i, j]`, where those are the last three arguments."""
     kind, (matrix, i, j) = signature.args[-3], arguments[-3:]
     array = context.make_array(kind)(context, builder, matrix)
     return cgutils.get_item_pointer(context, builder, kind, array, [i, j])

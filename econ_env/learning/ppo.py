@@ -115,7 +115,7 @@ class Learner:
         return rows.actions
 
     def record(self, rewards: Any) -> None:
-        """What the last actions earned."""
+        """Note what the last actions earned."""
         self.rows(self.n_filled).rewards[...] = rewards
         self.n_filled += 1
 

@@ -37,15 +37,15 @@ class Pace(NamedTuple):
 
 class PPOSettings(Keywords):
     gamma: Share = 0.998
-    """The discount, per decision."""
+    """The discount on each later decision's reward."""
     gae_lambda: Share = 0.95
-    """The advantage estimator's decay."""
+    """The lambda of generalised advantage estimation."""
     n_steps: Int = Field(100, ge=1, le=100_000)
-    """Decisions of each agent between updates, at most."""
+    """The most decisions that each agent makes between updates."""
     batch_size: Int = Field(1024, ge=1, le=1_000_000)
-    """Decisions in each gradient step, at most."""
+    """The most decisions in a gradient step."""
     n_epochs: Int = Field(1, ge=1, le=1000)
-    """Passes over each rollout."""
+    """The number of passes over each rollout."""
     clip_range: Float = Field(0.2, gt=0)
     """How far an update may move an action's probability."""
     vf_coef: Float = Field(0.5, ge=0)
@@ -64,9 +64,9 @@ class LearningSettings(PPOSettings):
     """The `learning` keyword. Schedules read the number of decisions that all workers have made."""
 
     learning_rate: _Scheduled
-    """The size of Adam's steps, as a number or a schedule."""
+    """The optimiser's step size, as a number or a schedule."""
     ent_coef: _Scheduled
-    """The entropy bonus, as a number or a schedule."""
+    """The weight of the entropy bonus, as a number or a schedule."""
     labor_cost: _Scheduled = Constant(1.0)
     """The share of labor's cost that workers feel as they learn, as a number or a schedule."""
     n_threads: Int = Field(1, ge=1, le=256)

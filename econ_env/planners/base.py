@@ -24,7 +24,7 @@ class Planner(ABC):
         return {}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027
-        """Remember that again."""
+        """Restore what `state_dict` returned."""
 
     def n_practice_rounds(self, config: EconomyConfig) -> int:
         """How many batches of other episodes it should play before it is scored."""

@@ -30,7 +30,7 @@ class Audit(NamedTuple):
 
 
 def audit(start: Start, rates: Floats) -> Audit:
-    """`rates` has shape (periods, instruments)."""
+    """Score rates of shape (periods, instruments), with surprise and with foresight."""
     rates = rates[: 2 * start.n_tail_periods]  # what comes later has no weight
     n_periods = max(len(rates) + start.n_tail_periods // 2, start.n_tail_periods)
     (surprised,), (capital,), end = start.surprised(rates[None], n_periods)

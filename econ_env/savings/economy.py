@@ -27,7 +27,7 @@ from econ_env.savings.state import (
 
 
 class SavingsEconomy(Economy):
-    """Its households take today's rates and prices as lasting. Nothing in it is random."""
+    """An economy without chance, whose households take today's rates and prices as lasting."""
 
     config: SavingsConfig
     reported = (*MEASURES, "interest_rate", "capital", "output", "wealth_gini")
@@ -72,7 +72,7 @@ class SavingsEconomy(Economy):
             )
 
     def incomes(self) -> Floats:
-        """Of each skill level, from work."""
+        """Each skill level's income from work."""
         return self.replicas.earnings[:, INCOME, : self.config.n_skills].copy()
 
     def snapshot(self, replica: int) -> dict[str, NDArray[Any]]:

@@ -13,7 +13,7 @@ from econ_env.planners import Policy
 
 
 class Workers(ABC):
-    """They play every worker of `game`. `returns` holds their rewards in this episode, (B, N)."""
+    """The player of every worker in `game`. `returns` sums their episode's rewards, (B, N)."""
 
     def __init__(self, game: Game) -> None:
         self.game = game

@@ -31,7 +31,7 @@ class RandomRates:
         )
 
     def draw(self) -> Floats:
-        """The next period's."""
+        """The next period's rates."""
         low, high = self._config.rate_min, self._config.rate_max
         shares = self._mean + self._scatter[1] / 2 * self._rng.standard_normal(self._mean.shape)
         return (low + (high - low) * shares.clip(0, 1)) * self._taxed
@@ -49,7 +49,7 @@ class _Census(FixedWorkers):
 
 
 def mean_observation(game: Game) -> Vector:
-    """Of scripted workers under random rates, in a game like this one.
+    """What scripted workers observe on average under random rates, in a game like this one.
 
     Stored two-level runs hold weights that are centred on this, so its draws must stay as they are.
     """

@@ -14,7 +14,7 @@ from econ_env.workers.policies import act_by_policy, check_workers
 
 
 class FixedWorkers(Workers):
-    """They follow a policy, a function of observations and masks, or the economy's own script."""
+    """Workers who follow a policy, a function of observations and masks, or a script."""
 
     def __init__(self, game: Game, rule: Policy | Callable[..., Any] | None = None) -> None:
         super().__init__(game)

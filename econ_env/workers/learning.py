@@ -24,7 +24,7 @@ _PREFIX = "workers."
 
 
 class LearningWorkers(Workers):
-    """They start as `start`, or from nothing. `key` is their settings' name, for errors.
+    """Workers who start as `start`, or from nothing. Errors call their settings `key`.
 
     They follow their settings' schedules, unless a trainer sets `pace`.
     """
@@ -115,7 +115,7 @@ class LearningWorkers(Workers):
         self._learner.n_filled = n_filled
 
     def _copies(self, n_filled: int) -> dict[str, Any]:
-        """Of everything that changes, with this many steps of the rollout."""
+        """Copies of everything that changes, with this many steps of the rollout."""
         state = self.learner_state()
         counts = {"n_decisions": self.n_decisions, "seed": self._seed, "n_draws": self._n_draws}
         counts |= {"n_filled": n_filled, "untaught": self.untaught}

@@ -50,7 +50,7 @@ class WorldConfig(PopulationConfig):
     worker_view: Literal["compact", "full"] = "compact"
     """What workers observe: `"compact"` or `"full"`."""
     period_length: Int = Field(100, ge=1, le=1_000_000)
-    """Ticks in a tax period."""
+    """The number of ticks in a tax period."""
     regen_prob: _Chance = 0.01
     """The chance, each tick, that an empty source restocks."""
     starting_coin: _Amount = 0.0
@@ -68,11 +68,13 @@ class WorldConfig(PopulationConfig):
     labor_cost: _Amount = 0.21
     """The utility that a unit of labor costs."""
     build_payments: tuple[_Amount, ...] | None = None
-    """The pay for a house, for all or for each. `None`: 11.33, 13.27, 16.47 and 22.26 for four."""
+    """The pay for a house, as one number or one for each worker. By default, four workers get
+    11.33, 13.27, 16.47 and 22.26."""
     start_positions: tuple[tuple[Int, Int], ...] | None = None
     """Each worker's (row, column) at reset. `None` puts them in the corners, by payment."""
     gather_bonus: tuple[_Chance, ...] | None = None
-    """The chance of a second unit from a source, for all or for each. `None` draws it anew."""
+    """The chance that a source yields a second unit, as one number or one for each worker. By
+    default it is drawn in each episode."""
 
     @model_validator(mode="before")
     @classmethod

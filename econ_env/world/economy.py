@@ -24,7 +24,7 @@ MICROSECONDS_PER_WORKER = 0.15  # roughly, for one tick
 
 
 class WorldEconomy(Economy):
-    """Its workers are scripted."""
+    """The world, with scripted workers."""
 
     config: WorldConfig
     cumulative = True

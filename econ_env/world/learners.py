@@ -49,7 +49,7 @@ class _Crowd(NamedTuple):
 
 
 class WorldLearners(LearningWorkers):
-    """They play exactly as `LearningWorkers` do, many times faster in a small batch."""
+    """Workers who play exactly as `LearningWorkers` do, many times faster in a small batch."""
 
     game: WorldGame
 

@@ -39,7 +39,7 @@ class WorldRecording(Recording):
         return config.n_periods * config.period_length, config.n_workers
 
     def _end_period(self) -> None:
-        """Its last tick has been noted."""
+        """Close a period whose last tick has been noted."""
 
     def _end_tick(self) -> None:
         world, tick = self._world, len(self._steps) + 1

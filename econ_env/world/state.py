@@ -125,7 +125,7 @@ def allocate(config: WorldConfig, n_envs: int, bytes_per_worker: int = 0) -> Sta
 
 
 class World(NamedTuple):
-    """One replica."""
+    """The arrays of one replica."""
 
     params: Params
     terrain: Terrain
@@ -170,5 +170,5 @@ def chance(world: World) -> float:
 
 @inlined
 def wealth(worker: Any) -> float:
-    """Coin, escrow included."""
+    """A worker's coin, with what its open bids hold in escrow."""
     return worker.coin + worker.escrow
