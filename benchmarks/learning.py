@@ -15,6 +15,7 @@ from baselines.configs.loading import load_config
 from baselines.runs.folder import RunFolder
 from benchmarks.studies import train_all
 from econ_env import optimal_tax
+from econ_env.evaluation.intervals import interquartile_mean
 
 FIRST_SEED = 100
 
@@ -34,8 +35,10 @@ def populations(count: int = 10) -> dict[int, list[float]]:
 
 def describe(name: str, values: list[float]) -> str:
     each = " ".join(f"{value:.4f}" for value in values)
+    middle, (low, high) = interquartile_mean(values)
     return (
         f"  {name}: mean {np.mean(values):.4f}, sd {np.std(values, ddof=1):.4f}, "
+        f"interquartile mean {middle:.4f} ({low:.4f} to {high:.4f}), "
         f"median {np.median(values):.4f}, worst {min(values):.4f}   [{each}]"
     )
 

@@ -1,4 +1,4 @@
-"""What SB3's stock PPO and SAC score on 8 envs, and what one or two settings add.
+"""What SB3's stock PPO and SAC score untrained and on 8 envs, and what a setting or two adds.
 
 `python -m benchmarks.stock`. Five seeds each, on the default populations, with the mask opening
 from 1% to 11% of the budget. The last model is scored on 100 populations that it has not seen.
@@ -27,7 +27,8 @@ CASES = {
 
 def score(algorithm: type, env_id: str, n_steps: int, settings: dict, seed: int) -> float:
     model = algorithm("MlpPolicy", make_vec_env(env_id, 8), seed=1000 * seed, **settings)
-    model.learn(n_steps, CurriculumCallback((0.01, 10), "progress"))
+    if n_steps:
+        model.learn(n_steps, CurriculumCallback((0.01, 10), "progress"))
     return evaluate(model, env_id, seed=10**9).score
 
 
@@ -37,9 +38,9 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "the tax mask opens")  # stock PPO updates every 16,384 steps
     torch.set_num_threads(1)
     for name in parser.parse_args().algorithms:
-        *case, variants = CASES[name]
-        for settings in variants:
-            scores = [score(*case, settings, seed) for seed in range(FIRST_SEED, FIRST_SEED + 5)]
-            print(
-                describe(f"{name}, {case[-1]:,} steps, {settings or 'stock'}", scores), flush=True
-            )
+        algorithm, env_id, budget, variants = CASES[name]
+        for n_steps, settings in [(0, {}), *((budget, each) for each in variants)]:
+            seeds = range(FIRST_SEED, FIRST_SEED + 5)
+            scores = [score(algorithm, env_id, n_steps, settings, seed) for seed in seeds]
+            title = f"{name}, {n_steps:,} steps, {settings or 'stock'}"
+            print(describe(title, scores), flush=True)

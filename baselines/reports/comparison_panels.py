@@ -12,7 +12,14 @@ from baselines.reports import drawing
 from baselines.reports.drawing import GREY, by_series, column
 from baselines.reports.page import COLORS, Panel, Rows
 from baselines.reports.world_panels import worker_panels
-from econ_env.evaluation.ladder import BEST_FIXED, BEST_FLAT, FREE_MARKET, OPTIMUM, STATUS_QUO
+from econ_env.evaluation.ladder import (
+    BEST_FIXED,
+    BEST_FLAT,
+    BEST_SCHEDULE,
+    FREE_MARKET,
+    OPTIMUM,
+    STATUS_QUO,
+)
 
 Comparison = Mapping[str, Any]
 
@@ -25,6 +32,7 @@ _RIVAL_STYLES = {
     STATUS_QUO: {"color": "#8c510a", "linestyle": "-.", "marker": "D"},
     "Saez": {"color": GREY, "linestyle": ":", "marker": "^"},
     BEST_FLAT: {"color": "#b0b0b0", "linestyle": "-"},
+    BEST_SCHEDULE: {"color": "#5e3c99", "linestyle": ":", "marker": "v"},
     FREE_MARKET: {"color": "black", "linewidth": 0.6},
 }
 _OTHER_STYLES = [_RIVAL_STYLES[name] for name in (STATUS_QUO, "Saez", OPTIMUM)]

@@ -18,7 +18,8 @@ _OBJECTIVES = {
 
 def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
     """The ladder, and what else the economy tells of each row."""
-    tables = [ladder_table(comparison), _figures_table(comparison), _deciles_table(comparison)]
+    makers = (ladder_table, _interquartile_table, _figures_table, _deciles_table)
+    tables = [make(comparison) for make in makers]
     return [table for table in tables if table.rows]
 
 
@@ -79,6 +80,21 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
     kept = [i for i in range(len(header)) if i == 0 or any(row[i] != "-" for row in cells)]
     header, *cells = ([row[i] for i in kept] for row in (header, *cells))
     return Table(header, cells, len(comparison["planners"]), caption, "ladder")
+
+
+def _interquartile_table(comparison: Mapping[str, Any]) -> Table:
+    measure = "score" if is_scored(comparison) else "mean_return"
+    cells = [
+        [row["name"], Number(found[0]), *map(Number, found[1])]
+        for row in (*comparison["planners"], *comparison["ladder"])
+        if (found := row.get(f"interquartile_{measure}"))
+    ]
+    caption = (
+        "The interquartile mean leaves out the best and the worst quarter of the seeds. Its 95% "
+        "interval is a bootstrap over the seeds, which is too narrow with fewer than about ten."
+    )
+    header = ["planner", f"interquartile {measure.removeprefix('mean_')}", "from", "to"]
+    return Table(header, cells, len(comparison["planners"]), caption, "interquartile")
 
 
 def _figures_table(comparison: Mapping[str, Any]) -> Table:

@@ -12,9 +12,10 @@ import numpy as np
 from baselines.reports.page import Rows
 from baselines.runs.folder import RunFolder
 from econ_env.economics.brackets import bracket_labels
-from econ_env.evaluation.intervals import mean_interval
+from econ_env.evaluation.intervals import interquartile_mean, mean_interval
 
 MAX_RUNS = 1000
+_FEWEST_FOR_QUARTILES = 4
 _Item = TypeVar("_Item")
 
 
@@ -98,7 +99,10 @@ def mean_row(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
         return rows[0]
     merged = _mean(rows)
     for measure, interval in (("score", "score_interval"), ("mean_return", "return_interval")):
-        merged[interval] = mean_interval([r[measure] for r in rows if r[measure] is not None])
+        values = [row[measure] for row in rows if row[measure] is not None]
+        merged[interval] = mean_interval(values)
+        if len(values) >= _FEWEST_FOR_QUARTILES:
+            merged[f"interquartile_{measure}"] = interquartile_mean(values)
     for key in ("rates", "gains_by_skill"):
         merged[f"{key}_intervals"] = _intervals([row.get(key) for row in rows])
     for name, chart in merged.get("charts", {}).items():

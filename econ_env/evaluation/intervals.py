@@ -1,4 +1,4 @@
-"""95% confidence intervals, from Student's t."""
+"""95% confidence intervals, from Student's t or the bootstrap."""
 
 import math
 from statistics import NormalDist
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Interval = tuple[float, float]
+_N_RESAMPLES = 10_000
 
 
 def mean_interval(values: ArrayLike) -> Interval | None:
@@ -23,6 +24,18 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval |
     top, bottom = np.asarray(numerators), np.asarray(denominators)
     ratio = top.sum() / bottom.sum()
     return mean_interval(ratio + (top - ratio * bottom) / bottom.mean())
+
+
+def interquartile_mean(values: ArrayLike) -> tuple[float, Interval]:
+    """The mean without the lowest and highest quarter, and its percentile bootstrap interval.
+
+    Agarwal et al. (2021) recommend it over seeds. The same values give the same interval.
+    """
+    sample = np.sort(np.asarray(values, dtype=np.float64))
+    middle = slice(len(sample) // 4, len(sample) - len(sample) // 4)
+    resamples = np.random.default_rng(0).choice(sample, (_N_RESAMPLES, len(sample)))
+    low, high = np.quantile(np.sort(resamples)[:, middle].mean(axis=1), [0.025, 0.975])
+    return float(sample[middle].mean()), (float(low), float(high))
 
 
 def t_quantile(degrees: int) -> float:

@@ -17,6 +17,7 @@ from econ_env.planners.simple import FixedRates, Recorded
 Row = dict[str, Any]
 FREE_MARKET, OPTIMUM, BOUND = "Free market", "Optimum", "Mirrlees bound"
 STATUS_QUO, BEST_FLAT, BEST_FIXED = "Status quo", "Best flat", "Best fixed, in hindsight"
+BEST_SCHEDULE = "Best single schedule"
 _MEASURES = (
     *("score", "score_interval", "mean_return", "return_interval"),
     *("welfare", "equality", "productivity", "product"),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from econ_env.adapters.registry import register_economy
-from econ_env.evaluation.ladder import BEST_FIXED, STATUS_QUO, income_tax_references
+from econ_env.evaluation.ladder import BEST_FIXED, BEST_SCHEDULE, STATUS_QUO, income_tax_references
 from econ_env.labor import render
 from econ_env.labor.config import DynamicConfig, FlatConfig, LaborConfig, LearningLaborConfig
 from econ_env.labor.dynamic import DynamicEconomy
@@ -11,6 +11,7 @@ from econ_env.labor.economy import LaborEconomy
 from econ_env.labor.game import LaborGame
 from econ_env.labor.hindsight import BestFixed
 from econ_env.labor.incidence import incidence
+from econ_env.labor.one_schedule import BestSchedule
 from econ_env.labor.recording import LaborRecording
 from econ_env.labor.status_quo import status_quo_rates
 from econ_env.planners.simple import FixedRates
@@ -20,6 +21,11 @@ def _references(config: LaborConfig) -> dict[str, Any]:
     rates = status_quo_rates(config)
     today = {} if rates is None else {STATUS_QUO: FixedRates(rates)}
     return today | income_tax_references(config)
+
+
+def _with_one_schedule(config: LaborConfig) -> dict[str, Any]:
+    one = {BEST_SCHEDULE: BestSchedule()} if BestSchedule.applies(config) else {}
+    return _references(config) | one
 
 
 def _with_hindsight(config: DynamicConfig) -> dict[str, Any]:
@@ -36,7 +42,8 @@ def register() -> None:
     }
     static = shared | {"references": _references, "game": LaborGame}
     dynamic = shared | {"references": _with_hindsight}
-    register_economy("TaxEconomy-v0", LaborEconomy, LaborConfig, **static)
+    exact = static | {"references": _with_one_schedule}
+    register_economy("TaxEconomy-v0", LaborEconomy, LaborConfig, **exact)
     register_economy("FlatTaxEconomy-v0", LaborEconomy, FlatConfig, **static)
     register_economy("LearningTaxEconomy-v0", LaborEconomy, LearningLaborConfig, **static)
     register_economy("DynamicTaxEconomy-v0", DynamicEconomy, DynamicConfig, **dynamic)

@@ -7,6 +7,7 @@ import baselines
 import econ_env
 from baselines.reports import drawing
 from baselines.reports.comparison_panels import comparison_panels
+from baselines.reports.comparison_tables import comparison_tables
 from baselines.reports.groups import mean_comparison
 from baselines.reports.page import render
 from baselines.reports.tables import Number, Table, save_table
@@ -54,6 +55,15 @@ def test_rates_and_gains_have_bands_over_seeds(finished_run):
     panels = {panel.slug: panel.rows[0] for panel in comparison_panels(both)}
     for row in (panels["rates"], panels["gains"]):
         assert row["high"] - row["low"] == pytest.approx(2 * 12.706 * 0.01, rel=1e-3)
+
+
+def test_four_seeds_get_a_table_of_interquartile_means():
+    one = baselines.compare([0.1, 0.5], ID, FEW, 1)
+    seeds = [one | {"planners": [one["planners"][0] | {"score": x}]} for x in (0.5, -9, 0.7, 1)]
+    _, middle, low, high = comparison_tables(mean_comparison(seeds))[1].rows[0]
+    assert low.value < middle.value == pytest.approx(0.6)
+    assert high.value > 0.6
+    assert "interquartile" not in str(comparison_tables(mean_comparison(seeds[:3])))
 
 
 def test_many_brackets_make_a_curve_and_thin_ones_are_flagged():

@@ -6,7 +6,12 @@ import pytest
 
 from econ_env import evaluate, optimal_tax
 from econ_env.evaluation import ladder
-from econ_env.evaluation.intervals import mean_interval, ratio_interval, t_quantile
+from econ_env.evaluation.intervals import (
+    interquartile_mean,
+    mean_interval,
+    ratio_interval,
+    t_quantile,
+)
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
 
@@ -58,11 +63,28 @@ def test_the_ladder_is_in_order_and_saez_is_a_fair_rival():
     episodes = Episodes(ID, FIXED_WEIGHTS, 30, 0)
     scores = {name: evaluate(p, *episodes[:4]).score for name, p in ladder.rivals(episodes).items()}
     assert sorted(scores, key=scores.get) == [
-        *("Free market", "US federal", "Random", "Best flat", "Saez", "Optimum")
+        *("Free market", "US federal", "Random", "Best flat"),
+        *("Best single schedule", "Saez", "Optimum"),
     ]
     assert min(scores["Saez"], evaluate(Saez(0.4), *episodes[:4]).score) > 0.95
     assert ladder.bound_rows(episodes)[0]["score"] > scores["Optimum"] == pytest.approx(1)
     assert not ladder.bound_rows(episodes._replace(env_kwargs={}))
+
+
+def test_the_best_single_schedule_is_the_best_of_a_grid_that_is_small_enough_to_list():
+    keywords = {"bracket_cutoffs": [0, 40], "rate_step": 0.25, "n_periods": 1}
+    planner = ladder.rivals(Episodes(ID, keywords, 2))[ladder.BEST_SCHEDULE]
+    grid = [(low / 4, high / 4) for low in range(5) for high in range(5)]
+    best = max(grid, key=lambda rates: evaluate(rates, ID, keywords, 200).mean_return)
+    assert (evaluate(planner, ID, keywords, 3).rates == best).all()
+    assert ladder.BEST_SCHEDULE not in ladder.rivals(Episodes(ID, {"skills": [1, 2, 5]}, 1))
+
+
+def test_the_interquartile_mean_ignores_a_wild_seed_in_any_order():
+    values = [1, 2, 3, 4, 5, 6, 7, 800]
+    middle, (low, high) = found = interquartile_mean(values)
+    assert low < middle == 4.5 < high
+    assert interquartile_mean(values[::-1]) == found
 
 
 def test_saez_pools_incomes_when_workers_are_few():
