@@ -25,13 +25,13 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
         (
             "labor: gym.make_vec, 1,024 replicas, hours solved",
             f"{batch:,.0f} periods/s, {batch / peer:,.0f} times the peer",
-            "5,000 times; aim 20,000",
+            "15,000 times; aim 20,000",
         ),
         ("labor: the same, if only our resets count", f"{batch / peer_steps:,.0f} times", ""),
         (
             "labor: one env through gym.make",
             f"{1e6 * ours:.1f} us a step, {ours / cartpole:.2f} times CartPole-v1",
-            "at most 2 times",
+            "1.0 times",
         ),
         *(scaling(n_workers) for n_workers in (100, 10_000, 100_000, 1_000_000)),
         ("labor: Python, import, make and first step", f"{start_up:.2f} s", "under 2 s"),

@@ -1,13 +1,15 @@
 """The world's speed beside ai-economist 1.7.1: `python -m benchmarks.world --peer PYTHON`.
 
 Both sides play whole episodes of random legal actions, and make observations and masks on every
-tick. Neither side's clock counts choosing the actions. Each figure is the best of three episodes.
+tick. The clocks leave out choosing the actions, except in the rows that say otherwise. Each figure
+is the best of three episodes.
 """
 
 import argparse
 import json
+import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +28,13 @@ for _ in range(100):
 """
 
 
+class Speed(NamedTuple):
+    """Ticks per second, summed over the replicas."""
+
+    stepping: float
+    with_choosing: float
+
+
 def measure(peer_python: str) -> list[tuple[str, str, str]]:
     """Rows of (case, measured, target)."""
     script = Path(__file__).with_name("peer_world.py")
@@ -39,12 +48,14 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
 
     return [
         ("world: ai-economist 1.7.1", f"{peer:,.0f} ticks/s", ""),
-        ("world: make_batch, 512 replicas, compact", beside_peer(compact), "500 times; aim 2,000"),
-        ("world: make_batch, 512 replicas, full", beside_peer(full), "100 times"),
+        ("world: 512 replicas, compact", beside_peer(compact.stepping), "1,500 times; aim 2,000"),
+        ("world: the same, with choosing the actions", beside_peer(compact.with_choosing), ""),
+        ("world: 512 replicas, full", beside_peer(full.stepping), "1,000 times"),
+        ("world: the same, with choosing the actions", beside_peer(full.with_choosing), ""),
         ("world: one PettingZoo env, compact", beside_peer(parallel_speed()), "15 times"),
         (
             "world: time per worker-step, 100 workers against 4",
-            f"{4 * compact / (100 * crowd):.2f} times",
+            f"{4 * compact.stepping / (100 * crowd.stepping):.2f} times",
             "at most 2 times",
         ),
         (
@@ -55,16 +66,23 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def batch_speed(n_envs: int, **keywords: Any) -> float:
-    """Ticks per second, summed over the replicas."""
+def batch_speed(n_envs: int, **keywords: Any) -> Speed:
     batch, rng = econ_env.make_batch(ENV_ID, n_envs, **keywords), np.random.default_rng(0)
-    # Choosing legal actions costs more than playing them, and would empty the processor's caches.
-    # So choose once, and time replays of the same seeded episode.
-    done, script = batch.reset(seed=0).done, []
+    episodes = [_play_episode(batch, n_envs, rng) for _ in range(1 + N_EPISODES)]
+    return max(episodes[1:])  # the first may compile
+
+
+def _play_episode(batch: Any, n_envs: int, rng: np.random.Generator) -> Speed:
+    """Actions are chosen between the ticks, as a trainer would, which empties the caches."""
+    start, choosing, n_ticks = time.perf_counter(), 0.0, 0
+    done = batch.reset(seed=0).done
     while not done:
-        script.append((legal_actions(rng, batch.worker_masks), rng.integers(21, size=(n_envs, 7))))
-        done = batch.step(*script[-1]).done
-    return n_envs * _fastest_replay(batch, script)
+        before = time.perf_counter()
+        actions = legal_actions(rng, batch.worker_masks), rng.integers(21, size=(n_envs, 7))
+        choosing += time.perf_counter() - before
+        done, n_ticks = batch.step(*actions).done, n_ticks + n_envs
+    seconds = time.perf_counter() - start
+    return Speed(n_ticks / (seconds - choosing), n_ticks / seconds)
 
 
 def parallel_speed() -> float:
@@ -74,24 +92,19 @@ def parallel_speed() -> float:
         actions = {
             w: int(legal_actions(rng, observations[w]["action_mask"])) for w in env.agents[1:]
         }
-        script.append(({"planner": rng.integers(21, size=7), **actions},))
-        observations = env.step(*script[-1])[0]
-    return _fastest_replay(env, script)
-
-
-def legal_actions(rng: np.random.Generator, masks: Any) -> Any:
-    return (masks * (1 + rng.random(masks.shape, np.float32))).argmax(axis=-1)
-
-
-def _fastest_replay(env: Any, script: list[Any]) -> float:
-    """Steps per second, the reset included."""
+        script.append({"planner": rng.integers(21, size=7), **actions})
+        observations = env.step(script[-1])[0]
 
     def replay() -> None:
         env.reset(seed=0)
         for actions in script:
-            env.step(*actions)
+            env.step(actions)
 
     return len(script) / fastest(replay, N_EPISODES)
+
+
+def legal_actions(rng: np.random.Generator, masks: Any) -> Any:
+    return (masks * (1 + rng.random(masks.shape, np.float32))).argmax(axis=-1)
 
 
 if __name__ == "__main__":
