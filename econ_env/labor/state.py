@@ -98,7 +98,7 @@ def workers_of(block: Floats) -> Workers:
 
 
 @kernel
-def workers_from(block: Floats, start: int, stop: int) -> Workers:
+def workers_from(block: Floats, start: int | np.intp, stop: int) -> Workers:
     """Views of some workers in a block."""
     b, s = block, slice(start, stop)
     first = b[0][s], b[1][s], b[2][s], b[3][s], b[4][s], b[5][s]
