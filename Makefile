@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo labor-demo test bench manual installs
+.PHONY: demo labor-demo test quick bench manual installs
 
 demo: .venv/.runtime
 	$(BIN)/python -m benchmarks.demo
@@ -11,12 +11,18 @@ labor-demo: .venv/.runtime
 	$(BIN)/econ-env train maskable-ppo --out runs/demo
 
 # Many tests start a new Python. Without cached bytecode, each would compile all of torch again.
-test: export PYTHONDONTWRITEBYTECODE :=
+test quick: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# Leaves out whatever trains a planner, starts other processes or compiles from an empty cache.
+quick: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/econ_env/core/test_kernels.py \
+		tests/curricula tests/econ_env tests/baselines/configs tests/baselines/surveys tests/test_architecture.py
 
 bench: .venv/.runtime .venv-peer/.installed
 	$(BIN)/python -m benchmarks.speed --peer .venv-peer/bin/python
