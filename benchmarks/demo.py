@@ -9,8 +9,8 @@ from baselines.reports.page import save_picture
 from baselines.reports.tables import Table
 from benchmarks.annealing.design import GATE, GATED, OPEN
 from benchmarks.annealing.report import curve_panels
-from benchmarks.annealing.results import Results
 from benchmarks.annealing.trials import Trial
+from benchmarks.results import Results
 
 
 def main() -> None:

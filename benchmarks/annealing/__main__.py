@@ -6,10 +6,10 @@ For each economy and planner it searches for a schedule and a flat rate, and the
 on ten fresh seeds. The same command continues.
 """
 
-from benchmarks.annealing.design import SEEDS, TUNING_SEEDS, Part, seeded
+from benchmarks.annealing.design import SEEDS, TUNING_SEEDS, Part
 from benchmarks.annealing.report import report
-from benchmarks.annealing.results import Results
 from benchmarks.annealing.trials import ECONOMIES
+from benchmarks.results import Results, seeded
 from benchmarks.studies import options_parser
 
 _N_STEPS, _PLANNERS = 64_000, ("ppo", "sac")

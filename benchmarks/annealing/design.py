@@ -1,12 +1,10 @@
 """Which trials the study holds. Searches use the tuning seeds, and the arms use fresh ones."""
 
-from collections.abc import Sequence
 from itertools import product
-from statistics import fmean
 from typing import NamedTuple
 
-from benchmarks.annealing.results import Results
 from benchmarks.annealing.trials import N_ENVS, N_PERIODS, Trial
+from benchmarks.results import Results
 
 TUNING_SEEDS, SEEDS = range(2), range(100, 110)
 GATE = {"kind": "gated"}
@@ -40,12 +38,12 @@ class Part(NamedTuple):
         with_ppo, in_world = self.planner == "ppo", self.economy == "world"
         arms = {
             NO_TAX: self._trial(0.0),
-            FLAT: _best(self.flat_rates(), results),
+            FLAT: results.best(self.flat_rates(), TUNING_SEEDS),
             OPEN: self._trial(self.planner),
             FROM_NO_TAX: self._trial("ppo-from-no-tax") if with_ppo else None,
             PAPER: self._trial("ppo", self._in_episodes(*_PAPER)) if with_ppo else None,
             SLOW: self._trial("ppo", self._in_episodes(*_SLOW)) if with_ppo and in_world else None,
-            TUNED: _best(self.grid(), results),
+            TUNED: results.best(self.grid(), TUNING_SEEDS),
             GATED: self._trial(self.planner, GATE),
             PRESET: self._trial(f"learning-{self.planner}") if in_world else None,
         }
@@ -57,18 +55,3 @@ class Part(NamedTuple):
     def _in_episodes(self, warmup: float, slope: float) -> list[float]:
         n_episodes = self.n_steps / (N_ENVS * N_PERIODS)
         return [round(warmup * n_episodes, 6), round(slope / n_episodes, 6)]
-
-
-def seeded(trials: list[Trial], seeds: Sequence[int]) -> list[Trial]:
-    return [trial._replace(seed=seed) for seed in seeds for trial in trials]
-
-
-def tuning_value(trial: Trial, results: Results) -> float | None:
-    """The mean return after adaptation, once every tuning seed has finished."""
-    found = results.of(seeded([trial], TUNING_SEEDS))
-    return fmean(each["return"] for each in found) if len(found) == len(TUNING_SEEDS) else None
-
-
-def _best(candidates: list[Trial], results: Results) -> Trial | None:
-    values = [tuning_value(trial, results) for trial in candidates]
-    return None if None in values else candidates[values.index(max(values))]

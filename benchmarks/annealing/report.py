@@ -11,8 +11,8 @@ from baselines.reports import drawing
 from baselines.reports.heat_map import heat_map
 from baselines.reports.page import COLORS, Panel, Rows, save_picture
 from benchmarks.annealing import design
-from benchmarks.annealing.design import SEEDS, Part, seeded, tuning_value
-from benchmarks.annealing.results import Result, Results
+from benchmarks.annealing.design import SEEDS, TUNING_SEEDS, Part
+from benchmarks.results import Result, Results, seeded
 from benchmarks.studies import markdown_table, mean_and_interval, mean_and_spread
 
 _DRAWN = (design.OPEN, design.GATED, design.FROM_NO_TAX)
@@ -34,8 +34,9 @@ def report(part: Part, results: Results, out: Path) -> None:
     save_picture(Path(f"{stem}-curves.png"), curve_panels(drawn, part.n_steps))
     if design.TUNED in arms:
         rows = [
-            {"warmup": t.schedule[0], "slope": t.schedule[1], "value": tuning_value(t, results)}
-            for t in part.grid()
+            {"warmup": warmup, "slope": slope, "value": results.mean_return(trial, TUNING_SEEDS)}
+            for trial in part.grid()
+            for warmup, slope in [trial.schedule]
         ]
         plain = np.mean([each["return"] for each in found[design.OPEN]])
         save_picture(

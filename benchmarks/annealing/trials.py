@@ -32,6 +32,9 @@ class Trial(NamedTuple):
     seed: int = 0
     n_steps: int = 64_000
 
+    def run(self) -> dict[str, Any]:
+        return _run(self)
+
 
 class _Log(VecEnvWrapper):
     """Keeps the mean over replicas of what each episode came to."""
@@ -58,7 +61,7 @@ class _Log(VecEnvWrapper):
         return dict(zip(("return", "welfare", "productivity", "cap"), means, strict=True))
 
 
-def run(trial: Trial) -> dict[str, Any]:
+def _run(trial: Trial) -> dict[str, Any]:
     """Train, let the workers adapt for a tenth as long, and score under the final cap."""
     torch.set_num_threads(1)
     stem, keywords, gamma = ECONOMIES[trial.economy]
