@@ -16,6 +16,7 @@ from benchmarks.results import Result, Results, seeded
 from benchmarks.studies import markdown_table, mean_and_interval, mean_and_spread
 
 _DRAWN = (design.OPEN, design.GATED, design.FROM_NO_TAX)
+_RIVALS = (design.OPEN, design.GATED, design.TUNED, design.FLAT)
 
 
 def report(part: Part, results: Results, out: Path) -> None:
@@ -46,6 +47,7 @@ def report(part: Part, results: Results, out: Path) -> None:
 
 def _table(found: Mapping[str, Sequence[Result]], measure: str) -> str:
     digits = 1 if measure == "welfare" else 3
+    rivals = [name for name in _RIVALS if name in found]
 
     def values(name: str, key: str = measure) -> Any:
         return np.array([each[key] for each in found[name]])
@@ -63,8 +65,7 @@ def _table(found: Mapping[str, Sequence[Result]], measure: str) -> str:
             name,
             at_the_end(runs),
             mean_and_spread(values(name).tolist(), digits),
-            lead(name, design.OPEN),
-            lead(name, design.GATED),
+            *(lead(name, other) for other in rivals),
             f"{values(name, 'productivity').mean():,.0f}",
             f"{values(name, 'mean_rate').mean():.0%}",
             "" if name in (design.NO_TAX, design.FLAT) else f"{values(name, 'cap').mean():.0%}",
@@ -72,7 +73,7 @@ def _table(found: Mapping[str, Sequence[Result]], measure: str) -> str:
         ]
         for name, runs in found.items()
     ]
-    header = ["arm", "end of training", "after adaptation", "against open", "against the gate"]
+    header = ["arm", "end of training", "after adaptation", *(f"less {name}" for name in rivals)]
     return markdown_table([*header, "output", "mean rate", "final cap", "died"], rows)
 
 
