@@ -1,8 +1,8 @@
 """Each algorithm's hyperparameters, under SB3's names. Importing this does not load torch."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from baselines.configs.algorithms import AlgorithmSettings
 from baselines.configs.config import RunConfig
@@ -82,6 +82,13 @@ class SACSettings(OffPolicySettings):
 
     ent_coef: VaryingOrAuto = "auto"
     """The weight of the entropy bonus, as a number or a schedule. `auto` learns it."""
+    n_steps: Int = Field(1, ge=1, le=100)
+    """The number of real rewards that a critic's target sums before it turns to an estimate."""
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Stored runs hold a digest of their config, which lacks `n_steps` at its default."""
+        return {key: v for key, v in serialize(self).items() if (key, v) != ("n_steps", 1)}
 
 
 class TD3Settings(OffPolicySettings):

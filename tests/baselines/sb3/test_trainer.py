@@ -16,6 +16,7 @@ CONFIGS = {
     **{name: tiny(name) for name in ("ppo", "maskable-ppo", "sac", "td3")},
     "continuous-ppo": tiny("ppo", env_id="TaxEconomyContinuous-v0", hyperparameters__gamma=0.9),
     "auto-sac": tiny("sac", hyperparameters__ent_coef="auto", hyperparameters__gamma=0.9),
+    "n-step-sac": tiny("sac", hyperparameters__n_steps=3, hyperparameters__gamma=0.9),
     "world": tiny("world-scripted", env={"n_periods": 4, "period_length": 10}),
     "own-gate": tiny(curriculum__schedule=None, env__tax_annealing_schedule=GATE),
     "learning-ppo": tiny("learning-ppo", env=SMALL_WORLD, curriculum__schedule=GATE),
@@ -67,6 +68,13 @@ def test_scheduled_settings_reach_sb3_on_their_clocks():
     trainer.advance(1)
     assert trainer._model.actor.optimizer.param_groups[0]["lr"] == pytest.approx(0.015)
     assert trainer._model.logger.name_to_value["train/ent_coef"] == pytest.approx(480 / 1600)
+
+
+def test_sac_sums_as_many_rewards_as_it_is_told_to():
+    trainer = make_trainer(CONFIGS["n-step-sac"])
+    trainer.advance(700)
+    discounts = trainer._model.replay_buffer.sample(200).discounts
+    assert float(discounts.min()) == pytest.approx(0.9**3)
 
 
 def test_the_fused_distribution_equals_sb3s():
