@@ -8,7 +8,15 @@ steps judge by episodes ten times as long as those of training. The same command
 
 import numpy as np
 
-from benchmarks.horizon.trials import SETUPS, SPACES, STRETCH, Trial, best_flat_returns, candidates
+from benchmarks.horizon.trials import (
+    AUDIT,
+    SETUPS,
+    SPACES,
+    STRETCH,
+    Trial,
+    best_flat_returns,
+    candidates,
+)
 from benchmarks.results import Results, seeded
 from benchmarks.studies import markdown_table, mean_and_interval, mean_and_spread, options_parser
 
@@ -34,6 +42,7 @@ def _table(arms: list[Trial], results: Results) -> str:
         gaps = np.subtract(values(arm, "return"), values(arms[0], "return")).tolist()
         return "" if arm is arms[0] else mean_and_interval(gaps, 2)
 
+    audit = [name for name in AUDIT if name in results.of(seeded(arms, _SEEDS))[0]]
     rows = [
         [
             arm.setup,
@@ -41,11 +50,12 @@ def _table(arms: list[Trial], results: Results) -> str:
             mean_and_spread(values(arm, "return"), 2),
             lead(arm),
             mean_and_interval(values(arm, "rise"), 3),
+            *(mean_and_spread(values(arm, name), 1) for name in audit),
         ]
         for arm in arms
     ]
     long = [f"return, {STRETCH} times as long", f"less that of {arms[0].setup}"]
-    return markdown_table(["set-up", "return", *long, "last rate less middle rate"], rows)
+    return markdown_table(["set-up", "return", *long, "last rate less middle rate", *audit], rows)
 
 
 def main() -> None:

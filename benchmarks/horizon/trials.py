@@ -16,6 +16,7 @@ SETUPS = {
     "truncation without the time feature": {"at_horizon": "truncate", "time_feature": False},
     "truncation with the time feature": {"at_horizon": "truncate", "time_feature": True},
 }
+AUDIT = ("gain if surprised, %", "gain if foreseen, %")
 STRETCH, _N_CANDIDATES, _EVALUATION_SEED = 10, 12, 10**9
 
 # Each range is searched on a log scale. For a discount, it is the range of 1 less the discount.
@@ -27,7 +28,7 @@ SPACES = {
     "dynamic-sac": _SAC | {"gamma": (0.02, 0.6), "ent_coef.start": (0.001, 0.03)},
     # The savings economy has a discount of its own, which the presets keep.
     "savings-ppo": _PPO | {"ent_coef.start": (0.002, 0.05)},
-    "savings-sac": _SAC | {"ent_coef.start": (0.002, 0.1)},
+    "savings-sac": _SAC | {"ent_coef": (0.01, 0.1)},
 }
 _N_STEPS = {
     "dynamic-ppo": 256_000,
@@ -61,7 +62,8 @@ class Trial(NamedTuple):
 
         short = play({})
         rates = short.rates.mean(axis=(0, 2))
-        return {
+        figures = (short.incidence or {}).get("figures", {})
+        return {name: figures[name] for name in AUDIT if name in figures} | {
             "return": play({"n_periods": STRETCH * len(rates)}).mean_return,
             "short_return": short.mean_return,
             "rise": rates[-1] - rates[len(rates) // 2],
