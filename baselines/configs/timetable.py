@@ -78,7 +78,7 @@ def announcement(config: RunConfig) -> tuple[str, str | None]:
     share = config.new_curriculum().share_at(config.total_timesteps - 1)
     return text, (
         f"the budget ends at step {config.total_timesteps:,}, before the mask is fully open "
-        f"(at about {share:.0%}): raise total_timesteps, or open it sooner"
+        f"(at about {min(share, 0.99):.0%}): raise total_timesteps, or open it sooner"
     )
 
 
