@@ -9,10 +9,11 @@ curriculum:
 hyperparameters:
   gamma: 0.96  # the economy's own discount
   n_steps: 3
-  tau: 0.02
+  tau: 0.076
   buffer_size: 100_000
-  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.001, end: 0.0001, clock: progress}
-  ent_coef: 0.04  # with much less, the actor seeks out the critics' errors
+  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.002, end: 0.0001, clock: progress}
+  # With a small bonus from the start, the actor seeks out the critics' errors.
+  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.04, end: 0.004, clock: progress}
 evaluation:  # all episodes are the same, but for the ladder's random rates
   n_episodes: 1
   n_final_episodes: 10
