@@ -8,13 +8,13 @@ curriculum:
   schedule: {kind: linear, warmup: 0, slope: 4}
 hyperparameters:
   gamma: 0.96  # the economy's own discount
-  gae_lambda: 0.9
+  gae_lambda: 0.946
   n_steps: 100
   batch_size: 800
   n_epochs: 4
   activation: relu
-  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.001, end: 0.0001, clock: progress}
-  ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.01, end: 0, clock: progress}
+  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0027, end: 0.0001, clock: progress}
+  ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.0086, end: 0, clock: progress}
 evaluation:  # all episodes are the same, but for the ladder's random rates
   n_episodes: 1
   n_final_episodes: 10
