@@ -89,11 +89,14 @@ def test_each_instrument_has_its_own_grid_and_opens_by_its_own_range():
 
 def test_replicas_draw_from_streams_of_their_own():
     envs, single = gym.make_vec(two(), 2000), gym.make("Two-v0")
-    envs.reset(seed=3), single.reset(seed=10)
+    first, _ = envs.reset(seed=3)
+    single.reset(seed=10)
     seen = envs.step(np.ones((2000, 2), int))[0]
     assert seen[7].tolist() == single.step([1, 1])[0].tolist()
-    np.testing.assert_allclose(np.cov(seen[:, 3:5].T), np.eye(2), atol=0.1)
-    assert abs(seen[:, 3:5].mean()) < 0.05
+    later = envs.step(np.ones((2000, 2), int))[0]
+    shocks = np.hstack([each[:, 3:5] for each in (first, seen, later)])
+    np.testing.assert_allclose(np.cov(shocks.T), np.eye(6), atol=0.1)
+    assert abs(shocks.mean()) < 0.05
 
 
 @pytest.mark.usefixtures("no_report")
