@@ -57,7 +57,8 @@ def run(kind: str, preset: str, out: Path, n_seeds: int) -> None:
         measure = "mean_return" if rows[0]["score"] is None else "score"
         print(describe(f"{rows[0]['name']}, {measure}", [row[measure] for row in rows]), flush=True)
         for name in rows[0].get("figures", ()):
-            print(describe(f"  {name}", [row["figures"][name] for row in rows]))
+            if name.startswith("gain if"):  # the savings economy's audit
+                print(describe(f"  {name}", [row["figures"][name] for row in rows]))
     for name in summaries[0].get("exploitability", ()):
         print(describe(f"{name}, %", [100 * each["exploitability"][name] for each in summaries]))
     print(describe("first rate", [final["planners"][0]["rates"][0] for final in finals]))
