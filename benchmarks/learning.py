@@ -13,7 +13,7 @@ import numpy as np
 
 from baselines.configs.loading import load_config
 from baselines.runs.folder import RunFolder
-from benchmarks.studies import train_all
+from benchmarks.studies import AUDIT, train_all
 from econ_env import optimal_tax
 from econ_env.evaluation.intervals import interquartile_mean
 
@@ -56,8 +56,8 @@ def run(kind: str, preset: str, out: Path, n_seeds: int) -> None:
     for rows in zip(*(final["planners"] + final["ladder"] for final in finals), strict=True):
         measure = "mean_return" if rows[0]["score"] is None else "score"
         print(describe(f"{rows[0]['name']}, {measure}", [row[measure] for row in rows]), flush=True)
-        for name in rows[0].get("figures", ()):
-            if name.startswith("gain if"):  # the savings economy's audit
+        for name in AUDIT:
+            if name in rows[0].get("figures", ()):
                 print(describe(f"  {name}", [row["figures"][name] for row in rows]))
     for name in summaries[0].get("exploitability", ()):
         print(describe(f"{name}, %", [100 * each["exploitability"][name] for each in summaries]))

@@ -15,6 +15,8 @@ from baselines.experiments.training import train
 from baselines.runs.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
 
+AUDIT = ("gain if surprised, %", "gain if foreseen, %")  # figures of the savings economy
+
 
 def options_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)

@@ -9,7 +9,6 @@ steps judge by episodes ten times as long as those of training. The same command
 import numpy as np
 
 from benchmarks.horizon.trials import (
-    AUDIT,
     SETUPS,
     SPACES,
     STRETCH,
@@ -18,7 +17,13 @@ from benchmarks.horizon.trials import (
     candidates,
 )
 from benchmarks.results import Results, seeded
-from benchmarks.studies import markdown_table, mean_and_interval, mean_and_spread, options_parser
+from benchmarks.studies import (
+    AUDIT,
+    markdown_table,
+    mean_and_interval,
+    mean_and_spread,
+    options_parser,
+)
 
 _TUNING_SEEDS, _SEEDS = range(1), range(100, 110)
 

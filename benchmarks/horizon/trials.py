@@ -7,6 +7,7 @@ import numpy as np
 import econ_env
 from baselines.configs.loading import load_config
 from baselines.experiments.training import new_run
+from benchmarks.studies import AUDIT
 from econ_env.evaluation.ladder import BEST_FLAT, rivals
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import assess
@@ -16,7 +17,6 @@ SETUPS = {
     "truncation without the time feature": {"at_horizon": "truncate", "time_feature": False},
     "truncation with the time feature": {"at_horizon": "truncate", "time_feature": True},
 }
-AUDIT = ("gain if surprised, %", "gain if foreseen, %")
 STRETCH, _N_CANDIDATES, _EVALUATION_SEED = 10, 12, 10**9
 
 # Each range is searched on a log scale. For a discount, it is the range of 1 less the discount.
