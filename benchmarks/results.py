@@ -1,13 +1,13 @@
 """The finished trials of a study, one JSON line each, so that it can stop and go on anywhere."""
 
 import json
-import multiprocessing
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol, Self, TypeVar
 
-from baselines.experiments.processes import n_cores
+from baselines.experiments.processes import n_cores, run_side_by_side
 
 Result = dict[str, Any]
 
@@ -17,7 +17,8 @@ class Trial(Protocol):
 
     def _replace(self, *, seed: int) -> Self: ...
 
-    def run(self) -> Result:
+    @property
+    def run(self) -> Callable[..., Result]:
         """What it measured. Searches maximise the entry "return"."""
 
 
@@ -31,24 +32,23 @@ def seeded(trials: Sequence[_Trial], seeds: Sequence[int]) -> list[_Trial]:
 class Results:
     def __init__(self, file: Path) -> None:
         self._file = file
-        lines = file.read_text().splitlines() if file.exists() else []
-        self._found = {json.dumps(row["trial"]): row for row in map(json.loads, lines)}
+        self._found = self._read()
 
     def of(self, trials: Iterable[Trial]) -> list[Result]:
         """Those that have finished."""
         return [self._found[key] for key in map(json.dumps, trials) if key in self._found]
 
-    def finish(self, trials: Iterable[Trial]) -> None:
-        """Run the others, one on each core."""
+    def finish(self, trials: Iterable[Trial], *arguments: Any) -> None:
+        """Run the others with these arguments, one on each core."""
         if not (waiting := [trial for trial in trials if not self.of([trial])]):
             return
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        with multiprocessing.get_context("spawn").Pool(min(n_cores(), len(waiting))) as pool:
-            for trial, line in pool.imap_unordered(_with_its_line, waiting):
-                with self._file.open("a") as file:
-                    print(line, file=file)
-                self._found[json.dumps(trial)] = json.loads(line)
-                print("Finished", trial, flush=True)
+        jobs = [partial(_run_into, self._file, trial, arguments) for trial in waiting]
+        failures = run_side_by_side(jobs, n_cores(), lambda: None)
+        self._found = self._read()
+        for trial, failure in zip(waiting, failures, strict=True):
+            if failure:
+                raise SystemExit(f"{trial}: {failure}")
 
     def mean_return(self, trial: Trial, seeds: Sequence[int]) -> float | None:
         """`None` until every seed has finished."""
@@ -60,8 +60,14 @@ class Results:
         values = [self.mean_return(trial, seeds) for trial in candidates]
         return None if None in values else candidates[values.index(max(values))]
 
+    def _read(self) -> dict[str, Result]:
+        lines = self._file.read_text().splitlines() if self._file.exists() else []
+        return {json.dumps(row["trial"]): row for row in map(json.loads, lines)}
 
-def _with_its_line(trial: Trial) -> tuple[Trial, str]:
-    exact = json.dumps(trial.run())
+
+def _run_into(file: Path, trial: Trial, arguments: Sequence[Any]) -> None:
+    exact = json.dumps(trial.run(*arguments))
     short = json.loads(exact, parse_float=lambda text: float(f"{float(text):.5g}"))
-    return trial, json.dumps({"trial": trial, **short})
+    with file.open("ab", buffering=0) as lines:  # in one write, since other trials append too
+        lines.write(json.dumps({"trial": trial, **short}).encode() + b"\n")
+    print("Finished", trial, flush=True)

@@ -1,0 +1,1 @@
+"""Does the AI Economist's gain survive adaptation?"""

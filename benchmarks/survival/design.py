@@ -1,0 +1,42 @@
+"""Which trials the study holds. The search uses the tuning seed, and the contests fresh ones."""
+
+from benchmarks.results import Results
+from benchmarks.survival.trials import (
+    EVOLVED_FLAT,
+    FALLING,
+    OURS,
+    PRODUCT,
+    UTILITY,
+    Contest,
+    rivals,
+)
+from econ_env.evaluation.ladder import FREE_MARKET
+
+TUNING_SEED, SEEDS, PAPER_SEEDS = 0, range(100, 110), range(100, 103)
+CONTESTS = ("utility", "patient", "equality")
+PATIENT = 0.998  # the AI Economist's discount
+
+
+def search(scale: float) -> Contest:
+    candidates = [name for name, rival in rivals().items() if rival.candidate_for]
+    return Contest(UTILITY, candidates, max_rounds=1, seed=TUNING_SEED, scale=scale)
+
+
+def contests(results: Results, scale: float) -> dict[str, Contest]:
+    """There are none until the search has ended."""
+    if not (searched := results.of([search(scale)])):
+        return {}
+
+    def best(objective: str, *kinds: str) -> list[str]:
+        values = {name: row["after"][objective] for name, row in searched[0]["planners"].items()}
+        names = [[n for n, rival in rivals().items() if rival.candidate_for == k] for k in kinds]
+        return [max(each, key=values.__getitem__) for each in names]
+
+    simple = [*best(UTILITY, "Best flat", "Saez"), FREE_MARKET]
+    for_equality = [*best(PRODUCT, "Best flat", "Saez"), "US federal", FREE_MARKET]
+    found = (
+        Contest(UTILITY, [OURS, *best(UTILITY, FALLING), EVOLVED_FLAT, *simple], scale=scale),
+        Contest(UTILITY, [OURS, *simple], discount=PATIENT, scale=scale),
+        Contest(PRODUCT, [OURS, *for_equality], scale=scale),
+    )
+    return dict(zip(CONTESTS, found, strict=True))
