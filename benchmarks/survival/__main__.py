@@ -10,6 +10,7 @@ from benchmarks.results import Results, seeded
 from benchmarks.studies import options_parser
 from benchmarks.survival import design
 from benchmarks.survival.paper import PaperRecipe
+from benchmarks.survival.report import report
 from benchmarks.survival.trials import FirstPhase
 
 _PARTS = (*design.CONTESTS, "paper")
@@ -20,11 +21,8 @@ def main() -> None:
     parser.add_argument("--part", nargs="+", choices=_PARTS, default=_PARTS)
     parser.add_argument("--report-only", action="store_true", help="of the finished trials")
     options = parser.parse_args()
-    results, work, scale = (
-        Results(options.out / "trials.jsonl"),
-        options.out / "runs",
-        options.scale,
-    )
+    out, scale = options.out, options.scale
+    results, work = Results(out / "trials.jsonl"), out / "runs"
     for part in () if options.report_only else options.part:
         if part == "paper":
             results.finish(seeded([PaperRecipe(scale=scale)], design.PAPER_SEEDS), work)
@@ -32,6 +30,7 @@ def main() -> None:
             firsts = seeded([FirstPhase(scale=scale)], design.SEEDS)
             results.finish([design.search(scale), *firsts], work)
             results.finish(seeded([design.contests(results, scale)[part]], design.SEEDS), work)
+    report(results, scale, out)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ _CHANGES = {
 
 
 class PaperRecipe(NamedTuple):
+    preset: str = "world-paper-recipe"
     seed: int = 0
     scale: float = 1
 
@@ -38,7 +39,7 @@ class PaperRecipe(NamedTuple):
         """Train, and then let the run's last workers adapt to its planner and to no tax."""
         folder = RunFolder(work / f"paper-{self.seed}")
         own = {"seed": self.seed, "total_timesteps": round(_N_STEPS * self.scale)}
-        train("world-paper-recipe", folder.path, _CHANGES | own)
+        train(self.preset, folder.path, _CHANGES | own)
         contenders = [ranking.planner_of(folder, PAPER), rivals()[FREE_MARKET]]
         config = load_config(folder.path)
         found = adapt_to(contenders, config, folder.path, work, MAX_ROUNDS, self.scale)
