@@ -59,8 +59,8 @@ class WorkerSettings(LearnerSettings):
     """With `learn` the workers train, and with `frozen` they stay as `start` gives them. With
     `scripted` they follow the economy's own rule, which in the labor economy is exact."""
     start: str | None = None
-    """The workers to start from: a run folder, a policy file or `trained`. Their network takes
-    the place of `net_arch`."""
+    """The workers to start from: a run folder, a policy file, `trained` or `builtin:workers-v1`.
+    Their network takes the place of `net_arch`."""
     labor_cost: Varying = Constant(1.0)
     """The share of labor's cost that workers feel as they learn, as a number or a schedule."""
 

@@ -24,8 +24,8 @@ class LearningConfig(Keywords):
     defaults: ClassVar[Mapping[str, Any]]  # of `learning`
 
     workers: Annotated[Any, PlainValidator(_start)] = None
-    """Where the workers start: `None`, from nothing; `"trained"`, in the world; a `Policy` or its
-    file; or a run folder."""
+    """Where the workers start: `None` for nothing, a `Policy` or its file, or a run folder. The
+    world also takes `"trained"` and `"builtin:workers-v1"`."""
     workers_learn: bool = True
     """`False` freezes them."""
     learning: dict[str, Any] = Field(default_factory=dict)

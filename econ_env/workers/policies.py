@@ -16,18 +16,19 @@ from econ_env.game import Game
 from econ_env.planners.policy import SHIPPED, Policy
 
 TRAINED, WORKERS_FILE = "trained", "workers.npz"
+_BY_NAME = {TRAINED: SHIPPED, "builtin:workers-v1": SHIPPED / "workers-v1.npz"}
 
 
 def load_workers(source: str | os.PathLike | Policy) -> Policy:
-    """The shipped workers for "trained", or those of a policy file or of a folder with one."""
+    """Shipped workers by their name, or those of a policy file or of a folder with one."""
     if isinstance(source, Policy):
         return source
-    path = SHIPPED if source == TRAINED else Path(source)
+    path = _BY_NAME.get(source, Path(source)) if isinstance(source, str) else Path(source)
     file = path / WORKERS_FILE if path.is_dir() else path
     if not file.is_file():
         raise ValueError(
-            f'workers: there is no file {file}; give "{TRAINED}", a policy file, or a folder '
-            f"that holds {WORKERS_FILE}"
+            f"workers: there is no file {file}; give a policy file, a folder that holds "
+            f"{WORKERS_FILE}, or one of {', '.join(_BY_NAME)}"
         )
     return Policy.load(file)
 

@@ -6,8 +6,8 @@ from baselines import load_planner
 KEYWORDS = {"workers": "trained", "welfare": "inverse_income_utility"}
 
 
-def play(planner):
-    return econ_env.evaluate(planner, "GatherTradeBuild-v0", KEYWORDS, n_episodes=48)
+def play(planner, **changes):
+    return econ_env.evaluate(planner, "GatherTradeBuild-v0", KEYWORDS | changes, n_episodes=48)
 
 
 def test_trained_workers_respond_to_tax_and_the_shipped_planner_helps_them():
@@ -16,6 +16,12 @@ def test_trained_workers_respond_to_tax_and_the_shipped_planner_helps_them():
     assert untaxed.productivity > half.productivity > full.productivity
     assert full.productivity < 0.3 * untaxed.productivity
     assert play(load_planner("builtin:world")).welfare > 1.3 * untaxed.welfare
+
+
+def test_the_second_set_of_workers_fares_better_and_also_responds_to_tax():
+    untaxed, half = (play([rate] * 7, workers="builtin:workers-v1") for rate in (0, 0.5))
+    assert untaxed.productivity > 3000 > 1.3 * half.productivity
+    assert untaxed.welfare > 1.2 * play([0] * 7).welfare
 
 
 def test_an_unknown_built_in_planner_is_named():
