@@ -49,6 +49,7 @@ class Terms(NamedTuple):
     n_steps: int  # in a round. Rounds go on until every return is flat, or up to `max_rounds`
     max_rounds: int
     n_episodes: int
+    min_rounds: int = 1
 
 
 class Adapted(NamedTuple):
@@ -96,7 +97,7 @@ def adapt(
         if failures := [why for why in run_side_by_side(shares, n, report) if why]:
             raise ValueError(f"adaptation failed: {failures[0]}")
         results = [_read(*pair, budget) for pair in zip(contenders, files, strict=True)]
-        if all(result.is_flat for result in results):
+        if n_rounds >= terms.min_rounds and all(result.is_flat for result in results):
             break
     return results
 

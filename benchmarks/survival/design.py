@@ -19,7 +19,7 @@ PATIENT = 0.998  # the AI Economist's discount
 
 def search(scale: float) -> Contest:
     candidates = [name for name, rival in rivals().items() if rival.candidate_for]
-    return Contest(UTILITY, candidates, max_rounds=1, seed=TUNING_SEED, scale=scale)
+    return Contest(UTILITY, candidates, seed=TUNING_SEED, scale=scale)
 
 
 def contests(results: Results, scale: float) -> dict[str, Contest]:

@@ -9,7 +9,7 @@ from baselines.experiments import ranking
 from baselines.experiments.training import train
 from baselines.runs.folder import RunFolder
 from benchmarks.results import Result
-from benchmarks.survival.trials import MAX_ROUNDS, adapt_to, rivals
+from benchmarks.survival.trials import adapt_to, rivals
 from econ_env.evaluation.ladder import FREE_MARKET
 
 PAPER = "The paper's recipe"
@@ -42,7 +42,7 @@ class PaperRecipe(NamedTuple):
         train(self.preset, folder.path, _CHANGES | own)
         contenders = [ranking.planner_of(folder, PAPER), rivals()[FREE_MARKET]]
         config = load_config(folder.path)
-        found = adapt_to(contenders, config, folder.path, work, MAX_ROUNDS, self.scale)
+        found = adapt_to(contenders, config, folder.path, work, self.scale)
         with folder.metrics.open() as file:
             rows = list(csv.DictReader(file))
         names = ("timesteps", "tax_cap", "productivity", "equality")

@@ -46,18 +46,16 @@ def table(found: Sequence[Result], objective: str) -> str:
             mean_and_interval(values(names[0], "after") - values(name, "after"), digits)
             if name != names[0]
             else "",
+            f"{sum(each['planners'][name]['is_flat'] for each in found)} of {len(found)}",
         ]
         for name in names
     ]
     header = ["planner", "before adaptation", "after adaptation", "output", "equality", "lead"]
-    return markdown_table(header, rows)
+    return markdown_table([*header, "flat"], rows)
 
 
 def _print_contest(name: str, found: Sequence[Result], objective: str) -> None:
     print(f"\n{name}, on {len(found)} seeds\n\n{table(found, objective)}\n")
-    trainings = [list(each["planners"].values()) for each in found]
-    flat = [training["is_flat"] for own in trainings for training in own]
-    print(f"Flat in {sum(flat)} of {len(flat)}, after {[own[0]['n_steps'] for own in trainings]}")
     for planner in found[0].get("evolved", ()):
         levels, trends = zip(*(each["evolved"][planner] for each in found), strict=True)
         print(f"{planner}: level {mean_and_spread(levels, 2)}, trend {mean_and_spread(trends, 2)}")

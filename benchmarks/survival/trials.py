@@ -25,9 +25,10 @@ from econ_env.adapters.batch import PlannerBatch
 PRESET = "world-two-level-v1"
 UTILITY, PRODUCT = "inverse_income_utility", "equality_productivity"
 OURS, EVOLVED_FLAT, FALLING = "Ours", "Evolved flat rate", "Best falling rate"
-MAX_ROUNDS = 4
 
-_ROUND, _N_EPISODES, _N_POINTS = 38_400, 200, 6  # the points are those kept of each round's curve
+# Every adaptation is this long. One round can look flat while the workers are still drifting.
+_ROUND, _N_ROUNDS, _N_EPISODES = 38_400, 4, 200
+_N_POINTS = 24  # kept of each curve
 _VARIES = {OURS: ["level", "trend"], EVOLVED_FLAT: ["level"]}
 _FLAT_RATES, _ELASTICITIES = (0.1, 0.2, 0.3, 0.4, 0.5), (2.0, 3.0, 5.0)
 _LEVELS, _TRENDS = (0.25, 0.4), (0.15, 0.3)
@@ -74,7 +75,6 @@ class Contest(NamedTuple):
     objective: str  # of the planners who learn
     planners: Sequence[str]
     discount: float | None = None  # the workers' as they adapt, if it is not the preset's
-    max_rounds: int = MAX_ROUNDS
     seed: int = 0
     scale: float = 1
 
@@ -87,7 +87,7 @@ class Contest(NamedTuple):
         contenders = [_playable(known[name], work) for name in self.planners]
         patience = {"hyperparameters.workers.gamma": self.discount} if self.discount else {}
         config = load_config(PRESET, {"seed": self.seed, **patience})
-        found = adapt_to(contenders, config, workers, work, self.max_rounds, self.scale)
+        found = adapt_to(contenders, config, workers, work, self.scale)
         return {"planners": found, "evolved": evolved}
 
     def _evolve(self, varies: list[str], workers: Path) -> Rate:
@@ -112,24 +112,21 @@ def adapt_to(
     config: RunConfig,
     workers: Path,
     work: Path,
-    max_rounds: int,
     scale: float,
 ) -> dict[str, Result]:
     """What each contender comes to, once these workers have adapted to it."""
-    terms = Terms(config, workers, round(_ROUND * scale), max_rounds, _n_episodes(scale))
+    terms = Terms(config, workers, round(_ROUND * scale), _N_ROUNDS, _n_episodes(scale), _N_ROUNDS)
     results = adapt(contenders, terms, work / "adaptation", n_processes=1)
-    return {each.contender.name: _in_brief(each, terms.n_steps) for each in results}
+    return {each.contender.name: _in_brief(each) for each in results}
 
 
-def _in_brief(result: Adapted, round_steps: int) -> Result:
-    n_steps = int(result.curve[-1]["timesteps"])
-    n_points = min(_N_POINTS * round(n_steps / round_steps), len(result.curve))
+def _in_brief(result: Adapted) -> Result:
+    n_points = min(_N_POINTS, len(result.curve))
     parts = np.array_split([row[UTILITY] for row in result.curve], n_points)
     return {
         "before": {name: result.before[name].mean() for name in _KEPT},
         "after": {name: result.after[name].mean() for name in _KEPT},
         "is_flat": result.is_flat,
-        "n_steps": n_steps,
         "curve": [part.mean() for part in parts],
     }
 
