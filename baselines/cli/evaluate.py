@@ -15,6 +15,7 @@ from baselines.experiments.judging import (
     ladder_for,
     name_of,
     stored_planner_and_workers,
+    untrained_planner,
 )
 from baselines.experiments.stored import load_run
 from baselines.reports.comparison_tables import comparison_tables
@@ -97,7 +98,8 @@ def _of_run(folder: RunFolder, config: RunConfig, choice: _Choice) -> dict[str, 
     if choice.uncapped and cap < largest:
         terminal.complain("warning", f"the planner has never played rates beyond {cap:.0%}")
     cap = largest if choice.uncapped else min(cap, largest)
-    return _judge(config, {name_of(config): planner}, workers, cap, choice)
+    untrained = untrained_planner(config, folder)
+    return _judge(config, {name_of(config): planner}, workers, cap, choice, untrained)
 
 
 def _judge(
@@ -106,6 +108,7 @@ def _judge(
     workers: Policy | None,
     cap: float | None,
     choice: _Choice,
+    untrained: dict[str, Policy] | None = None,
 ) -> dict[str, Any]:
     for i, text in enumerate(choice.rates, start=1):
         planners["Your rates" + (f" {i}" if i > 1 else "")] = parse_rates(text, config)
@@ -115,7 +118,7 @@ def _judge(
             "--set env.workers=DIR"
         )
     episodes = final_episodes(config, workers, choice.n_episodes, choice.seed)
-    return ladder_for(config, episodes, workers).compare(planners, cap)
+    return ladder_for(config, episodes, workers, more=untrained).compare(planners, cap)
 
 
 def parse_rates(text: str, config: RunConfig) -> list[float]:

@@ -51,14 +51,21 @@ def compare(
 class Ladder:
     """The baselines' results on some episodes. They play once, however many planners are judged."""
 
-    def __init__(self, episodes: Episodes, brief: bool = False, unadapted: bool = False) -> None:
+    def __init__(
+        self,
+        episodes: Episodes,
+        brief: bool = False,
+        unadapted: bool = False,
+        more: Mapping[str, Any] | None = None,
+    ) -> None:
         """A `brief` one judges by the env's objective alone, and leaves out what is slow.
 
         `unadapted` says that the workers learned under another planner than those that they meet.
+        `more` are baselines beyond the economy's own.
         """
         self.episodes, self.unadapted, self._brief = episodes, unadapted, brief
         untaxed = {ladder.FREE_MARKET: FreeMarket()}
-        rivals = untaxed if brief and unadapted else ladder.rivals(episodes, brief)
+        rivals = untaxed if brief and unadapted else ladder.rivals(episodes, brief, more)
         self._rivals = {k: assess(v, self._episodes_of(k)) for k, v in rivals.items()}
         self._rows = [ladder.row(name, result, not brief) for name, result in self._rivals.items()]
         self._rows += ladder.bound_rows(episodes)

@@ -1,13 +1,15 @@
 """What a run is judged with: its planner, its workers and its episodes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from baselines.configs.config import RunConfig
 from baselines.experiments.comparison import Ladder
 from baselines.runs import seeds
-from baselines.runs.folder import RunFolder
+from baselines.runs.folder import UNTRAINED_ROLE, RunFolder
 from baselines.runs.trainer import Policies
 from baselines.two_level.fixed_sides import fixed_planner
+from econ_env.evaluation.ladder import UNTRAINED
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy
 
@@ -48,8 +50,19 @@ def final_episodes(
     return episodes._replace(adapt_steps=config.adapt_steps)
 
 
+def untrained_planner(config: RunConfig, folder: RunFolder) -> dict[str, Policy]:
+    """The network that the run began with, by its name in the ladder. Older runs kept none."""
+    file = folder.policy_file(UNTRAINED_ROLE)
+    return {f"{UNTRAINED} {config.algo}": Policy.load(file)} if file.exists() else {}
+
+
 def ladder_for(
-    config: RunConfig, episodes: Episodes, workers: Policy | None, brief: bool = False
+    config: RunConfig,
+    episodes: Episodes,
+    workers: Policy | None,
+    brief: bool = False,
+    more: Mapping[str, Any] | None = None,
 ) -> Ladder:
     with_own = workers is not None and episodes.keywords.get("workers") is workers
-    return Ladder(episodes, brief, with_own and config.keeps_final and not episodes.adapt_steps)
+    unadapted = with_own and config.keeps_final and not episodes.adapt_steps
+    return Ladder(episodes, brief, unadapted, more)

@@ -7,7 +7,13 @@ from typing import Any
 from baselines.configs.config import RunConfig
 from baselines.experiments.comparison import Ladder
 from baselines.experiments.inputs import with_copies
-from baselines.experiments.judging import final_episodes, ladder_for, name_of, planner_and_workers
+from baselines.experiments.judging import (
+    final_episodes,
+    ladder_for,
+    name_of,
+    planner_and_workers,
+    untrained_planner,
+)
 from baselines.experiments.stored import fingerprint
 from baselines.reports.run_report import write_report
 from baselines.runs.files import write_json
@@ -88,7 +94,8 @@ class Publisher:
             self._selection = ladder_for(config, episodes, workers, brief=True)
         final = None
         if status == FINISHED:
-            final = ladder_for(config, final_episodes(config, workers), workers)
+            untrained = untrained_planner(config, self._folder)
+            final = ladder_for(config, final_episodes(config, workers), workers, more=untrained)
         named = {name_of(config): planner}
         judged: dict[str, Any] = {
             "final": final and final.compare(named, cap),

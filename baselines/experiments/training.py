@@ -15,7 +15,7 @@ from baselines.experiments.inputs import keep_copies, with_copies
 from baselines.experiments.publishing import FINISHED, Publisher
 from baselines.experiments.stored import reconcile
 from baselines.runs.files import write_text
-from baselines.runs.folder import RunFolder
+from baselines.runs.folder import UNTRAINED_ROLE, RunFolder
 from baselines.runs.loop import drive, save_run
 from baselines.runs.run import Plan, Run
 from baselines.runs.tensorboard import TensorBoardLog
@@ -76,11 +76,14 @@ def train_in(
         if warning:
             watcher.warn(warning)
         run = new_run(with_copies(config, folder))
+        untrained = run.best.policies  # the seed gives a resumed run the same ones
         if state is not None:
             run.load_state_dict(state)
             _continue(run, watcher, from_best)
         write_text(folder.config, to_yaml(config.to_dict()))
         keep_copies(config, folder)
+        if not config.hyperparameters.plays_workers:
+            folder.save_policies({UNTRAINED_ROLE: untrained["planner"]})
         return _train(run, folder, config, watcher)
 
 

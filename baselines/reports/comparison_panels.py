@@ -19,6 +19,7 @@ from econ_env.evaluation.ladder import (
     FREE_MARKET,
     OPTIMUM,
     STATUS_QUO,
+    UNTRAINED,
 )
 
 Comparison = Mapping[str, Any]
@@ -137,7 +138,7 @@ def _frontier(comparison: Comparison) -> Panel:
 
 def _draw_frontier(figure: Any, rows: Rows) -> None:
     axes, points = figure.subplots(), {}
-    colors, markers = cycle(COLORS), cycle("XvDP^s*h")
+    colors, markers = cycle(COLORS), cycle("XvDP^s*h<>dp")
     for row in rows:
         style: dict[str, Any] = {"color": GREY, "markersize": 7, "markerfacecolor": "none"}
         if row["kind"] == "planners":
@@ -213,6 +214,7 @@ def _compared(comparison: Comparison, with_untaxed: bool = False) -> list[tuple[
     """The planners, and the rivals that are worth a line."""
     names = [row["name"] for row in comparison["ladder"]]
     hidden = ["Random", *[FREE_MARKET] * (not with_untaxed), *["US federal"] * ("Saez" in names)]
+    hidden += [name for name in names if name.startswith(UNTRAINED)]
     rivals = [row for row in comparison["ladder"] if row["rates"] and row["name"] not in hidden]
     return [("planners", row) for row in comparison["planners"]] + [
         ("ladder", r) for r in rivals[::-1]

@@ -13,7 +13,7 @@ from baselines.reports.page import Section, save_picture, write_page
 from baselines.reports.tables import Number, Table
 from baselines.runs.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
-from econ_env.evaluation.ladder import BEST_FIXED, BOUND, OPTIMUM
+from econ_env.evaluation.ladder import BEST_FIXED, OPTIMUM
 
 
 def write_report(
@@ -103,14 +103,15 @@ def _warnings(groups: Sequence[Group]) -> list[str]:
 
 def _merged(groups: Sequence[Group], seeds: str) -> dict[str, Any]:
     """One comparison, with a row for each group and each rival's mean over the run seeds."""
-    by_seed = {run.summary["seed"]: run.summary[seeds] for group in groups for run in group.runs}
-    rivals = split_by((r for s in by_seed.values() for r in s["ladder"]), lambda row: row["name"])
+    summaries = [run.summary for group in groups for run in group.runs]
+    once = {(s["seed"], row["name"]): row for s in summaries for row in s[seeds]["ladder"]}
+    rivals = split_by(once.values(), lambda row: row["name"])
     planners = [
         mean_row([run.summary[seeds]["planners"][0] for run in group.runs]) | {"name": group.name}
         for group in groups
     ]
     ladder = [mean_row(rows) for rows in rivals.values()]
-    return next(iter(by_seed.values())) | {"planners": planners, "ladder": ladder}
+    return summaries[0][seeds] | {"planners": planners, "ladder": ladder}
 
 
 def _tables(groups: Sequence[Group], comparison: dict[str, Any], finished: bool) -> list[Table]:
@@ -126,7 +127,9 @@ def _tables(groups: Sequence[Group], comparison: dict[str, Any], finished: bool)
 def _verdict(own: dict[str, Any], index: int, by_seed: Sequence[dict[str, Any]]) -> str:
     """Compare with the strongest rival on the same episodes, by the interval of the difference."""
     metric = "score" if is_scored(own) else "mean_return"
-    rivals = [row for row in own["ladder"] if row["name"] not in (OPTIMUM, BOUND, BEST_FIXED)]
+    # Seeds that an older release trained have fewer baselines.
+    met = set.intersection(*(set(each["planners"][index]["leads"]) for each in by_seed))
+    rivals = [row for row in own["ladder"] if row["name"] in met - {OPTIMUM, BEST_FIXED}]
     ours, rival = own["planners"][index], max(rivals, key=lambda row: row[metric])
     leads = [each["planners"][index]["leads"][rival["name"]] for each in by_seed]
     interval = mean_interval([lead["mean"] for lead in leads]) or leads[0]["interval"]

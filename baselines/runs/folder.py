@@ -4,6 +4,7 @@ config.yaml            the complete config
 checkpoints/           the last two checkpoints; everything below is derived from them
 planner.npz            the best planner
 latest/planner.npz     the latest planner
+untrained-planner.npz  the network that an SB3 run began with
 workers.npz            the workers of the same time, where the run has its own; also in latest/
 first-workers.npz      the workers that the second phase started from
 inputs/                copies of the workers and the planner that the config names
@@ -26,6 +27,7 @@ from baselines.runs.files import PARTIAL, check_version, replacing
 from baselines.runs.trainer import Policies
 
 SUMMARY_VERSION = 1
+UNTRAINED_ROLE = "untrained-planner"
 _LOCK, _CHECKPOINTS, _N_KEPT = ".lock", "checkpoints", 2
 _DESKTOP_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 

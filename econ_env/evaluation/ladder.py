@@ -17,7 +17,7 @@ from econ_env.planners.simple import FixedRates, Recorded
 Row = dict[str, Any]
 FREE_MARKET, OPTIMUM, BOUND = "Free market", "Optimum", "Mirrlees bound"
 STATUS_QUO, BEST_FLAT, BEST_FIXED = "Status quo", "Best flat", "Best fixed, in hindsight"
-BEST_SCHEDULE = "Best single schedule"
+BEST_SCHEDULE, UNTRAINED = "Best single schedule", "Untrained"
 _MEASURES = (
     *("score", "score_interval", "mean_return", "return_interval"),
     *("welfare", "equality", "productivity", "product"),
@@ -30,8 +30,10 @@ def income_tax_references(config: BracketConfig) -> dict[str, Any]:
     return us | {BEST_FLAT: BestFlat(), "Saez": Saez()}
 
 
-def rivals(episodes: Episodes, brief: bool = False) -> dict[str, Any]:
-    """The baseline planners that apply to these episodes, by name, and the optimum if known.
+def rivals(
+    episodes: Episodes, brief: bool = False, more: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """The baseline planners for these episodes, then `more`, and the optimum if known, by name.
 
     A `brief` list skips those that are slow to find.
     """
@@ -40,6 +42,7 @@ def rivals(episodes: Episodes, brief: bool = False) -> dict[str, Any]:
     planners: dict[str, Any] = {"Random": Random(), FREE_MARKET: FreeMarket(), **own}
     if not (truth and BEST_FLAT in own):  # else the economy knows it without playing
         planners[BEST_FLAT] = _search_flat_rates(episodes)
+    planners |= more or {}
     if truth:
         planners[OPTIMUM] = Recorded(truth.rates[:, None])
     return {k: v for k, v in planners.items() if not (brief and getattr(v, "is_slow", False))}

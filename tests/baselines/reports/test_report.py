@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -6,7 +7,9 @@ import pytest
 
 from baselines import train
 from baselines.experiments import publishing
+from baselines.experiments.training import make_trainer
 from baselines.reports.run_report import write_report
+from econ_env import evaluate
 from tests.baselines.tiny import rows, summary, tiny
 
 
@@ -53,6 +56,7 @@ def test_seeds_are_grouped_and_names_stay_text(finished_run, tmp_path):
         "=1+1 $_{ (2 seeds)",
         f"{np.mean(scores):.3f} ± {half:.3f}",
     ]
+    assert {"Untrained ppo", "Untrained td3"} < {row[0] for row in section.tables[0].rows}
     page = (tmp_path / "out/report.html").read_text()
     assert "<script" not in page
     assert "&lt;script&gt;" in page
@@ -67,3 +71,25 @@ def test_each_economy_has_its_own_ladder_even_with_no_score(finished_run, tmp_pa
     sections = write_report([finished_run, tmp_path / "equal"], tmp_path, figures=False)
     assert [section.tables[0].header[1] for section in sections] == ["score", "return"]
     assert "beats" not in sections[1].verdicts[0]
+
+
+def test_the_ladder_has_the_network_that_the_run_began_with(finished_run):
+    config, final = tiny(), summary(finished_run)["final"]
+    untrained = make_trainer(config).policies()["planner"]
+    expected = evaluate(untrained, config.env_id, config.env, 5, final["seed"]).score
+    scores = {row["name"]: row["score"] for row in final["ladder"]}
+    assert scores["Untrained ppo"] == pytest.approx(expected)
+    assert expected != pytest.approx(final["planners"][0]["score"])
+
+
+def test_seeds_are_reported_together_though_one_met_fewer_baselines(finished_run, tmp_path):
+    shutil.copytree(finished_run, tmp_path / "runs/seed-0")
+    older = shutil.copytree(finished_run, tmp_path / "runs/seed-1")
+    stored = summary(older) | {"seed": 1}
+    final = stored["final"]
+    final["ladder"] = [row for row in final["ladder"] if row["name"] == "Free market"]
+    leads = final["planners"][0]["leads"]
+    final["planners"][0]["leads"] = {"Free market": leads["Free market"]}
+    (older / "summary.json").write_text(json.dumps(stored))
+    [section] = write_report([tmp_path / "runs"], tmp_path / "out", figures=False)
+    assert "strongest baseline, Free market" in section.verdicts[0]
