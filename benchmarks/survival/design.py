@@ -32,12 +32,16 @@ def contests(results: Results, scale: float) -> dict[str, Contest]:
         names = [[n for n, rival in rivals().items() if rival.candidate_for == k] for k in kinds]
         return [max(each, key=values.__getitem__) for each in names]
 
-    simple = best(UTILITY, "Best flat", "Saez")
     for_equality = [*best(PRODUCT, "Best flat", "Saez"), "US federal", FREE_MARKET]
-    for_utility = [*best(UTILITY, FALLING), EVOLVED_FLAT, *simple, FREE_MARKET]
+    for_utility = [
+        *best(UTILITY, FALLING),
+        EVOLVED_FLAT,
+        *best(UTILITY, "Best flat", "Saez"),
+        FREE_MARKET,
+    ]
     found = (
         Contest(UTILITY, [OURS, *for_utility], scale=scale),
-        Contest(UTILITY, [OURS, *simple], discount=PATIENT, scale=scale),
+        Contest(UTILITY, [OURS, EVOLVED_FLAT], discount=PATIENT, scale=scale),
         Contest(PRODUCT, [OURS, *for_equality], scale=scale),
     )
     return dict(zip(CONTESTS, found, strict=True))
