@@ -15,6 +15,7 @@ from econ_env.evaluation.ladder import FREE_MARKET
 TUNING_SEED, SEEDS, PAPER_SEEDS = 0, range(100, 110), range(100, 103)
 CONTESTS = ("utility", "patient", "equality")
 PATIENT = 0.998  # the AI Economist's discount
+_MILD_SAEZ = "Saez at elasticity 5"  # under a lower one, output collapses on some seeds
 
 
 def search(scale: float) -> Contest:
@@ -33,12 +34,8 @@ def contests(results: Results, scale: float) -> dict[str, Contest]:
         return [max(each, key=values.__getitem__) for each in names]
 
     for_equality = [*best(PRODUCT, "Best flat", "Saez"), "US federal", FREE_MARKET]
-    for_utility = [
-        *best(UTILITY, FALLING),
-        EVOLVED_FLAT,
-        *best(UTILITY, "Best flat", "Saez"),
-        FREE_MARKET,
-    ]
+    falling, flat, saez = best(UTILITY, FALLING, "Best flat", "Saez")
+    for_utility = dict.fromkeys([falling, EVOLVED_FLAT, flat, saez, _MILD_SAEZ, FREE_MARKET])
     found = (
         Contest(UTILITY, [OURS, *for_utility], scale=scale),
         Contest(UTILITY, [OURS, EVOLVED_FLAT], discount=PATIENT, scale=scale),
