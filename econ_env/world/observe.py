@@ -56,7 +56,7 @@ _CHANNELS = {  # each is 1 where a cell's bits under the mask equal the value
     "other_house": (HOUSE | _MY_HOUSE, HOUSE),
     "worker": (OCCUPIED, OCCUPIED),
 }
-_CHANNEL_BITS = np.array(list(_CHANNELS.values()), np.uint8)
+_CHANNEL_BITS = np.array(list(_CHANNELS.values()), np.int32)
 
 
 def _window_values(seen: int) -> tuple[float, float, float]:
@@ -172,9 +172,10 @@ def _ways(world: World, i: int, out: Vector) -> None:
 
 
 @inlined
-def _as_seen(content: int, i: int) -> np.uint8:
-    mine = content >> (OWNER_SHIFT - 1) == 2 * i + 1  # HOUSE is the bit just below the owner
-    return np.uint8(content & (_MY_HOUSE - 1) | mine * _MY_HOUSE)
+def _as_seen(content: int | np.int32, i: int) -> np.int32:
+    """HOUSE is the bit just below the owner. The casts keep SIMD from widening to 64 bits."""
+    mine = np.int32(content >> (OWNER_SHIFT - 1)) == np.int32(2 * i + 1)
+    return np.int32(content & (_MY_HOUSE - 1) | mine * _MY_HOUSE)
 
 
 @inlined
@@ -186,43 +187,49 @@ def _window(world: World, i: int, out: Vector) -> None:
         for column in range(side):
             seen = _as_seen(cells[column], i)
             if row == _REACH and column == _REACH:
-                seen = np.uint8(seen ^ OCCUPIED)  # a worker is no obstacle to itself
+                seen = np.int32(seen ^ OCCUPIED)  # a worker is no obstacle to itself
             for k in range(len(_WINDOW)):
-                out[(row * side + column) * len(_WINDOW) + k] = _WINDOW_VALUES[seen, k]
+                out[(row * side + column) * len(_WINDOW) + k] = _WINDOW_VALUES[np.uintp(seen), k]
 
 
 @inlined
 def _channels(world: World, i: int, out: Vector) -> None:
+    """The cells are first copied to where their first channel goes, so that the rest is SIMD."""
     stride, area = world.terrain.stride, _SIDE * _SIDE
     corner = world.workers[i].cell - MARGIN * (stride + 1)
-    seen = out[(len(_CHANNEL_BITS) - 1) * area :]  # the last channel is written over it
     for row in range(_SIDE):
-        cells = world.cells[corner + row * stride :]
+        start = np.uintp(corner + row * stride)
         for column in range(_SIDE):
-            seen[row * _SIDE + column] = _as_seen(cells[column], i)
-    for k in range(len(_CHANNEL_BITS)):
-        channel, mask, value = out[k * area :], _CHANNEL_BITS[k, 0], _CHANNEL_BITS[k, 1]
-        for j in range(area):
-            channel[j] = np.int32(seen[j]) & mask == value
+            out[row * _SIDE + column] = world.cells[start + np.uintp(column)]
+    for j in range(area):
+        seen = _as_seen(np.int32(out[j]), i)
+        for k in range(len(_CHANNEL_BITS)):
+            is_set = np.int32(seen & _CHANNEL_BITS[k, 0]) == _CHANNEL_BITS[k, 1]
+            out[k * area + j] = np.float32(1) if is_set else np.float32(0)
 
 
 @inlined
 def _books(world: World, resource: int, out: Vector, at: int) -> None:
     """Orders at each price, as a share of the most there could be, and the recent trades."""
-    n_workers = len(out)
+    n_workers, own, other = len(out), _OWN_BOOK * N_PRICES, _OTHER_BOOK * N_PRICES
+    per_other = 1 / (MAX_ORDERS * (n_workers - 1))
+    first = out[0][at:]  # it holds what all workers share, and so is finished last
     for i in range(n_workers):
+        books = out[i][at:]
         for j in range(_TRADES * N_PRICES):
-            out[i, at + j] = 0
-        for price in range(N_PRICES):
-            trades = _root(world.ledger.volume[resource, price], n_workers)
-            out[i, at + _TRADES * N_PRICES + price] = trades
-    own, other = at + _OWN_BOOK * N_PRICES, at + _OTHER_BOOK * N_PRICES
+            books[j] = 0
+    for price in range(N_PRICES):
+        first[_TRADES * N_PRICES + price] = _root(world.ledger.volume[resource, price], n_workers)
     for side in (BID, ASK):
         for order in market.orders(world, resource, side):
-            out[order.worker, own + side * N_PRICES + order.price] += 1
-            out[0, other + side * N_PRICES + order.price] += 1  # everyone's, for now
-    for j in range(2 * N_PRICES):
-        total = out[0, other + j]
-        for i in range(n_workers):
-            out[i, other + j] = (total - out[i, own + j]) * (1 / (MAX_ORDERS * (n_workers - 1)))
-            out[i, own + j] *= 1 / MAX_ORDERS
+            j = side * N_PRICES + order.price
+            out[order.worker, np.uintp(at + own + j)] += 1
+            first[np.uintp(other + j)] += 1
+    for i in range(n_workers - 1, -1, -1):
+        books = out[i][at:]
+        for j in range(other, len(_BOOKS) * N_PRICES):
+            books[j] = first[j]
+        for j in range(2 * N_PRICES):
+            books[other + j] = (books[other + j] - books[own + j]) * per_other
+        for j in range(2 * N_PRICES):
+            books[own + j] *= 1 / MAX_ORDERS
