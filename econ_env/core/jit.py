@@ -17,6 +17,12 @@ from numba.core.caching import FunctionCache
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 _CALLEES = {"world": ("learning",)}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "forceinline": True,  # a real call would pass seven words for each array
+    "_nrt": False,  # without numba's runtime, slicing an array costs no atomic reference count
+    "no_cfunc_wrapper": True,  # nothing calls a kernel from C, so that copy need not be compiled
+}
 
 
 def kernel(function: _Function) -> _Function:
@@ -30,9 +36,8 @@ def vector_kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A part of a kernel. It is compiled into its callers, so passing it arrays is free."""
-    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-    return numba.extending.register_jitable(**options)(function)
+    """A part of a kernel. It is compiled only into its callers, and not for Python to call."""
+    return numba.extending.register_jitable(**_OPTIONS)(function)
 
 
 def accessor(function: _Function) -> _Function:
@@ -51,9 +56,7 @@ def _compile(function: _Function, **options: Any) -> _Function:
     # numba only notices edits to a kernel's own file. It names cache files after the function,
     # so a name that carries a digest of all possible callees also follows edits to them.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    # Without numba's runtime, slicing an array costs no atomic reference count.
-    options |= {"nogil": True, "error_model": "numpy", "_nrt": False}
-    compiled: Any = numba.njit(**options)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     with contextlib.suppress(RuntimeError):  # no cache folder is writable
         compiled._cache = _Cache(function)
     return compiled
