@@ -15,7 +15,7 @@ import numba
 _Part = TypeVar("_Part")
 
 _MAX_THREADS = 256
-_MICROSECONDS_PER_THREAD = 300  # with less work than this, waking a thread costs more than it saves
+_MICROSECONDS_PER_THREAD = 100  # roughly what it takes to wake a thread, and to be woken by it
 
 
 def over_replicas(kernel: Callable[..., None], n_envs: int, cost: float, *args: Any) -> None:
@@ -23,14 +23,22 @@ def over_replicas(kernel: Callable[..., None], n_envs: int, cost: float, *args: 
     if n_envs == 1:
         return kernel(*args, 0, 1)
     n_threads = int(n_envs * cost / _MICROSECONDS_PER_THREAD)
-    n_threads = min(n_threads, _most_threads()) if n_threads > 1 else 1
-    in_threads(functools.partial(kernel, *args), n_envs, n_threads)
+    if n_threads <= 1:
+        return kernel(*args, 0, n_envs)
+    n_threads, head_start = min(n_threads, _most_threads()), int(_MICROSECONDS_PER_THREAD / cost)
+    in_threads(functools.partial(kernel, *args), n_envs, n_threads, head_start)
 
 
-def in_threads(work: Callable[[int, int], _Part], n_items: int, n_threads: int) -> list[_Part]:
-    """The results of `work(start, stop)` on equal parts of the items, in order."""
-    n_threads = max(1, min(n_threads, n_items))
-    edges = [n_items * i // n_threads for i in range(n_threads + 1)]
+def in_threads(
+    work: Callable[[int, int], _Part], n_items: int, n_threads: int, head_start: int = 0
+) -> list[_Part]:
+    """The results of `work(start, stop)` on equal parts of the items, in order.
+
+    The caller's own thread need not be woken, so it can take `head_start` more than the others.
+    """
+    n_shared = n_items - head_start
+    n_threads = max(1, min(n_threads, n_shared))
+    edges = [head_start + n_shared * i // n_threads for i in range(n_threads + 1)]
     others = [_pool().submit(work, *edges[i : i + 2]) for i in range(1, n_threads)]
     try:
         first = work(0, edges[1])
