@@ -67,15 +67,15 @@ class TaxVectorEnv(GymSeeding, VectorEnv):
         if not batch.started.all():
             raise EpisodeOverError("the episodes have not started: call reset()")
         over = np.logical_or(*self._ends())
-        playing = ~over
+        playing, ended = ~over, np.flatnonzero(over)
         batch.government.enact(actions, playing, batch.government.rates.shape)
         info: dict[str, Any] = {}
-        if playing.any():
+        if len(ended) < self.num_envs:
             batch.play(playing)
             for name, values in batch.info().items():
-                values[over] = 0
+                values[ended] = 0
                 info[name], info[f"_{name}"] = values, playing.copy()
-        if over.any():
+        if len(ended):
             self.watchdog.before_reset()
             batch.reset(over)
         rewards = np.where(playing, batch.economy.outcome["reward"], 0.0)

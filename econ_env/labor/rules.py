@@ -23,7 +23,7 @@ from econ_env.labor.state import Params, SkillLaw, Workers, workers_from, worker
 
 HUGE = 1e300  # stands in for infinity wherever it could meet a zero
 _TAIL_SHARE, _TAIL_START = 0.1, 1.2815515655446004  # the top tenth of a standard normal
-_SKIP = 4  # workers skipped at a time: one SIMD register
+_SKIP = 8  # workers skipped at a time: whole SIMD registers
 _TIE = 1 + 1e-12  # a job must pay its cost this many times, so that rounding cannot break a tie
 
 
@@ -71,9 +71,10 @@ def prepare(params: Params, block: Floats) -> float:
     """
     workers = workers_of(block)
     for kind in params.kinds:
-        max_effort = kind.labor_cost * params.max_hours**kind.exponent
+        cost, x = kind.labor_cost, kind.exponent
+        max_effort = cost * params.max_hours**x
         for i in range(kind.start, kind.stop):
-            price_labor(workers, i, kind.labor_cost, kind.exponent)
+            price_labor(workers, i, cost, x)
             workers.max_effort[i] = max_effort
     total = 0.0
     for i in range(len(workers.skill)):
@@ -100,7 +101,16 @@ def _leave_out_the_idle(params: Params, workers: Workers) -> float:
 def price_labor(workers: Workers, i: int, labor_cost: float, x: float) -> None:
     skill = workers.skill[i]
     workers.potential[i] = min(skill * (skill / (labor_cost * x)) ** (1 / (x - 1)), HUGE)
-    workers.cost_scale[i] = min(labor_cost * skill**-x, HUGE)
+    workers.cost_scale[i] = min(labor_cost / _power(skill, x), HUGE)
+
+
+@inlined
+def _power(base: float, x: float) -> float:
+    """The usual exponents are multiples of a half, and those need no call of the slow `pow`."""
+    whole = int(x)
+    if x == whole + 0.5:
+        return base**whole * math.sqrt(base)
+    return base**whole if x == whole else base**x
 
 
 @kernel
@@ -128,7 +138,7 @@ def choose_hours_on_grid(
         bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
         low, high = powers.of_cutoffs[k], powers.of_cutoffs[k + 1]
         bracket = _Bracket(bottom, top, low, high, keep, powers.responses[levels[k]], kept_below)
-        _consider(workers, powers.exponents, params.max_hours, bracket, 0)
+        _consider(workers, powers.exponents, params.max_hours, bracket, 0, len(workers.skill))
         kept_below += keep * (top - bottom)
     _count_hours(workers, params.max_hours)
     _take_jobs(workers, params.participation_costs)
@@ -139,21 +149,37 @@ def respond(
     workers: Workers, x: float, max_hours: float, cutoffs: Floats, rates: Floats, ascend: bool
 ) -> None:
     """The best of the best points of all brackets, for workers who share the exponent `x`."""
-    n = len(workers.skill)
     _stay_home(workers)
     kept_below = bottom_power = 0.0
+    first, stop = 0, 0 if ascend else len(workers.skill)
     for k in range(len(cutoffs)):
         bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
-        response, top_power, first = keep ** (1 / (x - 1)), top**x, 0
-        # Those who want less than the bottom gain nothing here, and come first if skills ascend.
-        while ascend and first + _SKIP <= n:
-            if workers.potential[first + _SKIP - 1] * response > bottom:
-                break
-            first += _SKIP
+        response, top_power = keep ** (1 / (x - 1)), _power(top, x)
         bracket = _Bracket(bottom, top, bottom_power, top_power, keep, response, kept_below)
-        _consider(workers, x, max_hours, bracket, first)
+        if ascend:
+            first, stop = _candidates(workers, max_hours, bracket, stop)
+        _consider(workers, x, max_hours, bracket, first, stop)
         kept_below, bottom_power = kept_below + keep * (top - bottom), top_power
     _count_hours(workers, max_hours)
+
+
+@inlined
+def _candidates(
+    workers: Workers, max_hours: float, bracket: _Bracket, passed_on: int
+) -> tuple[int, int]:
+    """The range of workers, in order of skill, who may end in this bracket.
+
+    Those who want more than its top are left to the next bracket, whose bottom is the same point.
+    Those who want less than its bottom gain nothing here, unless the last one left them to it.
+    """
+    potential, first, stop = workers.potential, passed_on, passed_on
+    while first > 0 and potential[first - 1] * bracket.response > bracket.bottom:
+        first = max(first - _SKIP, 0)
+    while stop < len(potential):
+        if min(potential[stop] * bracket.response, workers.skill[stop] * max_hours) > bracket.top:
+            break
+        stop = min(stop + _SKIP, len(potential))
+    return first, stop
 
 
 @inlined
@@ -191,19 +217,19 @@ def _compile_own(values, i):  # type: ignore[no-untyped-def]  # numba compares t
 
 
 @inlined
-def _consider(workers: Workers, x: Any, max_hours: float, bracket: _Bracket, first: int) -> None:
-    """Move each worker from `first` on to the bracket's best point, if it beats the best so far."""
-    skill, potential = workers.skill[first:], workers.potential[first:]
-    cost_scale, best = workers.cost_scale[first:], workers.scratch[first:]
-    income, effort = workers.income[first:], workers.effort[first:]
-    max_effort = workers.max_effort[first:]
-    for i in range(len(skill)):
+def _consider(
+    workers: Workers, x: Any, max_hours: float, bracket: _Bracket, first: int, stop: int
+) -> None:
+    """Move each worker in this range to the bracket's best point, if it beats the best so far."""
+    skill, potential, cost_scale = workers.skill, workers.potential, workers.cost_scale
+    income, effort, best = workers.income, workers.effort, workers.scratch
+    for i in range(np.uintp(first), np.uintp(stop)):  # an index that may be negative rules out SIMD
         wanted, most = potential[i] * _own(bracket.response, i), skill[i] * max_hours
         z = min(min(max(wanted, bracket.bottom), bracket.top), most)
         # Effort rises with income, so clipping the one is clipping the other.
         cost = wanted * (bracket.keep / _own(x, i))
         cost = max(cost, cost_scale[i] * _own(bracket.bottom_power, i))
-        cost = min(min(cost, cost_scale[i] * _own(bracket.top_power, i)), max_effort[i])
+        cost = min(min(cost, cost_scale[i] * _own(bracket.top_power, i)), workers.max_effort[i])
         value = bracket.kept_below + bracket.keep * (z - bracket.bottom) - cost
         better = (value > best[i] * (1 + 1e-14)) & (most >= bracket.bottom)  # a tie stays lower
         new = 1.0 if better else 0.0  # blending is three times as fast as a masked store

@@ -13,7 +13,7 @@ from tests.reference.labor import Labor
 @st.composite
 def economies(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    skills = 3 * np.exp(1.5 * rng.standard_normal(draw(st.integers(2, 12))))
+    skills = 3 * np.exp(1.5 * rng.standard_normal(draw(st.integers(2, 40))))
     skills[1:] *= rng.random(len(skills) - 1) > 0.1
     n_brackets = draw(st.integers(1, 8))
     keywords = {
