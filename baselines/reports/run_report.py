@@ -110,7 +110,8 @@ def _merged(groups: Sequence[Group], seeds: str) -> dict[str, Any]:
         mean_row([run.summary[seeds]["planners"][0] for run in group.runs]) | {"name": group.name}
         for group in groups
     ]
-    ladder = [mean_row(rows) for rows in rivals.values()]
+    place = {row["name"]: i for s in summaries for i, row in enumerate(s[seeds]["ladder"])}
+    ladder = [mean_row(rivals[name]) for name in sorted(place, key=place.__getitem__)]
     return summaries[0][seeds] | {"planners": planners, "ladder": ladder}
 
 

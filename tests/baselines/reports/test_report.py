@@ -56,7 +56,8 @@ def test_seeds_are_grouped_and_names_stay_text(finished_run, tmp_path):
         "=1+1 $_{ (2 seeds)",
         f"{np.mean(scores):.3f} ± {half:.3f}",
     ]
-    assert {"Untrained ppo", "Untrained td3"} < {row[0] for row in section.tables[0].rows}
+    last = [row[0] for row in section.tables[0].rows[-3:]]
+    assert last == ["Untrained td3", "Untrained ppo", "Optimum"]
     page = (tmp_path / "out/report.html").read_text()
     assert "<script" not in page
     assert "&lt;script&gt;" in page
