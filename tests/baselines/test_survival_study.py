@@ -10,8 +10,9 @@ import pytest
 from baselines import train
 from benchmarks.results import Results, seeded
 from benchmarks.survival import design
+from benchmarks.survival.paper import PaperRecipe
 from benchmarks.survival.report import table
-from benchmarks.survival.trials import OURS, PRESET, UTILITY, Contest, FirstPhase
+from benchmarks.survival.trials import OURS, PRESET, PRODUCT, UTILITY, Contest, FirstPhase
 from econ_env.planners import Policy
 from econ_env.workers.policies import load_workers
 
@@ -33,12 +34,13 @@ def test_a_failed_trial_is_named_and_the_others_are_kept(tmp_path):
     assert Results(file).of(trials) == [{"trial": [2], "return": 3}]
 
 
-def test_the_manual_has_the_figures_of_the_stored_trials():
+@pytest.mark.parametrize("part", ["utility", "patient", "paper"])
+def test_the_manual_has_the_figures_of_the_stored_trials(part):
     results = Results(ROOT / "benchmarks/survival/published/trials.jsonl")
-    contest = design.contests(results, 1)["utility"]
-    found = results.of(seeded([contest], design.SEEDS))
+    trial = PaperRecipe() if part == "paper" else design.contests(results, 1)[part]
+    found = results.of(seeded([trial], design.SEEDS))
     manual = (ROOT / "docs/studies.md").read_text()
-    for row in table(found, contest.objective).splitlines()[2:]:
+    for row in table(found, getattr(trial, "objective", PRODUCT)).splitlines()[2:]:
         assert row.split("|", 2)[2].replace("|  |", "| |") in manual
 
 
