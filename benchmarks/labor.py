@@ -6,7 +6,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
-from benchmarks.timing import fastest, output, peak_megabytes
+from benchmarks.timing import cold_seconds, fastest, output, peak_megabytes
 
 ENV_ID = "econ_env:TaxEconomy-v0"
 _FIRST_STEP = "import gymnasium; e = gymnasium.make({!r}, n_workers={}); e.reset(); e.step([5] * 7)"
@@ -19,7 +19,8 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
     batch = batch_speed(1024)
     ours = step_seconds(gym.make(ENV_ID, tax_annealing_schedule=(0, 1e-4)), 10_000)
     cartpole = step_seconds(gym.make("CartPole-v1"), 10_000)
-    start_up = fastest(lambda: output(sys.executable, "-c", _FIRST_STEP.format(ENV_ID, 100)))
+    first_step = _FIRST_STEP.format(ENV_ID, 100)
+    start_up = fastest(lambda: output(sys.executable, "-c", first_step))
     return [
         ("labor: ai-economist 1.7.1, hours handed to it", f"{peer:,.1f} periods/s", ""),
         (
@@ -35,6 +36,7 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
         ),
         *(scaling(n_workers) for n_workers in (100, 10_000, 100_000, 1_000_000)),
         ("labor: Python, import, make and first step", f"{start_up:.2f} s", "under 2 s"),
+        ("labor: the same in a new install", f"{cold_seconds(first_step):.1f} s", ""),
     ]
 
 

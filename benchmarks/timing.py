@@ -1,7 +1,9 @@
 """How the benchmarks measure."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -18,6 +20,13 @@ def fastest(work: Callable[[], object], n_tries: int = 5) -> float:
 
 def output(*command: str) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def cold_seconds(code: str) -> float:
+    """The time of a new process that runs `code` and has to compile every kernel."""
+    with tempfile.TemporaryDirectory() as cache:
+        command, env = [sys.executable, "-c", code], os.environ | {"NUMBA_CACHE_DIR": cache}
+        return fastest(lambda: subprocess.run(command, env=env, check=True), n_tries=1)
 
 
 def peak_megabytes(code: str) -> float:

@@ -14,11 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import econ_env
-from benchmarks.timing import fastest, output, peak_megabytes
+from benchmarks.timing import cold_seconds, fastest, output, peak_megabytes
 
 ENV_ID = "GatherTradeBuild-v0"
 N_EPISODES = 3
 
+_FIRST_STEP = (
+    f"import gymnasium; e = gymnasium.make('econ_env:{ENV_ID}'); e.reset(); e.step([5] * 7)"
+)
 _MEMORY_PROBE = f"""
 import numpy, econ_env
 batch = econ_env.make_batch({ENV_ID!r}, 4096, seed=0)
@@ -63,6 +66,7 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
             f"{peak_megabytes(_MEMORY_PROBE):.0f} MB",
             "500 MB",
         ),
+        ("world: first step in a new install", f"{cold_seconds(_FIRST_STEP):.1f} s", ""),
     ]
 
 
