@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.core.jit import kernel, vector_kernel
+from econ_env.core.jit import inlined, vector_kernel
 
 Floats = NDArray[np.float64]
 
@@ -14,7 +14,7 @@ US_CUTOFFS = (0.0, 9.7, 39.475, 84.2, 160.725, 204.1, 510.3)
 US_RATES = (0.10, 0.12, 0.22, 0.24, 0.32, 0.35, 0.37)
 
 
-@kernel
+@inlined
 def bracket_top(cutoffs: Floats, bracket: int) -> float:
     """Where a bracket ends. The last one does not."""
     return cutoffs[bracket + 1] if bracket + 1 < len(cutoffs) else np.inf

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.core.jit import kernel
+from econ_env.core.jit import inlined, kernel
 from econ_env.economics.brackets import Floats, bracket_top
 from econ_env.economics.welfare import equality_and_total
 
@@ -57,6 +57,6 @@ def summarize(ranked: Floats, cutoffs: Floats, out: NDArray[np.float32]) -> None
     out[slot + 1] = equality
 
 
-@kernel
+@inlined
 def _log_scale(amount: float) -> float:
     return min(math.log(1 + max(amount, 0.0)) / 2, SUMMARY_HIGH)

@@ -1,6 +1,6 @@
 """What follows the workers' choice in one replica: taxes, the rebate, and welfare."""
 
-from econ_env.core.jit import inlined, kernel
+from econ_env.core.jit import inlined
 from econ_env.economics.brackets import Floats, fill_taxes
 from econ_env.economics.welfare import (
     CUSTOM,
@@ -14,7 +14,7 @@ from econ_env.economics.welfare import (
 from econ_env.labor.state import Params, Workers
 
 
-@kernel
+@inlined
 def settle(
     params: Params, workers: Workers, cutoffs: Floats, rates: Floats
 ) -> tuple[float, float, float]:
@@ -27,7 +27,7 @@ def settle(
     return equality_times_mean(equality, productivity, len(workers.coin)), equality, productivity
 
 
-@kernel
+@inlined
 def pay(params: Params, workers: Workers, cutoffs: Floats, rates: Floats) -> None:
     income, effort = workers.income, workers.effort
     tax, coin, utility = workers.tax, workers.coin, workers.utility
@@ -46,7 +46,7 @@ def judges_utility(params: Params) -> bool:
     return params.welfare != EQUALITY_PRODUCTIVITY and params.welfare != CUSTOM
 
 
-@kernel
+@inlined
 def judge_utility(params: Params, workers: Workers) -> float:
     incomes = workers.untaxed_income if params.welfare == FIXED_WEIGHT_UTILITY else workers.income
     floor, aversion = params.income_floor, params.inequality_aversion

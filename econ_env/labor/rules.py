@@ -16,7 +16,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.core.jit import inlined, kernel
+from econ_env.core.jit import inlined
 from econ_env.core.streams import Streams, fill_normal, uniform
 from econ_env.economics.brackets import Floats, bracket_top
 from econ_env.labor.state import Params, SkillLaw, Workers, workers_from, workers_of
@@ -47,7 +47,7 @@ class Powers(NamedTuple):
     responses: Floats  # (1 - rate) ** e, for each rate on the grid
 
 
-@kernel
+@inlined
 def draw_skills(law: SkillLaw, normals: Floats, streams: Streams, b: int, skill: Floats) -> None:
     """Fill `skill` with a new population, at these standard normal values or else at drawn ones."""
     spread = law.spread_low + (law.spread_high - law.spread_low) * uniform(streams, b)
@@ -63,7 +63,7 @@ def draw_skills(law: SkillLaw, normals: Floats, streams: Streams, b: int, skill:
         skill[i] = law.median * math.exp(log_skill)
 
 
-@kernel
+@inlined
 def prepare(params: Params, block: Floats) -> float:
     """Work out what follows from the skills. Returns mean untaxed income.
 
@@ -113,7 +113,7 @@ def _power(base: float, x: float) -> float:
     return base**whole if x == whole else base**x
 
 
-@kernel
+@inlined
 def choose_hours(params: Params, block: Floats, cutoffs: Floats, rates: Floats) -> None:
     """Everyone's exact best response."""
     for kind in params.kinds:
@@ -122,7 +122,7 @@ def choose_hours(params: Params, block: Floats, cutoffs: Floats, rates: Floats) 
     _take_jobs(workers_of(block), params.participation_costs)
 
 
-@kernel
+@inlined
 def choose_hours_on_grid(
     params: Params,
     workers: Workers,
@@ -144,7 +144,7 @@ def choose_hours_on_grid(
     _take_jobs(workers, params.participation_costs)
 
 
-@kernel
+@inlined
 def respond(
     workers: Workers, x: float, max_hours: float, cutoffs: Floats, rates: Floats, ascend: bool
 ) -> None:
