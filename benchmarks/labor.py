@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import gymnasium as gym
@@ -17,8 +18,8 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
     script = Path(__file__).with_name("peer_labor.py")
     peer, peer_steps = json.loads(output(peer_python, str(script))).values()
     batch = batch_speed(1024)
-    ours = step_seconds(gym.make(ENV_ID, tax_annealing_schedule=(0, 1e-4)), 10_000)
-    cartpole = step_seconds(gym.make("CartPole-v1"), 10_000)
+    envs = gym.make(ENV_ID), gym.make(ENV_ID, tax_annealing_schedule=(0, 1e-4))
+    cartpole, plain, annealed = step_seconds(gym.make("CartPole-v1"), *envs, n_steps=10_000)
     first_step = _FIRST_STEP.format(ENV_ID, 100)
     start_up = fastest(lambda: output(sys.executable, "-c", first_step))
     return [
@@ -29,11 +30,8 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
             "15,000 times; aim 20,000",
         ),
         ("labor: the same, if only our resets count", f"{batch / peer_steps:,.0f} times", ""),
-        (
-            "labor: one env through gym.make",
-            f"{1e6 * ours:.1f} us a step, {ours / cartpole:.2f} times CartPole-v1",
-            "1.0 times",
-        ),
+        ("labor: one env through gym.make", beside_cartpole(plain, cartpole), "1.0 times"),
+        ("labor: the same, with a mask that is opening", beside_cartpole(annealed, cartpole), ""),
         *(scaling(n_workers) for n_workers in (100, 10_000, 100_000, 1_000_000)),
         ("labor: Python, import, make and first step", f"{start_up:.2f} s", "under 2 s"),
         ("labor: the same in a new install", f"{cold_seconds(first_step):.1f} s", ""),
@@ -49,8 +47,19 @@ def batch_speed(n_envs: int, n_episodes: int = 20) -> float:
     return n_envs * 10 * n_episodes / fastest(lambda: [envs.step(each) and 0 for each in actions])
 
 
-def step_seconds(env: gym.Env, n_steps: int) -> float:
-    """The time of a step under random actions, with the resets between episodes."""
+def beside_cartpole(seconds: float, cartpole: float) -> str:
+    return f"{1e6 * seconds:.1f} us a step, {seconds / cartpole:.2f} times CartPole-v1"
+
+
+def step_seconds(*envs: gym.Env, n_steps: int) -> list[float]:
+    """The time of a step of each env. They take turns, because a machine's speed drifts."""
+    players = [random_player(env, n_steps) for env in envs]
+    tries = [[fastest(play, n_tries=1) for play in players] for _ in range(5)]
+    return [min(times) / n_steps for times in zip(*tries, strict=True)]
+
+
+def random_player(env: gym.Env, n_steps: int) -> Callable[[], None]:
+    """A function that plays random actions, with the resets between episodes."""
     env.reset(seed=0)
     env.action_space.seed(0)
     actions = [env.action_space.sample() for _ in range(n_steps)]
@@ -60,11 +69,12 @@ def step_seconds(env: gym.Env, n_steps: int) -> float:
             if any(env.step(action)[2:4]):
                 env.reset()
 
-    return fastest(play) / n_steps
+    return play
 
 
 def scaling(n_workers: int) -> tuple[str, str, str]:
-    seconds = step_seconds(gym.make(ENV_ID, n_workers=n_workers), max(10, 10**6 // n_workers))
+    env = gym.make(ENV_ID, n_workers=n_workers)
+    (seconds,) = step_seconds(env, n_steps=max(10, 10**6 // n_workers))
     memory = peak_megabytes(_FIRST_STEP.format(ENV_ID, n_workers))
     measured = f"{1e9 * seconds / n_workers:.0f} ns a worker-step, process {memory:.0f} MB"
     return f"labor: {n_workers:,} workers", measured, "linear; under 1 GB"

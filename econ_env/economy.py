@@ -53,7 +53,7 @@ class Economy(ABC):
 
     @abstractmethod
     def play_period(self, rates: Floats, which: Flags) -> None:
-        """Play one tax period, in however many steps it takes, under rates of shape (B, K)."""
+        """Play one tax period, in however many steps, under contiguous rates of shape (B, K)."""
 
     @abstractmethod
     def snapshot(self, replica: int) -> dict[str, NDArray[Any]]:

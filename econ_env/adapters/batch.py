@@ -81,7 +81,7 @@ class PlannerBatch:
             self.seed(int(streams.unseeded(1)[0]), waiting)
         self.economy.reset(which)
         self.government.start_episodes(which)
-        self.started |= which
+        self.started[which] = True
         if self.workers:
             self.workers.reset(which)
 
@@ -100,7 +100,7 @@ class PlannerBatch:
             self.government.curriculum.step(rewards, self.info(), which)
 
     def observe(self) -> NDArray[np.float32]:
-        return self.government.observe(self.economy.summary)
+        return self.government.observe(self.economy.summary).copy()
 
     def at_horizon(self) -> Flags:
         return self.government.clock["period"] >= self.config.n_periods

@@ -53,20 +53,21 @@ class Government:
         self._levels = np.hstack(config.cap_grids)
         self._magnitudes = np.unique(np.abs(self._levels)).tolist()
         self._actions = np.zeros_like(self.rates)
-        self._n_periods, self._which = config.n_periods, np.zeros(n_envs, bool)
-        self._summary = np.zeros((n_envs, len(economy.summary_names)), np.float32)
+        self._n_periods, self._largest = config.n_periods, config.largest_rate
+        self._summary = economy.summary
         self._seen = np.zeros((n_envs, len(self.observation_names)), np.float32)
         own = self.clock, self.rates
         rules = self._grids, continuous, config.strict_mask
-        self._enact = Bound(_enact, self._actions, *rules, *own, self._which)
-        self._start_episodes = Bound(_start_episodes, *own, self._which)
-        self._end_period = Bound(_end_period, self.clock, self._which)
+        self._enact = Bound(_enact, self._actions, *rules, *own)
+        self._start_episodes = Bound(_start_episodes, *own)
+        self._end_period = Bound(_end_period, self.clock)
         self._observe = Bound(_observe, *own, self._summary, config.n_periods, self._seen)
         # A schedule is read at each replica's own count of periods. A gate watches them all.
         gated = isinstance(schedule := config.tax_annealing_schedule, Gate)
         self.curriculum = Curriculum(
             schedule, n_envs=n_envs if gated else 1, episode_length=config.n_periods
         )
+        self._fixed_cap = self.curriculum.cap(self._largest) if schedule is None else None
         self.refresh_caps(np.ones(n_envs, bool))
 
     def action_space(self) -> spaces.Space:
@@ -91,18 +92,18 @@ class Government:
         return spaces.Box(*bounds)
 
     def observe(self, summary: NDArray[np.float32]) -> NDArray[np.float32]:
-        """A new array of observations, around the economy's summary."""
-        self._summary[...] = summary
+        """The observations around the economy's summary, until the next call overwrites them."""
+        if summary is not self._summary:  # most economies fill theirs in place
+            self._summary[...] = summary
         self._observe.call()
-        return self._seen.copy()
+        return self._seen
 
     def masks(self, replicas: slice = slice(None)) -> Flags:
         """The open grid rates, flat and instrument by instrument, for each replica."""
         return is_open(self._levels, self.clock["limit"][replicas, None])
 
     def start_episodes(self, which: Flags) -> None:
-        self._which[...] = which
-        self._start_episodes.call()
+        self._start_episodes.call(which)
         if self.curriculum.is_gated:
             self.curriculum.end_episodes(which)
         self.refresh_caps(which)
@@ -113,13 +114,13 @@ class Government:
             array = np.asarray(actions)
         except ValueError:  # ragged
             array = np.empty(0)
-        if array.shape != shape and self.config.one_rate and array.shape == shape[:-1]:
-            array = array[..., None]
-        if array.shape != shape or array.dtype.kind not in "iuf":
+        if not (fits := array.shape == shape) and self.config.one_rate:
+            fits, array = array.shape == shape[:-1], array[..., None]
+        if not fits or array.dtype.kind not in "iuf":
             shape = shape[: len(shape) - self.config.one_rate]
             raise ValueError(f"the action must be numbers of shape {shape}, got {actions!r:.200}")
-        self._actions[...], self._which[...] = array, which
-        status = self._enact.call()
+        self._actions[...] = array
+        status = self._enact.call(which)
         if status == _OUT_OF_RANGE:
             raise ValueError(f"the action must lie in {self.action_space()}, got {array}")
         if status == _MASKED:
@@ -134,8 +135,7 @@ class Government:
         self.clock["n_clipped"] = 0
 
     def end_period(self, which: Flags) -> None:
-        self._which[...] = which
-        self._end_period.call()
+        self._end_period.call(which)
 
     def completions(self) -> NDArray[np.int64]:
         return self.clock["n_played"] // self._n_periods
@@ -164,8 +164,9 @@ class Government:
         """Read the schedule, or the override, for these replicas."""
         clock = self.clock
         if len(clock) == 1 and which[0]:  # a single env, whose reset the rest would slow by a sixth
-            period, n_played, _, _, override, n_clipped = clock.item(0)
-            clock[0] = period, n_played, *self._cap_at(n_played, override), override, n_clipped
+            _, n_played, old_cap, old_limit, override, _ = clock.item(0)
+            if (new := self._cap_at(n_played, override)) != (old_cap, old_limit):
+                clock["cap"][0], clock["limit"][0] = new
             return
         n_played, overrides = clock["n_played"][which].tolist(), clock["override"][which].tolist()
         if len(set(n_played)) == len(set(overrides)) == 1:  # the usual case: one answer for all
@@ -182,8 +183,8 @@ class Government:
     def _cap_at(self, n_played: int, override: float) -> tuple[float, float]:
         cap = override
         if override == _NO_OVERRIDE:
-            cap = self.curriculum.cap(self.config.largest_rate, n_played)
-        if self.continuous or cap == self.config.largest_rate:
+            cap = self._fixed_cap or self.curriculum.cap(self._largest, n_played)
+        if self.continuous or cap == self._largest:
             return cap, cap
         limit = self._magnitudes[bisect.bisect(self._magnitudes, widen(cap)) - 1]
         return max(cap, limit), limit  # a cap that opens a rate by rounding rises to that rate

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
+from econ_env.adapters.registry import GOVERNMENT_INFO
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
 
@@ -30,7 +31,9 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
         self.observation_space = self._batch.government.observation_space()
         self.watchdog = Watchdog(self._batch)
         self._action_shape = (self.config.n_instruments,)
-        self._reported = self._batch.economy.reported
+        reported = self._batch.economy.reported
+        self._reported = list(enumerate(reported, start=1))  # an outcome starts with the reward
+        self._blank_info: dict[str, Any] = dict.fromkeys([*reported, *GOVERNMENT_INFO])
         self._n_periods = self.config.n_periods
         self._terminates = self.config.at_horizon == "terminate"
 
@@ -51,13 +54,14 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
         government.enact(action, batch.everyone, self._action_shape)
         batch.play(batch.everyone)
         period, _, cap, _, _, n_clipped = read_clock()
-        reward, *facts = read_outcome()
-        info = dict(zip(self._reported, facts))  # noqa: B905
+        outcome, info = read_outcome(), self._blank_info.copy()
+        for i, name in self._reported:  # twice as fast as `dict(zip(...))`
+            info[name] = outcome[i]
         info["rates"], info["tax_cap"], info["n_clipped"] = copy_rates(), cap, n_clipped
-        observation = government.observe(batch.economy.summary)[0]
+        observation = government.observe(batch.economy.summary).flatten()
         over = period >= self._n_periods
         terminated = over and self._terminates
-        return observation, reward, terminated, over and not terminated, info
+        return observation, outcome[0], terminated, over and not terminated, info
 
     def close(self) -> None:
         self.watchdog.after_training()

@@ -40,6 +40,11 @@ def inlined(function: _Function) -> _Function:
     return numba.extending.register_jitable(**_OPTIONS)(function)
 
 
+def fused(function: _Function) -> _Function:
+    """An `inlined` part in which a product and a sum may be one instruction, with one rounding."""
+    return numba.extending.register_jitable(**_OPTIONS, fastmath={"contract"})(function)
+
+
 def accessor(function: _Function) -> _Function:
     """A part of a kernel that returns views or records, which an `inlined` one cannot."""
     return numba.njit(inline="always")(function)

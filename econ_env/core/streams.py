@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curricula import checks
-from econ_env.core.jit import kernel
+from econ_env.core import simd
+from econ_env.core.jit import inlined, kernel
 
 Streams = NDArray[np.uint64]
 
@@ -58,13 +59,18 @@ def uniform(streams: Streams, replica: int) -> float:
 @kernel
 def fill_normal(streams: Streams, replica: int, out: NDArray[np.float64]) -> None:
     """Fill `out` with standard normal draws, by Marsaglia's polar method."""
-    i = 0
-    while i < len(out):
+    i, x, y = 0, 0.0, 0.0
+    while i < len(out):  # first the points, in a loop with no branch that is hard to predict
         x, y = 2 * uniform(streams, replica) - 1, 2 * uniform(streams, replica) - 1
-        radius = x * x + y * y
-        if 0 < radius < 1:
-            scale = math.sqrt(-2 * math.log(radius) / radius)
-            out[i] = x * scale
-            if i + 1 < len(out):
-                out[i + 1] = y * scale
-            i += 2
+        out[min(i + 1, len(out) - 1)], out[i] = y, x
+        i += 2 * ((x * x + y * y > 0) & (x * x + y * y < 1))
+    for i in range(len(out) // 2):
+        scale = _polar_scale(out[2 * i], out[2 * i + 1])
+        out[2 * i], out[2 * i + 1] = out[2 * i] * scale, out[2 * i + 1] * scale
+    if len(out) % 2:
+        out[-1] *= _polar_scale(x, y)
+
+
+@inlined
+def _polar_scale(x: float, y: float) -> float:
+    return math.sqrt(-2 * simd.log(x * x + y * y) / (x * x + y * y))

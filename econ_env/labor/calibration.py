@@ -221,7 +221,7 @@ def _slack_cost(config: LaborConfig, skills: Floats, x: Any) -> float | None:
 def _play(config: LaborConfig, rates: Floats) -> dict[str, Floats]:
     economy = LaborEconomy(config, 1)
     economy.reset(everyone := np.ones(1, bool))
-    economy.play_period(rates[None], everyone)
+    economy.play_period(np.array([rates], np.float64), everyone)
     return economy.snapshot(0)
 
 

@@ -23,7 +23,7 @@ from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags
 from econ_env.labor import rules
 from econ_env.labor.config import DynamicConfig
-from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.economy import BASELINE, LaborEconomy
 from econ_env.labor.state import Workers, workers_of
 
 _SLOWDOWN = 5  # against a static period
@@ -63,17 +63,17 @@ class DynamicEconomy(LaborEconomy):
             self.workers.skill[np.flatnonzero(which)[:, None], self._slots] = self.config.skills
         super().reset(which)
         self._over_replicas(_begin, self.streams, which)
-        self._run_untaxed(which, best_response=False)
+        self._run_period(self._no_tax, which, BASELINE)
 
     def play_period(self, rates: Floats, which: Flags) -> None:
         self.pass_time(which)
         self._over_replicas(_adjust, self._cutoffs, rates, which)
-        self._run_period(rates, which, best_response=False)
+        self._run_period(rates, which)
 
     def pass_time(self, which: Flags) -> None:
         """Let skills drift, and play the shadow economy's period."""
         self._over_replicas(_drift, self.streams, self.untaxed, which)
-        self._run_untaxed(which, best_response=False)
+        self._run_period(self._no_tax, which, BASELINE)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return super().arrays() | {"memory": self.memory, "exponents": self.exponents}

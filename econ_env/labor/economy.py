@@ -12,7 +12,7 @@ from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summarize, summary_names
-from econ_env.economics.objectives import Allocation, call_welfare
+from econ_env.economics.objectives import Allocation, WelfareFunction, call_welfare
 from econ_env.economics.welfare import ascending
 from econ_env.economy import MEASURES, Economy, Flags, outcome_record
 from econ_env.labor import budget, rules, truth
@@ -28,6 +28,13 @@ from econ_env.labor.state import (
     allocate,
     workers_of,
 )
+
+_SKILL = Workers._fields.index("skill")
+
+# What a period may do besides settling the hours that the workers have worked.
+PREPARE = 1  # first work out what follows from new skills
+RESPOND = 2  # let the workers choose their best hours
+BASELINE = 4  # measure rewards from this period's welfare
 
 
 class LaborEconomy(Economy):
@@ -61,57 +68,50 @@ class LaborEconomy(Economy):
         if config.skills is None and config.skill_draw == "quantiles":
             self._quantiles = (self._slots.argsort() + 0.5) / config.n_workers
             normals = np.array([*map(NormalDist().inv_cdf, self._quantiles.tolist())])
-        self._rates, self._which = np.zeros_like(self._no_tax), np.zeros(n_envs, bool)
-        law, blocks, which = tuple(SkillLaw.of(config)), self._blocks, self._which
-        self._draw = Bound(_draw, law, normals, blocks, self.streams, which)
-        self._prepare = Bound(_prepare, self.params, blocks, self.untaxed, which)
-        tax, results = (self._cutoffs, self._rates), (self.untaxed, self.outcome, self.summary)
-        self._play = Bound(_play, self.params, blocks, *tax, *results, which)
+        self._draw = Bound(_draw, tuple(SkillLaw.of(config)), normals, self._blocks, self.streams)
+        results = self.untaxed, self.outcome, self.summary
+        self._play = Bound(_play, self.params, self._blocks, self._cutoffs, *results)
 
     @property
     def workers(self) -> Workers:
         return all_workers(self._blocks)
 
     def reset(self, which: Flags) -> None:
-        self._which[...] = which
         if self.config.skills is None:
             self._draw_skills(which)
-        over_replicas(self._prepare.call, self.n_envs, 2 * self._cost)
-        self._run_untaxed(which, best_response=True)
+        self._run_period(self._no_tax, which, PREPARE | RESPOND | BASELINE)
 
     def play_period(self, rates: Floats, which: Flags) -> None:
-        self._run_period(rates, which, best_response=True)
+        self._run_period(rates, which, RESPOND)
+
+    def _run_period(self, rates: Floats, which: Flags, work: int = 0) -> None:
+        if self.n_envs == 1:  # one call less is a tenth of the period's time
+            self._play.call(rates, which, work, 0, 1)
+        else:
+            over_replicas(self._play.call, self.n_envs, self._cost, rates, which, work)
+        if self._custom_welfare is not None:
+            self._judge(self._custom_welfare, which, work)
 
     def _draw_skills(self, which: Flags) -> None:
-        skills = self._blocks[:, Workers._fields.index("skill")]
+        skills = self._blocks[:, _SKILL]
         if (distribution := self.config.skill_distribution) is None:
-            over_replicas(self._draw.call, self.n_envs, self._cost)
+            over_replicas(self._draw.call, self.n_envs, self._cost, which)
         elif len(self._quantiles):
             skills[which] = skills_at(distribution, self._quantiles[None].copy())
         else:
             draws = np.empty(skills.shape)
             _draw_quantiles(self.streams, which, draws)
             skills[which] = skills_at(distribution, draws[which])
-        drawn = skills if np.count_nonzero(which) == len(which) else skills[which]
-        self._population.sort_within_types(drawn)
-        if drawn is not skills:
-            skills[which] = drawn
+        self._population.sort_within_types(skills, which)
 
-    def _run_untaxed(self, which: Flags, best_response: bool) -> None:
-        """Set the welfare that rewards are measured from."""
-        self._run_period(self._no_tax, which, best_response)
-        np.copyto(self.untaxed["welfare"], self.outcome["welfare"], where=which)
-
-    def _run_period(self, rates: Floats, which: Flags, best_response: bool) -> None:
-        """Settle the workers' best response, or else the hours that they have already worked."""
-        self._rates[...], self._which[...] = rates, which
-        over_replicas(self._play.call, self.n_envs, self._cost, best_response)
-        if self._custom_welfare is not None:
-            shown = (self.workers.income, self.workers.coin, self.workers.utility)
-            allocation = Allocation(*(array[which][:, self._slots] for array in shown))
-            welfare, untaxed = call_welfare(self._custom_welfare, allocation), self.untaxed[which]
-            self.outcome["welfare"][which] = welfare
-            self.outcome["reward"][which] = (welfare - untaxed["welfare"]) / untaxed["mean_income"]
+    def _judge(self, function: WelfareFunction, which: Flags, work: int) -> None:
+        shown = (self.workers.income, self.workers.coin, self.workers.utility)
+        allocation = Allocation(*(array[which][:, self._slots] for array in shown))
+        self.outcome["welfare"][which] = welfare = call_welfare(function, allocation)
+        if work & BASELINE:
+            self.untaxed["welfare"][which] = welfare
+        untaxed = self.untaxed[which]
+        self.outcome["reward"][which] = (welfare - untaxed["welfare"]) / untaxed["mean_income"]
 
     def skills(self) -> Floats:
         return self.workers.skill[:, self._slots]
@@ -177,35 +177,30 @@ def _draw_quantiles(states: streams.Streams, which: Flags, out: Floats) -> None:
 
 
 @kernel
-def _prepare(
-    params: tuple, blocks: Floats, untaxed: NDArray[Any], which: Flags, start: int, stop: int
-) -> None:
-    for b in range(start, stop):
-        if which[b]:
-            untaxed[b].mean_income = rules.prepare(Params(*params), blocks[b])
-
-
-@kernel
 def _play(
     params: tuple,
     blocks: Floats,
     cutoffs: Floats,
-    rates: Floats,
     untaxed: NDArray[Any],
     outcome: NDArray[Any],
     summary: NDArray[np.float32],
+    rates: Floats,
     which: Flags,
-    best_response: bool,
+    work: int,
     start: int,
     stop: int,
 ) -> None:
     for b in range(start, stop):
         if which[b]:
             workers, result = workers_of(blocks[b]), outcome[b]
-            if best_response:
+            if work & PREPARE:
+                untaxed[b].mean_income = rules.prepare(Params(*params), blocks[b])
+            if work & RESPOND:
                 rules.choose_hours(Params(*params), blocks[b], cutoffs, rates[b])
             settled = budget.settle(Params(*params), workers, cutoffs, rates[b])
             result.welfare, result.equality, result.productivity = settled
+            if work & BASELINE:
+                untaxed[b].welfare = result.welfare
             result.reward = (result.welfare - untaxed[b].welfare) / untaxed[b].mean_income
             ranked, n_idle = ascending(workers.income, workers.scratch), 0
             while n_idle < len(ranked) and ranked[n_idle] <= 0:

@@ -133,7 +133,7 @@ class LaborGame(LaborEconomy, Game):
             workers.effort[stored] += self._participation_cost * (hours > 0)
             if self._plays_itself:
                 _decline_bad_jobs(self._blocks, self._cutoffs, rates, which)
-        self._run_period(rates, which, best_response=False)
+        self._run_period(rates, which)
         self.worker_rewards[which] = workers.utility[stored]
 
     def _observe(self, rates: Floats, which: Flags) -> None:

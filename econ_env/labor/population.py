@@ -46,9 +46,13 @@ class Population(NamedTuple):
         """A field of `KIND` for each worker, as stored."""
         return np.repeat(self.kinds[field], self.kinds["stop"] - self.kinds["start"])
 
-    def sort_within_types(self, skills: Floats) -> None:
-        for start, stop, *_ in self.kinds.tolist():
-            skills[:, start:stop].sort()
+    def sort_within_types(self, skills: Floats, which: NDArray[np.bool_]) -> None:
+        """Sort these rows in place."""
+        rows = skills if np.count_nonzero(which) == len(which) else skills[which]
+        for start, stop, _, _ in self.kinds.tolist():
+            rows[:, start:stop].sort()
+        if rows is not skills:
+            skills[which] = rows
 
 
 def skills_at(distribution: object, draws: Floats) -> Floats:

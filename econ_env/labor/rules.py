@@ -16,6 +16,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from econ_env.core import simd
 from econ_env.core.jit import inlined
 from econ_env.core.streams import Streams, fill_normal, uniform
 from econ_env.economics.brackets import Floats, bracket_top
@@ -60,7 +61,9 @@ def draw_skills(law: SkillLaw, normals: Floats, streams: Streams, b: int, skill:
         if law.pareto_tail and skill[i] > _TAIL_START:
             share_above = math.erfc(skill[i] / math.sqrt(2)) / 2
             log_skill = spread * _TAIL_START + math.log(_TAIL_SHARE / share_above) / law.pareto_tail
-        skill[i] = law.median * math.exp(log_skill)
+        skill[i] = log_skill
+    for i in range(len(skill)):
+        skill[i] = law.median * simd.exp(skill[i])
 
 
 @inlined
@@ -73,7 +76,7 @@ def prepare(params: Params, block: Floats) -> float:
     for kind in params.kinds:
         cost, x = kind.labor_cost, kind.exponent
         max_effort = cost * params.max_hours**x
-        for i in range(kind.start, kind.stop):
+        for i in range(np.uintp(kind.start), np.uintp(kind.stop)):
             price_labor(workers, i, cost, x)
             workers.max_effort[i] = max_effort
     total = 0.0
@@ -100,8 +103,10 @@ def _leave_out_the_idle(params: Params, workers: Workers) -> float:
 @inlined
 def price_labor(workers: Workers, i: int, labor_cost: float, x: float) -> None:
     skill = workers.skill[i]
-    workers.potential[i] = min(skill * (skill / (labor_cost * x)) ** (1 / (x - 1)), HUGE)
-    workers.cost_scale[i] = min(labor_cost / _power(skill, x), HUGE)
+    log_skill = simd.log(skill)
+    hours = simd.exp((log_skill - simd.log(labor_cost * x)) * (1 / (x - 1)))
+    workers.potential[i] = min(skill * hours, HUGE)
+    workers.cost_scale[i] = min(labor_cost * simd.exp(-x * log_skill), HUGE)
 
 
 @inlined
@@ -152,9 +157,12 @@ def respond(
     _stay_home(workers)
     kept_below = bottom_power = 0.0
     first, stop = 0, 0 if ascend else len(workers.skill)
+    upcoming = (1 - rates[0]) ** (1 / (x - 1))
     for k in range(len(cutoffs)):
         bottom, top, keep = cutoffs[k], bracket_top(cutoffs, k), 1 - rates[k]
-        response, top_power = keep ** (1 / (x - 1)), _power(top, x)
+        response, top_power = upcoming, _power(top, x)
+        if k + 1 < len(cutoffs):  # a power is slow, so it starts a bracket early
+            upcoming = (1 - rates[k + 1]) ** (1 / (x - 1))
         bracket = _Bracket(bottom, top, bottom_power, top_power, keep, response, kept_below)
         if ascend:
             first, stop = _candidates(workers, max_hours, bracket, stop)
