@@ -1,4 +1,4 @@
-"""The labor economy's speed beside ai-economist 1.7.1. Each figure is the best of five tries."""
+"""The labor economy's speed beside ai-economist 1.7.1. Each figure is the best of several tries."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
-from benchmarks.timing import cold_seconds, fastest, output, peak_megabytes
+from benchmarks.timing import best_in_turns, cold_seconds, fastest, output, peak_megabytes
 
 ENV_ID = "econ_env:TaxEconomy-v0"
 _FIRST_STEP = "import gymnasium; e = gymnasium.make({!r}, n_workers={}); e.reset(); e.step([5] * 7)"
@@ -15,9 +15,10 @@ _FIRST_STEP = "import gymnasium; e = gymnasium.make({!r}, n_workers={}); e.reset
 
 def measure(peer_python: str) -> list[tuple[str, str, str]]:
     """Rows of (case, measured, target)."""
-    script = Path(__file__).with_name("peer_labor.py")
-    peer, peer_steps = json.loads(output(peer_python, str(script))).values()
-    batch = batch_speed(1024)
+    script = str(Path(__file__).with_name("peer_labor.py"))
+    (peer, peer_steps), batch = best_in_turns(
+        lambda: [*json.loads(output(peer_python, script)).values()], lambda: batch_speed(1024)
+    )
     envs = gym.make(ENV_ID), gym.make(ENV_ID, tax_annealing_schedule=(0, 1e-4))
     cartpole, plain, annealed = step_seconds(gym.make("CartPole-v1"), *envs, n_steps=10_000)
     first_step = _FIRST_STEP.format(ENV_ID, 100)
@@ -52,14 +53,12 @@ def beside_cartpole(seconds: float, cartpole: float) -> str:
 
 
 def step_seconds(*envs: gym.Env, n_steps: int) -> list[float]:
-    """The time of a step of each env. They take turns, because a machine's speed drifts."""
-    players = [random_player(env, n_steps) for env in envs]
-    tries = [[fastest(play, n_tries=1) for play in players] for _ in range(5)]
-    return [min(times) / n_steps for times in zip(*tries, strict=True)]
+    """The time of a step of each env."""
+    return [1 / speed for speed in best_in_turns(*(random_player(env, n_steps) for env in envs))]
 
 
-def random_player(env: gym.Env, n_steps: int) -> Callable[[], None]:
-    """A function that plays random actions, with the resets between episodes."""
+def random_player(env: gym.Env, n_steps: int) -> Callable[[], float]:
+    """A function that plays random actions, resets included, and returns the steps per second."""
     env.reset(seed=0)
     env.action_space.seed(0)
     actions = [env.action_space.sample() for _ in range(n_steps)]
@@ -69,7 +68,7 @@ def random_player(env: gym.Env, n_steps: int) -> Callable[[], None]:
             if any(env.step(action)[2:4]):
                 env.reset()
 
-    return play
+    return lambda: n_steps / fastest(play, n_tries=1)
 
 
 def scaling(n_workers: int) -> tuple[str, str, str]:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from typing import Any
 
 
 def fastest(work: Callable[[], object], n_tries: int = 5) -> float:
@@ -16,6 +17,12 @@ def fastest(work: Callable[[], object], n_tries: int = 5) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def best_in_turns(*speeds: Callable[[], Any], n_rounds: int = 10) -> list[Any]:
+    """The highest result of each measurement. They take turns, because a machine's speed drifts."""
+    rounds = [[speed() for speed in speeds] for _ in range(n_rounds)]
+    return [max(results) for results in zip(*rounds, strict=True)]
 
 
 def output(*command: str) -> str:

@@ -2,7 +2,7 @@
 
 Both sides play whole episodes of random legal actions, and make observations and masks on every
 tick. The clocks leave out choosing the actions, except in the rows that say otherwise. Each figure
-is the best of three episodes.
+is the best of several episodes.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import econ_env
-from benchmarks.timing import cold_seconds, fastest, output, peak_megabytes
+from benchmarks.timing import best_in_turns, cold_seconds, fastest, output, peak_megabytes
 
 ENV_ID = "GatherTradeBuild-v0"
 N_EPISODES = 3
@@ -40,11 +40,15 @@ class Speed(NamedTuple):
 
 def measure(peer_python: str) -> list[tuple[str, str, str]]:
     """Rows of (case, measured, target)."""
-    script = Path(__file__).with_name("peer_world.py")
-    peer = json.loads(output(peer_python, str(script)))["ticks_per_second"]
-    compact, full = batch_speed(512), batch_speed(512, worker_view="full")
-    # The same number of workers in all, and the same number of cells for each.
-    crowd = batch_speed(20, n_workers=100, layout=econ_env.generate_layout(125))
+    script = str(Path(__file__).with_name("peer_world.py"))
+    peer, compact, full, crowd, parallel = best_in_turns(
+        lambda: json.loads(output(peer_python, script))["ticks_per_second"],
+        lambda: batch_speed(512),
+        lambda: batch_speed(512, worker_view="full"),
+        # The same number of workers in all, and the same number of cells for each.
+        lambda: batch_speed(20, n_workers=100, layout=econ_env.generate_layout(125)),
+        parallel_speed,
+    )
 
     def beside_peer(speed: float) -> str:
         return f"{speed:,.0f} ticks/s, {speed / peer:,.0f} times the peer"
@@ -55,7 +59,7 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
         ("world: the same, with choosing the actions", beside_peer(compact.with_choosing), ""),
         ("world: 512 replicas, full", beside_peer(full.stepping), "1,000 times"),
         ("world: the same, with choosing the actions", beside_peer(full.with_choosing), ""),
-        ("world: one PettingZoo env, compact", beside_peer(parallel_speed()), "15 times"),
+        ("world: one PettingZoo env, compact", beside_peer(parallel), "15 times"),
         (
             "world: time per worker-step, 100 workers against 4",
             f"{4 * compact.stepping / (100 * crowd.stepping):.2f} times",
@@ -72,8 +76,7 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
 
 def batch_speed(n_envs: int, **keywords: Any) -> Speed:
     batch, rng = econ_env.make_batch(ENV_ID, n_envs, **keywords), np.random.default_rng(0)
-    episodes = [_play_episode(batch, n_envs, rng) for _ in range(1 + N_EPISODES)]
-    return max(episodes[1:])  # the first may compile
+    return max(_play_episode(batch, n_envs, rng) for _ in range(N_EPISODES))
 
 
 def _play_episode(batch: Any, n_envs: int, rng: np.random.Generator) -> Speed:
