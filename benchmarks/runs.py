@@ -6,35 +6,33 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from baselines import train, tune_schedule
-from baselines.runs import loop
+from baselines.configs.loading import ConfigSource
+from baselines.runs.loop import drive
+from benchmarks.timing import fastest
 
 STUDY_STEPS, N_TRIALS = 64_000, 12
 
 
-def saving(preset: str, out: Path) -> None:
-    """Time a whole run, and within it the writing of checkpoints and what is derived from them."""
-    seconds, save = [], loop.save
+def saving(config: ConfigSource, out: Path) -> tuple[float, list[float]]:
+    """The seconds of a whole run, and of each writing of a checkpoint and what comes from it."""
+    seconds = []
 
-    def timed_save(*arguments) -> None:
-        start = time.perf_counter()
-        save(*arguments)
-        seconds.append(time.perf_counter() - start)
+    def drive_with_timed_saves(run, on_step, save):
+        return drive(run, on_step, lambda: seconds.append(fastest(save, n_tries=1)))
 
-    loop.save, start = timed_save, time.perf_counter()
-    train(preset, out / preset)
-    loop.save, total = save, time.perf_counter() - start
-    print(f"{preset}: {total:.0f} s, of which {len(seconds)} saves took {sum(seconds) / total:.1%}")
+    with patch("baselines.experiments.training.drive", drive_with_timed_saves):
+        return fastest(lambda: train(config, out), n_tries=1), seconds
 
 
 def study_seconds(out: Path, n_processes: int) -> float:
     """The whole command, from the start of Python to the report."""
     command = [sys.executable, "-m", "baselines.cli", "tune", "maskable-ppo", "--out", out]
     options = ["--trials", N_TRIALS, "--set", f"total_timesteps={STUDY_STEPS}"]
-    start = time.perf_counter()
-    subprocess.run(list(map(str, [*command, *options, "--processes", n_processes])), check=True)
-    return time.perf_counter() - start
+    words = list(map(str, [*command, *options, "--processes", n_processes]))
+    return fastest(lambda: subprocess.run(words, check=True), n_tries=1)
 
 
 def tuning(out: Path) -> None:
@@ -57,4 +55,6 @@ if __name__ == "__main__":
             tuning(Path(folder))
         else:
             for name in arguments.presets:
-                saving(name, Path(folder))
+                total, saves = saving(name, Path(folder, name))
+                share = sum(saves) / total
+                print(f"{name}: {total:.0f} s, of which {len(saves)} saves took {share:.1%}")
