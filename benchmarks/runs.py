@@ -17,7 +17,7 @@ STUDY_STEPS, N_TRIALS = 64_000, 12
 
 
 def saving(config: ConfigSource, out: Path) -> tuple[float, list[float]]:
-    """The seconds of a whole run, and of each writing of a checkpoint and what comes from it."""
+    """The seconds of a whole run, and of each checkpoint with its summary and report."""
     seconds = []
 
     def drive_with_timed_saves(run, on_step, save):
