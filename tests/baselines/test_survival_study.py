@@ -34,7 +34,7 @@ def test_a_failed_trial_is_named_and_the_others_are_kept(tmp_path):
     assert Results(file).of(trials) == [{"trial": [2], "return": 3}]
 
 
-@pytest.mark.parametrize("part", ["utility", "patient", "paper"])
+@pytest.mark.parametrize("part", [*design.CONTESTS, "paper"])
 def test_the_manual_has_the_figures_of_the_stored_trials(part):
     results = Results(ROOT / "benchmarks/survival/published/trials.jsonl")
     trial = PaperRecipe() if part == "paper" else design.contests(results, 1)[part]
