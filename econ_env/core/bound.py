@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 _TYPES = {
     int: numba.intp,
-    bool: numba.boolean,
     NDArray[np.bool_]: numba.boolean[:],
     NDArray[np.float64]: numba.float64[:, ::1],  # a contiguous row for each replica
 }
