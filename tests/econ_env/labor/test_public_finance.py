@@ -37,8 +37,8 @@ def last_rates(planner, env_id, **keywords):
 def test_a_worker_who_gains_nothing_stays_at_home():
     env = started(skills=[8, 8, 8], participation_cost=[15, 16, 17], **SQUARE)
     assert env.step([0] * 7)[4]["employment"] == 1 / 3
-    assert env.snapshot()["hours"] == pytest.approx([4, 0, 0])
-    assert env.snapshot()["utility"] == pytest.approx([1, 0, 0])
+    assert env.snapshot()["hours"] == pytest.approx([4, 0, 0], rel=1e-14, abs=0)
+    assert env.snapshot()["utility"] == pytest.approx([1, 0, 0], rel=1e-14, abs=0)
 
 
 def test_drawn_skills_are_independent_of_the_participation_cost():
