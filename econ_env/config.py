@@ -28,6 +28,9 @@ class EconomyConfig(Keywords):
     opens every rate."""
     strict_mask: bool = False
     """Raise on a rate beyond the cap, instead of moving it to the nearest open one."""
+    mask_penalty: Float = Field(1.0, ge=0, le=1e6)
+    """What it costs to ask for 100% everywhere under a cap of 0, in periods' usual gains. A smaller
+    excess costs less, and no score counts it."""
     n_periods: Int = Field(10, ge=1, le=1_000_000)
     """The number of tax periods in an episode."""
     at_horizon: Literal["truncate", "terminate"] = "truncate"

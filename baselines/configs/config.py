@@ -10,6 +10,7 @@ from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, mod
 
 from baselines.configs.algorithms import ALGORITHMS, AlgorithmSettings
 from baselines.configs.sections import CurriculumSettings, EvaluationSettings
+from baselines.configs.upgrade import upgraded
 from baselines.runs.files import check_version
 from curricula import Clock, Curriculum, Gate, Schedule, as_stopper, checks
 from econ_env.adapters import registry
@@ -18,12 +19,12 @@ from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy
 from econ_env.workers.config import LearningConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class RunConfig(Keywords):
     format_version: Int = FORMAT_VERSION
-    """The version of this format."""
+    """The version of this format. An older one also means the defaults of that version."""
     env_id: str = "TaxEconomy-v0"
     """The id of the environment."""
     env: dict[str, Any] = Field(default_factory=dict, validate_default=True)
@@ -44,6 +45,11 @@ class RunConfig(Keywords):
     evaluation: EvaluationSettings = EvaluationSettings.parse({})
     stopper: Any = "none"
     """A rule for stopping early: a stopper's name, or a dict of its `name` and settings."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, data: Any) -> Any:
+        return upgraded(data) if isinstance(data, dict) else data
 
     @field_validator("format_version")
     @classmethod

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from baselines.configs.config import RunConfig
+from baselines.configs.upgrade import as_written
 from baselines.experiments.comparison import Ladder
 from baselines.experiments.inputs import with_copies
 from baselines.experiments.judging import (
@@ -33,6 +34,7 @@ _HEADLINE = (
     "equality",
     "productivity",
 )
+_ONLY_FOR_TRAINING = ("tax_annealing_schedule", "mask_penalty")
 _LIBRARIES = ("econ-env", "numpy", "numba", "gymnasium", "torch", "stable-baselines3")
 _FIRST_REPORT_SECONDS, _REPORT_SHARE = 3, 0.04  # reports may take this share of the run's time
 
@@ -121,10 +123,10 @@ def adapted_result(run: Run, config: RunConfig, scored: bool = True) -> Evaluati
 
 def _fingerprints(config: RunConfig) -> dict[str, str]:
     """Runs with one `setup` differ only in seed. Runs with one `economy` share a ladder."""
-    env_id = registry.find(config.env_id)
-    keywords = {k: v for k, v in config.env.items() if k != "tax_annealing_schedule"}
+    env_id, plain = registry.find(config.env_id), as_written(config.to_dict())
+    keywords = {k: v for k, v in plain["env"].items() if k not in _ONLY_FOR_TRAINING}
     parts = {
-        "setup": config.to_dict() | {"seed": None},
+        "setup": plain | {"seed": None},
         "economy": [env_id.twin if env_id.continuous else env_id.name, keywords],
     }
     own_workers = config.has_learning_id or (

@@ -9,6 +9,7 @@ from typing import Any
 
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import differences, load_config
+from baselines.configs.upgrade import as_written
 from baselines.experiments.inputs import with_copies
 from baselines.runs.checkpoints import CorruptError
 from baselines.runs.folder import RunFolder
@@ -26,6 +27,8 @@ def reconcile(folder: RunFolder, config: RunConfig) -> RunConfig:
     if not folder.config.is_file() or not (folder.holds_run or folder.summary.is_file()):
         return config
     stored = _trained_with(folder)
+    if config.format_version != stored.format_version:  # the same words mean what they meant then
+        config = load_config(config, {"format_version": stored.format_version})
     if config.curriculum.budget is None and config.total_timesteps > stored.first_budget:
         config = load_config(config, {"curriculum.budget": stored.first_budget})
     changed = differences(stored.meaning(), config.meaning())
@@ -68,7 +71,7 @@ def _trained_with(folder: RunFolder) -> RunConfig:
 
 def _matches(config: RunConfig, summary: Mapping[str, Any]) -> bool:
     """Without a config in the checkpoint, the summary's digest of it still shows an edit."""
-    plain: dict[str, Any] = config.to_dict() | {
+    plain: dict[str, Any] = as_written(config.to_dict()) | {
         "seed": None,
         "total_timesteps": summary["total_timesteps"],
     }

@@ -159,9 +159,10 @@ class CurriculumCallback(BaseCallback):
             self.model._last_original_obs = normalizer.get_original_obs()
 
     def _metrics(self, gate: Gate) -> tuple[Any, dict[str, Any]]:
-        """This step's rewards as the env gave them, and the part of `info` that the gate reads."""
+        """This step's rewards before any penalty, and the part of `info` that the gate reads."""
         infos, normalizer = self.locals["infos"], self.model.get_vec_normalize_env()
         rewards = normalizer.get_original_reward() if normalizer else self.locals["rewards"]
+        rewards = rewards + [info["mask_penalty"] for info in infos]
         metric = gate.metric_among(infos[0])
         return rewards, {metric: [info[metric] for info in infos]} if metric in infos[0] else {}
 

@@ -91,8 +91,8 @@ class TaxVecEnv(VecEnv):
             raise EpisodeOverError("the episodes have not started: call reset()")
         batch.government.enact(self._actions, batch.everyone, batch.government.rates.shape)
         batch.play(batch.everyone)
-        rewards = batch.economy.outcome["reward"].astype(np.float32)
-        self._returns += batch.economy.outcome["reward"]
+        rewards = batch.economy.outcome["reward"] - batch.penalties()
+        self._returns += rewards
         observations, dones = batch.observe(), batch.at_horizon()
         facts = batch.info() | {"TimeLimit.truncated": dones & self.flag_truncation}
         columns = [column.tolist() if column.ndim == 1 else column for column in facts.values()]
@@ -102,7 +102,7 @@ class TaxVecEnv(VecEnv):
             self._watchdog.before_reset()
             batch.reset(dones)
             observations = batch.observe()
-        return observations, rewards, dones, infos
+        return observations, rewards.astype(np.float32), dones, infos
 
     def _report_episodes(self, infos: list[dict], last: np.ndarray, dones: np.ndarray) -> None:
         elapsed = round(time.time() - self._started_at, 6)

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from curricula import checks
 from curricula.callers import in_sb3_evaluation
 from curricula.curriculum import Curriculum, OpenerLike
 from curricula.masks import is_open
@@ -21,6 +22,10 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     one list for all dimensions, or one list each. Where the action space has a `neutral`
     attribute, as the tax ids' have, magnitudes are measured from that action. A closed action is
     moved to the nearest open one and counted in `info["n_clipped"]`, or raises under `strict`.
+
+    It also costs reward, in proportion to how far beyond the open share it was, which
+    `info["mask_penalty"]` reports. At a `penalty` of 1, the largest action under a closed mask
+    costs a usual reward: the env's `usual_gain` if it has one, or else its mean so far, by size.
 
     The env's own mask, from `action_masks()` or from "action_mask" in its observation or info,
     closes actions too. If the two leave nothing, the smallest action that the env allows is open.
@@ -37,15 +42,19 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         clock: str = "episodes",
         budget: int | None = None,
         strict: bool = False,
+        penalty: float = 1.0,
     ) -> None:
+        keywords = {"values": values, "clock": clock, "budget": budget, "strict": strict}
         gym.utils.RecordConstructorArgs.__init__(
-            self, schedule=schedule, values=values, clock=clock, budget=budget, strict=strict
+            self, schedule=schedule, penalty=penalty, **keywords
         )
         super().__init__(env)
         self.curriculum = Curriculum(schedule, clock, budget=budget)
         self.schedule, self.open_share = self.curriculum.schedule, self.curriculum.share
         self._values = _action_values(env.action_space, values)
         self._strict, self._has_warned = strict, False
+        self._penalty = checks.number("penalty", penalty, low=0)
+        self._reward_size = 0.0  # the mean over all steps
         self._shown_mask: Any = None
 
     @property
@@ -84,8 +93,13 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         if n_clipped and self._strict:
             raise ValueError(f"action {action} is masked; the nearest open one is {applied}")
         observation, reward, terminated, truncated, info = self.env.step(applied)
-        info = {**info, "open_share": self.open_share, "n_clipped": n_clipped}
-        self.curriculum.step(float(reward), info)
+        info = {"mask_penalty": 0.0, **info, "open_share": self.open_share, "n_clipped": n_clipped}
+        earned = float(reward) + info["mask_penalty"]  # that of a mask inside this one
+        self.curriculum.step(earned, info)
+        self._reward_size += (abs(earned) - self._reward_size) / self.curriculum.steps
+        if n_clipped and self._penalty:
+            penalty = self._penalty * self._excess(action, applied) * self._usual_reward()
+            reward, info["mask_penalty"] = float(reward) - penalty, info["mask_penalty"] + penalty
         if terminated or truncated:
             self.curriculum.end_episodes()
         observation, info = self._merge_masks(observation, info)
@@ -101,17 +115,36 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         """The curriculum's state, as plain data."""
         state = self.curriculum.state_dict()
         counts = {"completions": state.pop("episodes"), "steps": state.pop("steps")}
-        return state | counts if self.curriculum.is_gated else {"format_version": 1, **counts}
+        gate = state if self.curriculum.is_gated else {"format_version": 1}
+        return gate | counts | {"reward_size": self._reward_size}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Restore the curriculum. Call it between episodes."""
         self.curriculum.load_state_dict({**state, "episodes": state["completions"]})
+        self._reward_size = checks.number("reward_size", state.get("reward_size", 0), low=0)
         self.open_share = self.curriculum.share
 
     def close(self) -> None:
         super().close()
         if complaint := self.curriculum.complaint():
             warnings.warn(complaint, stacklevel=2)
+
+    def _usual_reward(self) -> float:
+        if self.env.has_wrapper_attr("usual_gain"):
+            return self.env.get_wrapper_attr("usual_gain")
+        return self._reward_size or 1.0
+
+    def _excess(self, action: Any, applied: Any) -> float:
+        """How far the parts that were moved lie beyond the open share: a mean, from 0 to 1."""
+        space: Any = self.action_space
+        if self._values:
+            chosen = zip(self._values, np.ravel(action - space.start), strict=True)
+            asked, largest = np.transpose([(abs(row[i]), abs(row).max()) for row, i in chosen])
+        else:
+            asked = abs(np.clip(action, space.low, space.high) - getattr(space, "neutral", 0))
+            largest = _reach(space)
+        shares = np.ravel(asked / np.where(largest > 0, largest, 1))
+        return float(np.mean((shares - self.open_share).clip(0) * np.ravel(applied != action)))
 
     def _masks(self) -> list[NDArray[np.bool_]]:
         masks = []
@@ -162,10 +195,15 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         space: Any = self.action_space
         if np.shape(action) != space.shape or not np.isfinite(action).all():
             raise ValueError(f"action {action!r} is not in {space}")
-        neutral = getattr(space, "neutral", 0)
-        reach = self.open_share * np.maximum(abs(space.low - neutral), abs(space.high - neutral))
+        neutral, reach = getattr(space, "neutral", 0), self.open_share * _reach(space)
         nearest = np.clip(action, neutral - reach, neutral + reach)
         return nearest.clip(space.low, space.high).astype(space.dtype)
+
+
+def _reach(box: Any) -> NDArray[Any]:
+    """How far each part of a Box action can be from the neutral one."""
+    neutral = getattr(box, "neutral", 0)
+    return np.maximum(abs(box.low - neutral), abs(box.high - neutral))
 
 
 def _action_values(space: spaces.Space, values: Sequence[Any] | None) -> list[NDArray[np.float64]]:

@@ -1,6 +1,7 @@
 """The planner's view of B replicas, one tax period per step. Every single-agent API wraps this."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
+from econ_env.adapters.usual_gain import usual_gain
 from econ_env.core import saved_state, streams
+from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags, Scene
 from econ_env.game import Game
 from econ_env.workers.base import Workers
@@ -51,11 +54,22 @@ class PlannerBatch:
         self.everyone = np.ones(self.n_envs, bool)
         self.started = np.zeros(self.n_envs, bool)
         self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
+        self.mask_penalty: float = self.config.mask_penalty
         self._is_gated = self.government.curriculum.is_gated
 
     @property
     def game(self) -> Game:
         return cast(Game, self.economy)
+
+    @cached_property
+    def usual_gain(self) -> float:
+        name, keywords = self.env_id.without_learning(self.keywords)
+        return usual_gain(self.env_id.family.economy, registry.find(name).configure(keywords))
+
+    def penalties(self) -> Floats:
+        """What each replica's last action costs the learner. The economy's rewards leave it out."""
+        excess = self.mask_penalty * self.government.clock["excess"]
+        return excess * self.usual_gain if excess.any() else excess
 
     def seed(self, seed: int | Sequence[int | None] | None, which: Flags | None = None) -> None:
         """Seed replica i with `seed + i`, or with `seed[i]`. None leaves a stream running."""
@@ -112,6 +126,7 @@ class PlannerBatch:
             "rates": self.government.rates.copy(),
             "tax_cap": clock["cap"].copy(),
             "n_clipped": clock["n_clipped"].copy(),
+            "mask_penalty": self.penalties(),
             **{name: outcome[name].copy() for name in self.economy.reported},
         }
 
@@ -145,7 +160,8 @@ class PlannerBatch:
     def load_state_dict(self, state: Mapping[str, Any], replica: int | None = None) -> None:
         """Restore one replica, or all. If the state is not fit to play on, nothing changes."""
         arrays, backup = self._arrays_of(replica), self.state_dict(replica)
-        saved_state.load(state, arrays)
+        optional = {"clock.excess": np.zeros(arrays["clock"].shape)}
+        saved_state.load({**optional, **state}, arrays)
         replicas = slice(None) if replica is None else slice(replica, replica + 1)
         try:
             self.economy.check_state(replicas)

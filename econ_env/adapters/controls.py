@@ -49,6 +49,11 @@ class ReplicaControls:
         return curriculum
 
     @property
+    def usual_gain(self) -> float:
+        """The size of one period's reward, which is the unit of `mask_penalty`."""
+        return self._batch.usual_gain
+
+    @property
     def workers_learn(self) -> bool:
         return isinstance(self._batch.workers, LearningWorkers)
 

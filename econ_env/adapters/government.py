@@ -24,6 +24,7 @@ CLOCK = record(
         ("limit", "f8"),  # the largest open magnitude: the cap, or the last grid rate within it
         ("override", "f8"),  # from set_tax_cap, or _NO_OVERRIDE
         ("n_clipped", "i8"),
+        ("excess", "f8"),  # how far the action was beyond the cap: a mean over instruments, 0 to 1
     ]
 )
 _NO_OVERRIDE = -1.0
@@ -57,7 +58,7 @@ class Government:
         self._summary = economy.summary
         self._seen = np.zeros((n_envs, len(self.observation_names)), np.float32)
         own = self.clock, self.rates
-        rules = self._grids, continuous, config.strict_mask
+        rules = self._grids, continuous, config.strict_mask, float(self._largest)
         self._enact = Bound(_enact, self._actions, *rules, *own)
         self._start_episodes = Bound(_start_episodes, *own)
         self._end_period = Bound(_end_period, self.clock)
@@ -132,7 +133,7 @@ class Government:
     def decree(self, rates: ArrayLike) -> None:
         """Set every replica's rates directly, off the grid and without a cap, as baselines do."""
         self.rates[...] = self.config.check_rates(rates)
-        self.clock["n_clipped"] = 0
+        self.clock["n_clipped"] = self.clock["excess"] = 0
 
     def end_period(self, which: Flags) -> None:
         self._end_period.call(which)
@@ -142,7 +143,7 @@ class Government:
 
     def is_opening(self, replica: int) -> bool:
         """Whether the env's own curriculum sets this replica's cap, and may still change it."""
-        period, n_played, _, _, override, _ = self.clock.item(replica)
+        period, n_played, _, _, override, *_ = self.clock.item(replica)
         return override == _NO_OVERRIDE and self.curriculum.opening_at(n_played - period)
 
     def set_completions(
@@ -164,7 +165,7 @@ class Government:
         """Read the schedule, or the override, for these replicas."""
         clock = self.clock
         if len(clock) == 1 and which[0]:  # a single env, whose reset the rest would slow by a sixth
-            _, n_played, old_cap, old_limit, override, _ = clock.item(0)
+            _, n_played, old_cap, old_limit, override, _, _ = clock.item(0)
             if (new := self._cap_at(n_played, override)) != (old_cap, old_limit):
                 clock["cap"][0], clock["limit"][0] = new
             return
@@ -218,6 +219,7 @@ def _enact(
     grids: Floats,
     continuous: bool,
     strict: bool,
+    largest_rate: float,
     clock: NDArray[Any],
     rates: Floats,
     which: Flags,
@@ -234,11 +236,14 @@ def _enact(
                 return _MASKED
     for b in range(len(actions)):
         if which[b]:
-            clock[b].n_clipped, limit = 0, clock[b].limit
+            clock[b].n_clipped, clock[b].excess, limit = 0, 0.0, clock[b].limit
             for k in range(actions.shape[1]):
                 action = actions[b, k]
                 rate = _wanted_rate(action, grids, k, continuous)
-                clock[b].n_clipped += _is_beyond(rate, grids, k, limit)
+                if _is_beyond(rate, grids, k, limit):
+                    clock[b].n_clipped += 1
+                    excess = (abs(rate) / grids[k, _SCALE] - clock[b].cap) / largest_rate
+                    clock[b].excess += excess / actions.shape[1]
                 if continuous:
                     rate = min(max(rate, -limit * grids[k, _SCALE]), limit * grids[k, _SCALE])
                 while abs(rate) > limit * grids[k, _SCALE] * (
@@ -254,7 +259,7 @@ def _enact(
 def _start_episodes(clock: NDArray[Any], rates: Floats, which: Flags) -> None:
     for b in range(len(clock)):
         if which[b]:
-            clock[b].period = clock[b].n_clipped = 0
+            clock[b].period, clock[b].n_clipped, clock[b].excess = 0, 0, 0.0
             for k in range(rates.shape[1]):
                 rates[b, k] = 0.0
 

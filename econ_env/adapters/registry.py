@@ -21,7 +21,7 @@ from econ_env.workers.learning import LearningWorkers
 
 Replay = Callable[[Floats], Iterator[tuple[int, Any]]]
 
-GOVERNMENT_INFO = ("rates", "tax_cap", "n_clipped")
+GOVERNMENT_INFO = ("rates", "tax_cap", "n_clipped", "mask_penalty")
 _LEARNING = "Learning"
 
 
@@ -86,8 +86,20 @@ class EnvId(NamedTuple):
         given = {**self.defaults, **(keywords or {})}
         if self.family.game is None:
             return self.name, given
-        kept = {k: v for k, v in given.items() if k not in LearningConfig.model_fields}
-        return self.base.removeprefix(_LEARNING), kept
+        plain = self._plain if self.learns else ENV_IDS[self.base]
+        ours, theirs = self.family.config.model_fields, plain.family.config.model_fields
+        given = {k: ours[k].default for k in theirs if ours[k].default != theirs[k].default} | given
+        return plain.name, {k: v for k, v in given.items() if k not in LearningConfig.model_fields}
+
+    @property
+    def _plain(self) -> "EnvId":
+        """The id whose keywords this one extends with those of learning."""
+        return next(
+            other
+            for other in ENV_IDS.values()
+            if issubclass(self.family.config, other.family.config)
+            and other.continuous == self.continuous
+        )
 
     def with_learning(self, keywords: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
         """The id and keywords with which the workers that these name would go on learning."""

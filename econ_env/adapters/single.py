@@ -53,15 +53,17 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
             raise EpisodeOverError("the episode is over, or has not started: call reset()")
         government.enact(action, batch.everyone, self._action_shape)
         batch.play(batch.everyone)
-        period, _, cap, _, _, n_clipped = read_clock()
+        period, _, cap, _, _, n_clipped, excess = read_clock()
         outcome, info = read_outcome(), self._blank_info.copy()
         for i, name in self._reported:  # twice as fast as `dict(zip(...))`
             info[name] = outcome[i]
         info["rates"], info["tax_cap"], info["n_clipped"] = copy_rates(), cap, n_clipped
+        penalty = excess and batch.mask_penalty and batch.mask_penalty * excess * batch.usual_gain
+        info["mask_penalty"] = penalty
         observation = government.observe(batch.economy.summary).flatten()
         over = period >= self._n_periods
         terminated = over and self._terminates
-        return observation, outcome[0], terminated, over and not terminated, info
+        return observation, outcome[0] - penalty, terminated, over and not terminated, info
 
     def close(self) -> None:
         self.watchdog.after_training()

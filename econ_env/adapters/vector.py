@@ -78,7 +78,7 @@ class TaxVectorEnv(GymSeeding, VectorEnv):
         if len(ended):
             self.watchdog.before_reset()
             batch.reset(over)
-        rewards = np.where(playing, batch.economy.outcome["reward"], 0.0)
+        rewards = np.where(playing, batch.economy.outcome["reward"] - batch.penalties(), 0.0)
         return batch.observe(), rewards, *self._ends(), info
 
     def _ends(self) -> tuple[Flags, Flags]:

@@ -22,7 +22,7 @@ Build = Callable[[WorldConfig, int], Any]  # makes a batch of the world
 _N_EPISODES, _MAX_PERIODS, _N_TICKS = 8, 10, 1000
 _TOO_MANY = 2  # episodes without a house
 _COSTS = ("eta", "labor_cost", "build_labor", "move_labor", "gather_labor", "starting_coin")
-_UNUSED = ("tax_annealing_schedule", "welfare", "workers")
+_UNUSED = ("tax_annealing_schedule", "mask_penalty", "welfare", "workers")
 
 
 def why_idle(config: WorldConfig, build: Build) -> str | None:

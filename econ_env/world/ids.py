@@ -9,7 +9,7 @@ from econ_env.world.config import WorldConfig
 from econ_env.world.economy import WorldEconomy
 from econ_env.world.game import WorldGame
 from econ_env.world.incidence import incidence
-from econ_env.world.learners import LearningWorldConfig, WorldLearners
+from econ_env.world.learners import ColdStartConfig, LearningWorldConfig, WorldLearners
 from econ_env.world.recording import WorldRecording
 
 
@@ -25,3 +25,4 @@ def register() -> None:
     }
     register_economy("GatherTradeBuild-v0", WorldEconomy, WorldConfig, **parts)
     register_economy("LearningGatherTradeBuild-v0", WorldEconomy, LearningWorldConfig, **parts)
+    register_economy("ColdStartGatherTradeBuild-v0", WorldEconomy, ColdStartConfig, **parts)

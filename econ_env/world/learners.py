@@ -1,13 +1,15 @@
 """Workers who learn in the world, where a kernel plays many ticks without returning to Python."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
+from pydantic import PlainValidator
 
 from curricula import Linear
 from econ_env.core.jit import accessor, kernel
 from econ_env.core.threads import in_threads
 from econ_env.economics.brackets import Floats
+from econ_env.economics.objectives import WelfareFunction, check_welfare
 from econ_env.economy import Flags
 from econ_env.learning.network import Vector
 from econ_env.learning.ppo import Agents, choose
@@ -34,6 +36,17 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
         "vf_coef": 2,
         "value_scale": 10,
     }
+
+
+class ColdStartConfig(LearningWorldConfig):
+    """The keywords of the ColdStart ids, whose workers feel labor's whole cost from the start."""
+
+    defaults: ClassVar = LearningWorldConfig.defaults | {"labor_cost": 1.0}
+
+    welfare: Annotated[str | WelfareFunction, PlainValidator(check_welfare)] = (
+        "inverse_income_utility"
+    )
+    """The planner's objective: a name, or a function of an `Allocation`."""
 
 
 class _Crowd(NamedTuple):

@@ -122,3 +122,25 @@ def test_the_time_feature_fits_discrete_and_dict_observations():
 def test_an_unknown_horizon_is_refused():
     with pytest.raises(ValueError, match="horizon"):
         TimeFeature(Echo(spaces.Discrete(2)))
+
+
+@pytest.mark.parametrize("size", [0.001, -1000])
+@pytest.mark.parametrize(
+    ("space", "action", "excess"),
+    [
+        (spaces.Discrete(5, start=10), 13, 0.5),
+        (spaces.MultiDiscrete([5, 5]), np.array([4, 1]), 0.375),
+        (spaces.Box(-2, 2, (2,)), np.float32([-1.5, 0.1]), 0.25),
+    ],
+)
+def test_the_penalty_follows_the_excess_and_the_size_of_the_rewards(space, action, excess, size):
+    env = AnnealedMask(gym.wrappers.TransformReward(Echo(space), lambda _: size), 0.25, penalty=2)
+    env.reset()
+    _, reward, _, _, info = env.step(action)
+    assert info["mask_penalty"] == pytest.approx(2 * excess * abs(size))
+    assert reward == size - info["mask_penalty"]
+
+
+def test_an_action_that_only_the_env_closes_costs_nothing():
+    info = play(AnnealedMask(Echo(spaces.Discrete(3), [1, 1, 0]), 1), 2)
+    assert (info["n_clipped"], info["mask_penalty"]) == (1, 0)

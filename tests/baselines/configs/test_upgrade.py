@@ -1,0 +1,48 @@
+"""Stored runs go on exactly as they began. The fixtures are never regenerated."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from baselines import load_planner, train
+from baselines.configs.loading import load_config
+from tests.baselines.tiny import summary, tiny
+
+FIXTURE = Path(__file__).parents[2] / "fixtures/unpenalised-format-1"
+COMMAND = {"curriculum__schedule": [0.05, 1.2], "total_timesteps": 3200}
+
+pytestmark = pytest.mark.usefixtures("no_report")
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    return shutil.copytree(FIXTURE / "run", tmp_path / "run")
+
+
+def distance_from_the_stored_ending(folder):
+    ours, stored = load_planner(folder, latest=True), load_planner(FIXTURE / "last-planner.npz")
+    return np.abs(ours.members[0][-1][0] - stored.members[0][-1][0]).max()
+
+
+def test_only_a_config_of_version_1_has_no_mask_penalty():
+    assert load_config({"format_version": 1}).economy.mask_penalty == 0
+    assert load_config({"format_version": 1, "env": {"mask_penalty": 2}}).economy.mask_penalty == 2
+    assert load_config(load_config({}).to_dict()).economy.mask_penalty == 1
+
+
+def test_the_same_command_ends_a_stored_run_as_its_own_release_did(stopped, tmp_path):
+    setup = summary(stopped)["setup"]
+    for _ in range(2):
+        train(tiny(**COMMAND), stopped)
+    train(tiny(**COMMAND), tmp_path / "new")
+    assert distance_from_the_stored_ending(stopped) < 1e-4
+    assert distance_from_the_stored_ending(tmp_path / "new") > 1e-2
+    assert summary(stopped)["setup"] == setup != summary(tmp_path / "new")["setup"]
+    assert summary(stopped)["economy"] == summary(tmp_path / "new")["economy"]
+
+
+def test_a_stored_run_cannot_gain_a_penalty_midway(stopped):
+    with pytest.raises(ValueError, match=r"env\.mask_penalty"):
+        train(tiny(**COMMAND, env__mask_penalty=1), stopped)
