@@ -8,7 +8,8 @@ from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
 from baselines.configs.loading import parse_overrides, read_source
 from baselines.experiments.processes import n_cores
-from baselines.tuning.settings import DEFAULT_STUDY, describe, without_annealing
+from baselines.tuning.params import Params, describe, without_annealing
+from baselines.tuning.settings import DEFAULT_STUDY
 
 
 def tune(
@@ -23,7 +24,7 @@ def tune(
     study: Annotated[str, typer.Option(help="The study's name in that database.")] = DEFAULT_STUDY,
     processes: Processes = None,
 ) -> None:
-    """Search for the best warmup and slope, and test it against no annealing."""
+    """Search for the best schedule, and test it against no annealing."""
     from baselines.tuning.configs import plan_study, tune_config  # Optuna is slow to load
 
     data = read_source(source, parse_overrides(overrides or []))
@@ -51,13 +52,19 @@ def tune(
         if bar.tasks:
             bar.stop()
     winner = verdict["winner"]
-    others = (f"{k} {_short(v)}" for k, v in without_annealing(winner["params"]).items())
-    chosen = ", ".join([describe(winner["params"]), *others])
-    say(f"Best trial: number {winner['number']}, {chosen}.")
+    spread = "" if winner["spread"] is None else f" (sd {winner['spread']:.2g})"
+    value = f"a value of {winner['value']:.4g}{spread}"
+    say(f"Best trial: number {winner['number']}, {_in_words(winner['params'])}, at {value}.")
     say(verdict["text"])
+    say(f"Chosen: {_in_words(verdict['chosen']['params'])}.")
     budget = spec.subject["total_timesteps"]
     say(f"Config: {out / 'best.yaml'}, which keeps the tuning budget of {budget:,} steps")
     say(f"Report: {out / 'report.html'}")
+
+
+def _in_words(params: Params) -> str:
+    others = (f"{key} {_short(value)}" for key, value in without_annealing(params).items())
+    return ", ".join([describe(params), *others])
 
 
 def _short(value: Any) -> str:

@@ -36,9 +36,13 @@ def write_study_report(
 def _trial_table(keys: Sequence[str], trials: Rows) -> Table:
     """The best trials, and no annealing wherever it ranks."""
     listed = [t for i, t in enumerate(_ranked(trials)) if i < _N_LISTED or not t["annealing"]]
-    rows = [[_name(t), f"{t['value']:.5g}", *(_cell(t.get(key)) for key in keys)] for t in listed]
-    caption = "The best of many trials is flattered by luck. Quote the verdict, not this table."
-    return Table(["trial", "value", *keys], rows, 1, caption, "trials")
+    keys = ["value", "spread", *keys]
+    rows = [[_name(t), *(_cell(t.get(key)) for key in keys)] for t in listed]
+    caption = (
+        "The spread is the standard deviation over a trial's seeds. The best of many trials is "
+        "flattered by luck, so quote the verdict, and not this table."
+    )
+    return Table(["trial", *keys], rows, 1, caption, "trials")
 
 
 def _ranked(trials: Rows) -> Rows:
@@ -54,7 +58,7 @@ def _cell(value: Any) -> str:
 
 
 def _map(ranked: Rows, clock: str | None) -> Panel:
-    ramps = [t for t in ranked if t["annealing"] and t.get("kind") != Gate.kind]
+    ramps = [t for t in ranked if "warmup" in t and t["slope"] and t.get("kind") != Gate.kind]
     rows = [{key: t[key] for key in ("number", "warmup", "slope", "value")} for t in ramps]
     plain = next((t["value"] for t in ranked if not t["annealing"]), None)
     return heat_map(rows, clock, "the tuning objective", plain)

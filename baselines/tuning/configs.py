@@ -13,15 +13,17 @@ from baselines.experiments.stored import fingerprint
 from baselines.experiments.training import new_run
 from baselines.runs.files import write_text
 from baselines.tuning.curves import Curve
-from baselines.tuning.planning import make_spec
-from baselines.tuning.settings import (
+from baselines.tuning.outputs import stored_identity
+from baselines.tuning.params import (
+    RAMP_KEYS,
     Params,
-    Range,
-    TuningSettings,
     as_given,
+    params_of,
     schedule_of,
     without_annealing,
 )
+from baselines.tuning.planning import make_spec
+from baselines.tuning.settings import Range, TuningSettings
 from baselines.tuning.study import Spec
 from baselines.tuning.tuner import OnProgress, run_study
 from curricula import checks
@@ -34,7 +36,8 @@ def plan_study(
     data: dict[str, Any], out: Path, n_trials: int, storage: str | None, study: str
 ) -> Spec:
     """Check a config with its `tuning` section, and every end of its space, before any training."""
-    base = load_config(data)
+    version = {k: v for k, v in stored_identity(out).items() if k == "format_version"}
+    base = load_config(data, version)  # the same words mean what they meant when the study began
     if own := base.economy.tax_annealing_schedule:  # the same thing, where the tuner can vary it
         moved = {"curriculum.schedule": own.to_dict(), "curriculum.clock": "episodes"}
         base = load_config(base, moved | {"env.tax_annealing_schedule": None})
@@ -52,13 +55,14 @@ def plan_study(
             "total_timesteps, or lower n_envs",
             stacklevel=2,
         )
-    spec = make_spec(settings, base.to_dict(), base.seed, n_trials, out, storage, study)
+    subject, own_params = base.to_dict(), params_of(base.curriculum.schedule)
+    spec = make_spec(settings, subject, own_params, base.seed, n_trials, out, storage, study)
     return spec._replace(effect=partial(_effect, spec.subject))
 
 
 def tune_config(spec: Spec, out: Path, n_processes: int, on_progress: OnProgress) -> dict[str, Any]:
     verdict = run_study(partial(_train_config, spec.subject), spec, out, n_processes, on_progress)
-    best = _config_at(spec.subject, verdict["winner"]["params"])
+    best = _config_at(spec.subject, verdict["chosen"]["params"])
     write_text(out / "best.yaml", to_yaml(best.to_dict()))
     return verdict
 
@@ -105,19 +109,22 @@ def _end_of(config: RunConfig) -> float:
 
 def _check_key(base: RunConfig, settings: TuningSettings, key: str) -> None:
     if key in _NOT_TUNABLE or key.startswith(("curriculum.schedule", "tuning")):
-        raise ValueError(f"{key} cannot be tuned: the schedule's keys are warmup, slope and kind")
+        raise ValueError(
+            f"{key} cannot be tuned: the schedule's keys are warmup, slope, start, end and kind"
+        )
     if (head := key.partition(".")[0]) not in RunConfig.model_fields:
         raise ValueError(
             checks.unknown(
-                "key", head, [*settings.space.keys() - {key}, *RunConfig.model_fields, "kind"]
+                "key", head, [*settings.space.keys() - {key}, *RunConfig.model_fields, *RAMP_KEYS]
             )
         )
     values = settings.values(key)
     if isinstance(spec := settings.space[key], Range) and not spec.integer:
         values = [*values, spec.low + (spec.high - spec.low) / 2**0.5]
+    ramp = {name: settings.values(name)[0] for name in ("warmup", "slope")}
     for value in values:
         try:
-            config = _config_at(base.to_dict(), settings.slowest() | {key: value})
+            config = _config_at(base.to_dict(), ramp | {key: value})
         except ValueError as error:
             hint = " (add integer: true to its range)" if "integer" in str(error) else ""
             raise ValueError(f"with {key} = {value!r}: {error}{hint}") from None

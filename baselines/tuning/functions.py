@@ -8,22 +8,21 @@ from typing import Any
 
 from baselines.configs.loading import to_yaml
 from baselines.runs.files import write_text
+from baselines.tuning.params import Params, params_of, schedule_of, without_annealing
 from baselines.tuning.planning import make_spec
-from baselines.tuning.settings import (
-    DEFAULT_STUDY,
-    Params,
-    TuningSettings,
-    schedule_of,
-    without_annealing,
-)
+from baselines.tuning.settings import DEFAULT_STUDY, TuningSettings
 from baselines.tuning.tuner import run_study
 from curricula import Constant, Gate, Schedule, checks
 from curricula.clocks import UNITS
+from curricula.curriculum import OpenerLike, as_opener
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """A study's outcome: the best trial's schedule and other parameters, and the verdict."""
+    """A study's outcome: the schedule and other parameters to train with, and the verdict.
+
+    The schedule is `Constant(1)`, which is no annealing, unless the verdict is that one helps.
+    """
 
     schedule: Schedule | Gate
     params: Params
@@ -36,6 +35,7 @@ def tune_schedule(
     out: str | Path,
     n_trials: int,
     *,
+    schedule: OpenerLike | None = None,
     budget: float = 1.0,
     clock: str | None = None,
     seed: int = 0,
@@ -51,6 +51,8 @@ def tune_schedule(
     when training ends. The schedules name that `clock`, so that nothing reads them on another. It
     is "episodes", "steps" or, by default where the budget is 1, "progress".
 
+    Your own `schedule` is tried too, and the other trials keep what of it `space` does not search.
+
     `settings` are those of a config's `tuning` section: `space`, `search`, `objective`, `n_seeds`
     and `n_verdict_seeds`. Further keys of `space` reach `train` as keywords, which need defaults.
     Training runs in this process unless `n_processes` is given.
@@ -64,14 +66,16 @@ def tune_schedule(
     subject: dict[str, Any] = {"budget": budget}
     if clock is not None:
         subject["clock"] = checks.one_of("clock", clock, UNITS)
-    spec = make_spec(tuning, subject, seed, n_trials, Path(out), storage, study)
+    if own := params_of(None if schedule is None else as_opener(schedule)):
+        subject["schedule"] = own
+    spec = make_spec(tuning, subject, own, seed, n_trials, Path(out), storage, study)
     clock = spec.clock
     verdict = run_study(partial(_call_user, train, clock), spec, Path(out), n_processes)
-    params = verdict["winner"]["params"]
-    schedule, others = schedule_of(params, clock) or Constant(1), without_annealing(params)
-    best = {"format_version": 1, "schedule": schedule.to_dict(), "params": others}
+    params = verdict["chosen"]["params"]
+    chosen, others = schedule_of(params, clock) or Constant(1), without_annealing(params)
+    best = {"format_version": 1, "schedule": chosen.to_dict(), "params": others}
     write_text(Path(out) / "best.yaml", to_yaml(best))
-    return Tuned(schedule, others, verdict["winner"]["value"], verdict)
+    return Tuned(chosen, others, verdict["chosen"]["value"], verdict)
 
 
 def _call_user(train: Callable[..., Any], clock: str | None, params: Params, seed: int) -> Any:

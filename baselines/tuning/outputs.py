@@ -9,7 +9,7 @@ from baselines.reports.page import Rows
 from baselines.reports.study_report import write_study_report
 from baselines.runs.files import check_version, write_csv, write_json
 from baselines.runs.folder import refuse_other_files
-from baselines.tuning.settings import Params
+from baselines.tuning.params import Params, is_annealed
 from baselines.tuning.study import FORMAT_VERSION, Spec, Trial, refuse_other_study
 
 DATABASE = "study.db"
@@ -17,18 +17,23 @@ DATABASE = "study.db"
 
 def check_folder(out: Path, spec: Spec) -> None:
     """Refuse a folder that holds anything but this study, or one that never got anywhere."""
+    if not ((out / "study.json").is_file() or any(out.glob(f"{DATABASE}*"))):
+        refuse_other_files(out, "a study")
+    if identity := stored_identity(out):
+        refuse_other_study(identity, spec.identity())
+
+
+def stored_identity(out: Path) -> dict[str, Any]:
+    """What the folder's study is about, if it has trained anything."""
     if not (out / "study.json").is_file():
-        if not any(out.glob(f"{DATABASE}*")):
-            refuse_other_files(out, "a study")
-        return
+        return {}
     try:
         stored = json.loads((out / "study.json").read_bytes())
         version, identity = stored["format_version"], stored["identity"]
     except (ValueError, KeyError, TypeError):
         raise ValueError(f"{out / 'study.json'} is not ours, or is damaged: move it away") from None
     check_version(out / "study.json", version, FORMAT_VERSION)
-    if (out / "curves.csv").exists():
-        refuse_other_study(identity, spec.identity())
+    return identity if (out / "curves.csv").exists() else {}
 
 
 def write_identity(out: Path, spec: Spec) -> None:
@@ -36,21 +41,22 @@ def write_identity(out: Path, spec: Spec) -> None:
 
 
 def write_tables(out: Path, spec: Spec, trials: Sequence[Trial], arms: Sequence[Trial]) -> None:
-    columns = ["number", "state", "value", "annealing", *spec.settings.space, "error"]
-    write_csv(out / "trials.csv", _trial_rows(trials), columns)
+    columns = ["number", "state", "value", "spread", "annealing", *spec.settings.space, "error"]
+    write_csv(out / "trials.csv", _trial_rows(spec, trials), columns)
     if curves := _curve_rows(trials, arms):
         write_csv(out / "curves.csv", curves)
 
 
 def write_results(out: Path, spec: Spec, trials: Sequence[Trial], verdict: dict[str, Any]) -> None:
     write_json(out / "verdict.json", verdict)
-    keys = list(spec.settings.space)
-    write_study_report(out, keys, _trial_rows(trials), _curve_rows(trials, []), verdict, spec.clock)
+    keys, rows = list(spec.settings.space | spec.own), _trial_rows(spec, trials)
+    write_study_report(out, keys, rows, _curve_rows(trials, []), verdict, spec.clock)
 
 
-def _trial_rows(trials: Sequence[Trial]) -> Rows:
+def _trial_rows(spec: Spec, trials: Sequence[Trial]) -> Rows:
     return [
         {"number": t.number, "state": t.state, "value": t.value, "error": t.error}
+        | {"spread": t.spread(spec.settings.objective)}
         | ({} if t.same_as is None else {"same_as": t.same_as})
         | _cells(t.params)
         for t in trials
@@ -59,13 +65,13 @@ def _trial_rows(trials: Sequence[Trial]) -> Rows:
 
 def _cells(params: Params) -> dict[str, Any]:
     cells = {k: json.dumps(v) if isinstance(v, list | dict) else v for k, v in params.items()}
-    return {"annealing": "warmup" in params, **cells}
+    return {"annealing": is_annealed(params), **cells}
 
 
 def _curve_rows(trials: Sequence[Trial], arms: Sequence[Trial]) -> Rows:
     phases = [("search", t.number, t) for t in trials] + [("verdict", None, arm) for arm in arms]
     return [
-        {"phase": phase, "number": number, "annealing": "warmup" in trial.params, "seed": seed}
+        {"phase": phase, "number": number, "annealing": is_annealed(trial.params), "seed": seed}
         | {"timesteps": int(step) if float(step).is_integer() else step, "mean_return": value}
         for phase, number, trial in phases
         for seed, curve in trial.curves.items()

@@ -14,7 +14,8 @@ from optuna.distributions import (
 from optuna.samplers import RandomSampler, TPESampler
 from optuna.trial import TrialState
 
-from baselines.tuning.settings import Params, Range, TuningSettings
+from baselines.tuning.params import Params
+from baselines.tuning.settings import Range, TuningSettings
 
 _N_RANDOM_TRIALS = 6  # before TPE has anything to model
 
@@ -26,14 +27,12 @@ def grid_size(settings: TuningSettings) -> int:
 def propose(
     study: optuna.Study, settings: TuningSettings, number: int, seed: int, attempt: int
 ) -> Params:
-    """The parameters of trial `number`. Trial 0 is no annealing, with every other key as given.
+    """A value for each key of the space, for trial `number`.
 
     An `attempt` after the first draws at random, since TPE would propose much the same again.
     """
-    if number == 0:
-        return {}
     if settings.search == "grid":
-        return _grid_point(settings, number - 1)
+        return _grid_point(settings, sum(bool(t.params) for t in study.get_trials(deepcopy=False)))
     seed = random.Random(f"{seed} {number}" + " again" * attempt).getrandbits(32)
     sampler = (
         TPESampler(n_startup_trials=_N_RANDOM_TRIALS, seed=seed)

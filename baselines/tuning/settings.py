@@ -7,12 +7,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
-from curricula import Gate, Schedule, as_schedule, checks
+from curricula import Gate, checks
 from econ_env.core.validation import Float, Int, Keywords
 
-Params = dict[str, Any]  # without "warmup" and "slope", it means no annealing
 DEFAULT_STUDY = "econ-env"
-SCHEDULE_KEYS = ("warmup", "slope", "kind")
 KINDS = ("linear", "exponential", "cosine", "staircase", Gate.kind)
 
 
@@ -70,7 +68,8 @@ class TuningSettings(Keywords):
     n_verdict_seeds: Int = Field(5, ge=2, le=1000)
     """The number of fresh seeds behind the verdict."""
     space: dict[str, Dimension] = Field(default_factory=dict)
-    """A range or a list of choices for `warmup`, `slope`, `kind` or any dotted config key."""
+    """A range or a list of choices for `warmup`, `slope`, `start`, `end`, `kind` or any dotted
+    config key."""
 
     @field_validator("space", mode="before")
     @classmethod
@@ -93,50 +92,26 @@ class TuningSettings(Keywords):
             "slope": Range(low=2 / budget, high=50 / budget, log=True),
         }
         settings = self.model_copy(update={"space": defaults | self.space})
-        for kind in settings.values("kind") if "kind" in settings.space else ():
-            checks.one_of("kind of ramp", kind, KINDS)
-        slowest = settings.slowest()
-        if slowest["slope"] <= 0:
-            raise ValueError(f"every slope to try must be above 0, got {slowest['slope']:g}")
-        if (end := slowest["warmup"] + 1 / slowest["slope"]) > budget * (1 + 1e-9):
-            raise ValueError(
-                f"warmup {slowest['warmup']:g} with slope {slowest['slope']:g} is fully open only "
-                f"at {end:g}, after the budget of {budget:g}: lower the warmup or raise the slope"
-            )
+        for key in settings.space:
+            for value in settings.values(key):
+                _check_value(key, value, budget)
         return settings
 
     def values(self, key: str) -> list[Any]:
         """A key's choices, or the grid over its range."""
         return spec.points() if isinstance(spec := self.space[key], Range) else spec
 
-    def slowest(self) -> Params:
-        """The schedule that opens last."""
-        warmups, slopes = ([checks.number(k, v) for v in self.values(k)] for k in SCHEDULE_KEYS[:2])
-        return {"warmup": max(warmups), "slope": min(slopes)}
 
-
-def schedule_of(params: Params, clock: str | None = None) -> Schedule | Gate | None:
-    if "warmup" not in params:
-        return None
-    if params.get("kind") == Gate.kind:  # which has no use for a warmup or a slope
-        return Gate()
-    return as_schedule(
-        {key: params[key] for key in SCHEDULE_KEYS if key in params} | {"clock": clock}
-    )
-
-
-def describe(params: Params) -> str:
-    """A trial's schedule, in words."""
-    if (schedule := schedule_of(params)) is None or isinstance(schedule, Gate):
-        return "the gate" if schedule else "no annealing"
-    return f"{schedule.kind}, with warmup {params['warmup']:.4g} and slope {params['slope']:.4g}"
-
-
-def as_given(params: Params) -> str:
-    """The same text for two trials if their schedules and other parameters are the same."""
-    schedule = schedule_of(params)
-    return json.dumps([schedule and schedule.to_dict(), without_annealing(params)], sort_keys=True)
-
-
-def without_annealing(params: Params) -> Params:
-    return {key: value for key, value in params.items() if key not in SCHEDULE_KEYS}
+def _check_value(key: str, value: Any, budget: float) -> None:
+    if key == "schedule":
+        raise ValueError("schedule cannot be tuned whole: search warmup, slope, start, end or kind")
+    if key == "kind":
+        checks.one_of("kind of ramp", value, KINDS)
+    if key in ("start", "end"):
+        checks.number(f"every {key} to try, as a share of the mask,", value, 0, 1)
+    if key == "slope" and checks.number(key, value) <= 0:
+        raise ValueError(f"every slope to try must be above 0, got {value:g}")
+    if key == "warmup" and checks.number(key, value) >= budget:
+        raise ValueError(
+            f"warmup {value:g} does not end within the budget of {budget:g}: lower the warmup"
+        )

@@ -7,7 +7,7 @@ cleaning up after a kill.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 import optuna
@@ -18,7 +18,8 @@ from baselines.runs.files import check_version
 from baselines.tuning import sampling
 from baselines.tuning.curves import Curve, value_of
 from baselines.tuning.database import Database
-from baselines.tuning.settings import Params, TuningSettings, as_given, without_annealing
+from baselines.tuning.params import Params, as_given, completed, without_annealing
+from baselines.tuning.settings import TuningSettings
 
 FORMAT_VERSION = 1
 _N_HOPELESS = 3  # when this many trials have ended and all failed, the study stops
@@ -36,6 +37,7 @@ class Spec(NamedTuple):
     seed: int
     n_trials: int
     command: str  # unique to one start of the command
+    own: Params  # the user's own schedule, if there is one
     effect: Callable[[Params], str] = as_given  # equal for parameters that would train alike
 
     @property
@@ -59,6 +61,11 @@ class Trial(NamedTuple):
     curves: dict[int, Curve]
     error: str | None
     same_as: int | None = None  # the earlier trial that it would repeat, and so is not trained
+
+    def spread(self, objective: str) -> float | None:
+        """The standard deviation of its value over seeds."""
+        values = [value_of(curve, objective) for curve in self.curves.values()]
+        return stdev(values) if self.value is not None and len(values) > 1 else None
 
     @classmethod
     def of(cls, trial: FrozenTrial) -> "Trial":
@@ -160,34 +167,45 @@ class Study:
     def _start_trial(self) -> bool:
         spec, number = self.spec, len(self.trials())
         if number < spec.n_trials:
-            params, same_as = self._propose(number)
+            drawn, params, same_as = self._propose(number)
             n_seeds = spec.settings.n_seeds if same_as is None else 0
-            self._add(self._trials, params, range(spec.seed, spec.seed + n_seeds), same_as)
+            self._add(self._trials, params, range(spec.seed, spec.seed + n_seeds), drawn, same_as)
             return True
         first = spec.seed + _VERDICT_SEED_OFFSET
         missing = [p for p in self._arm_params() if p not in [arm.params for arm in self.arms()]]
         for params in missing:
-            self._add(self._arms, params, range(first, first + spec.settings.n_verdict_seeds))
+            self._add(self._arms, params, range(first, first + spec.settings.n_verdict_seeds), {})
         return bool(missing)
 
-    def _propose(self, number: int) -> tuple[Params, int | None]:
-        """New parameters if it can find any, and else a repeat and the trial that it repeats."""
+    def _propose(self, number: int) -> tuple[Params, Params, int | None]:
+        """What was drawn, all the parameters, and the trial that they repeat if none were new.
+
+        No annealing and the user's own schedule come first, with every other key as given.
+        """
         spec, trials = self.spec, self.trials()
         self._effects += [spec.effect(trial.params) for trial in trials[len(self._effects) :]]
+        for params in ({}, spec.own):
+            if spec.effect(params) not in self._effects:
+                return {}, params, None
         for attempt in range(1 if spec.settings.search == "grid" else _MAX_DRAWS):
-            params = sampling.propose(self._trials, spec.settings, number, spec.seed, attempt)
-            if (effect := spec.effect(params)) not in self._effects:
-                return params, None
-        return params, self._effects.index(effect)
+            drawn = sampling.propose(self._trials, spec.settings, number, spec.seed, attempt)
+            if (effect := spec.effect(params := completed(drawn, spec.own))) not in self._effects:
+                return drawn, params, None
+        return drawn, params, self._effects.index(effect)
 
     def _add(
-        self, study: optuna.Study, params: Params, seeds: range, same_as: int | None = None
+        self,
+        study: optuna.Study,
+        params: Params,
+        seeds: range,
+        drawn: Params,
+        same_as: int | None = None,
     ) -> None:
         known = sampling.distributions(self.spec.settings)
         trial = optuna.trial.create_trial(
             state=TrialState.RUNNING if same_as is None else TrialState.PRUNED,
-            params=sampling.encode(self.spec.settings, params),
-            distributions={key: known[key] for key in params},
+            params=sampling.encode(self.spec.settings, drawn),
+            distributions={key: known[key] for key in drawn},
             user_attrs={"params": params, "seeds": list(seeds), "same_as": same_as},
         )
         study.add_trial(trial)

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import CloudpickleWrapper
 from baselines.experiments.processes import run_side_by_side
 from baselines.tuning import outputs
 from baselines.tuning.curves import Curve, as_curve
-from baselines.tuning.settings import Params
+from baselines.tuning.params import Params
 from baselines.tuning.study import Job, Spec, Study, Trial
 from baselines.tuning.verdict import verdict
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from baselines.tuning.curves import value_of
-from baselines.tuning.settings import describe
+from baselines.tuning.params import describe, without_annealing
 from baselines.tuning.study import FORMAT_VERSION, Trial, best_of
 from econ_env.evaluation.intervals import mean_interval
 
@@ -19,17 +19,32 @@ _SENTENCES = {
 
 def verdict(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[str, Any]:
     """Plain data. The trials' own values are left out of it: the best of many is flattered."""
-    winner = best_of(trials)
-    assert winner is not None
-    result = {
+    best, tested = best_of(trials), _test(trials, arms, objective)
+    assert best is not None
+    figures = {"value": best.value, "spread": best.spread(objective)}
+    return {
         "format_version": FORMAT_VERSION,
         "objective": objective,
-        "winner": {"number": winner.number, "value": winner.value, "params": winner.params},
+        "winner": {"number": best.number, **figures, "params": best.params},
+        "chosen": _chosen(best, trials, arms, tested["conclusion"] == "helps"),
+        **tested,
     }
+
+
+def _chosen(best: Trial, trials: list[Trial], arms: Sequence[Trial], helps: bool) -> dict[str, Any]:
+    """What to train with. A schedule is handed over only if it has won on fresh seeds too."""
+    params = best.params if helps else without_annealing(best.params)
+    if helps and params == arms[1].params:
+        params = arms[0].params
+    values = (each.value for each in (*trials, *arms) if each.params == params)
+    return {"params": params, "value": next(values, None)}
+
+
+def _test(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[str, Any]:
     if not arms or any(arm.error for arm in arms):
         cause = next((arm.error for arm in arms if arm.error), "no annealed trial has completed")
         blank = dict.fromkeys(["difference", "interval", "seeds", "annealed", "no_annealing"])
-        return result | {"conclusion": "none", "text": f"No verdict: {cause}.", **blank}
+        return {"conclusion": "none", "text": f"No verdict: {cause}.", **blank}
     annealed, plain = ([value_of(arm.curves[s], objective) for s in arm.seeds] for arm in arms)
     gaps = np.subtract(annealed, plain)
     low, high = mean_interval(gaps) or (-np.inf, np.inf)
@@ -46,7 +61,7 @@ def verdict(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[
             f" {n_repeats} of the {len(trials)} trials would have repeated an earlier one, and "
             "were not trained: the budget or the space is too coarse to tell more schedules apart."
         )
-    return result | {
+    return {
         "conclusion": conclusion,
         "text": text,
         "difference": float(gaps.mean()),

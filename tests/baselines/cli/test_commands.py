@@ -70,7 +70,7 @@ def test_tune_writes_a_config_that_trains(command, config_file, tmp_path):
     tuning = {
         "n_seeds": 1,
         "n_verdict_seeds": 2,
-        "space": {"hyperparameters": {"net_arch": [[4], [4, 4]]}},
+        "space": {"hyperparameters": {"net_arch": [[8]]}},
     }
     code, text = command(
         "tune",
@@ -83,7 +83,10 @@ def test_tune_writes_a_config_that_trains(command, config_file, tmp_path):
         1,
     )
     assert (code, "fresh seeds" in text) == (0, True)
-    best = max(rows(tmp_path / "study/trials.csv"), key=lambda row: float(row["value"]))
+    trials = rows(tmp_path / "study/trials.csv")
+    assert (trials[1]["warmup"], trials[1]["slope"]) == ("0.05", "2.0"), "the config's own schedule"
+    helps = "Annealing helps" in text
+    best = max(trials, key=lambda row: float(row["value"])) if helps else trials[0]
     assert command("train", "study/best.yaml", "--out", "run")[0] == 0
     assert rows(tmp_path / "run/metrics.csv")[-1]["mean_return"] == best["value"]
     assert (load_config("study/best.yaml").schedule is not None) == (best["annealing"] == "True")
@@ -106,7 +109,9 @@ TUNE = ["tune", "ppo", "--out", "new", "--trials", 3, "--set"]
         ([*TUNE, "tuning.space.warmup={low: 0.2, high: 0.1}"], "reversed"),
         ([*TUNE, "tuning.space.slope={low: 3, high: 3}"], "empty"),
         ([*TUNE, "tuning.space.kind=[]"], "list of choices"),
-        ([*TUNE, "tuning.space.slope=[0.5]"], "after the budget"),
+        ([*TUNE, "tuning.space.slope=[0]"], "above 0"),
+        ([*TUNE, "tuning.space.warmup=[30]"], "within the budget"),
+        ([*TUNE, "tuning.space.end=[42]"], "every end to try"),
         ([*TUNE, "tuning.space.warmpu=[0]"], "did you mean 'warmup'"),
         ([*TUNE, "tuning.space.hyperparameters.gama=[0]"], "did you mean 'gamma'"),
         ([*TUNE, "tuning.space.hyperparameters.n_epochs={low: 1, high: 5}"], "integer: true"),

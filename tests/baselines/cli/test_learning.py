@@ -9,6 +9,7 @@ import pytest
 
 import econ_env
 from baselines import load_planner, train, tune_schedule
+from baselines.configs.loading import load_config
 from baselines.experiments import adaptation
 from baselines.tuning import outputs
 from baselines.tuning.configs import plan_study, tune_config
@@ -96,7 +97,8 @@ def test_tune_optimises_the_return_after_adaptation_and_tries_the_gate_once(tmp_
 
 @pytest.mark.usefixtures("no_page")
 def test_tune_trains_no_schedule_twice_and_names_a_coarse_budget(tmp_path):
-    config = tiny(total_timesteps=160, evaluation__n_evaluations=1)
+    short = {"total_timesteps": 160, "evaluation__n_evaluations": 1, "curriculum__schedule": None}
+    config = tiny(**short)
     space = {"warmup": {"low": 0, "high": 0.3}, "slope": {"low": 1000, "high": 2000}}
     with pytest.warns(UserWarning, match="only 5 episodes"):
         verdict = tune(config, tmp_path, 5, space=space)
@@ -105,12 +107,26 @@ def test_tune_trains_no_schedule_twice_and_names_a_coarse_budget(tmp_path):
     assert "2 of the 5 trials would have repeated" in verdict["text"]
     with pytest.warns(UserWarning, match="only 5 episodes"):
         again = tune(
-            tiny(total_timesteps=160, evaluation__n_evaluations=1, env__rate_max=1),
+            tiny(**short, env__rate_max=1),
             tmp_path,
             5,
             space=space,
         )
     assert again == verdict
+
+
+@pytest.mark.usefixtures("no_page")
+@pytest.mark.filterwarnings("ignore:the budget gives")
+def test_tune_keeps_the_start_and_end_of_a_schedule_and_the_defaults_of_an_old_study(tmp_path):
+    own = {"warmup": 0, "slope": 3, "start": 0.1, "end": 0.42}
+    changes = {"total_timesteps": 160, "evaluation__n_evaluations": 1, "curriculum__schedule": own}
+    tune(tiny(**changes, format_version=1), tmp_path, 2)
+    verdict = tune(tiny(**changes), tmp_path, 3)
+    ends = [(trial["start"], trial["end"]) for trial in rows(tmp_path / "trials.csv")]
+    assert ends == [("", ""), ("0.1", "0.42"), ("0.1", "0.42")]
+    best = load_config(tmp_path / "best.yaml")
+    assert (best.schedule is not None) == (verdict["conclusion"] == "helps")
+    assert best.economy.mask_penalty == 0
 
 
 @pytest.mark.usefixtures("no_page")

@@ -11,7 +11,7 @@ import pytest
 
 from baselines import tune_schedule
 from baselines.tuning import outputs
-from curricula import Constant
+from curricula import Constant, Gate, Staircase
 from tests.baselines.tiny import contents, rows
 
 FEW = {"n_seeds": 1, "n_verdict_seeds": 2}
@@ -59,7 +59,9 @@ def test_luck_is_not_taken_for_evidence(tmp_path):
         ).normal()
 
     tuned = tune_schedule(noise, tmp_path, 15, search="random", n_seeds=1)
-    assert tuned.value > 1
+    assert tuned.verdict["winner"]["value"] > 1
+    assert (tuned.schedule, tuned.value) == (Constant(1), noise(Constant(1), 0))
+    assert "warmup" not in (tmp_path / "best.yaml").read_text()
     assert tuned.verdict["text"].startswith("No evidence that annealing helps here")
 
 
@@ -75,6 +77,46 @@ def test_another_key_cannot_take_the_credit_for_annealing(tmp_path):
         {"bonus": 50},
     )
     assert tuned.verdict["difference"] == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.usefixtures("no_page")
+def test_it_finds_a_schedule_that_never_opens_fully(tmp_path):
+    def best_at_42(schedule, seed):
+        return -abs(schedule(1) - 0.42)
+
+    space = {"warmup": [0.3], "slope": [0.6, 2], "end": [0.8, 1]}
+    tuned = tune_schedule(best_at_42, tmp_path, 5, search="grid", space=space, n_seeds=1)
+    assert tuned.verdict["winner"]["params"] == {"warmup": 0.3, "slope": 0.6, "end": 1}
+
+
+@pytest.mark.usefixtures("no_page")
+@pytest.mark.parametrize(
+    ("own", "drawn"),
+    [
+        (Staircase(5, 9, 0.1, 0.42, 3), [Staircase(0, 2, 0.1, 0.42, 3), Gate()]),
+        (Gate(step=0.25), [Staircase(0, 2), Gate(step=0.25)]),
+        (Constant(0.42), [Staircase(0, 2), Gate()]),
+    ],
+)
+def test_the_users_own_schedule_is_tried_and_what_is_not_searched_is_kept(own, drawn, tmp_path):
+    tried = []
+
+    def prefers_own(schedule, seed):
+        tried.append(schedule)
+        return (schedule == own) * (2 + seed % 2) + seed % 3
+
+    space = {"warmup": [0], "slope": [2], "kind": ["staircase", "gated"]}
+    tuned = tune_schedule(prefers_own, tmp_path, 4, schedule=own, search="grid", space=space)
+    assert list(dict.fromkeys(tried)) == list(dict.fromkeys([Constant(1), own, *drawn]))
+    assert tuned.schedule == own
+    spreads = [float(row["spread"]) for row in rows(tmp_path / "trials.csv")[:2]]
+    assert spreads == pytest.approx([1, np.std([2, 4, 4], ddof=1)])
+
+
+@pytest.mark.parametrize("space", [{"start": [-0.1]}, {"end": {"low": 0.5, "high": 42}}])
+def test_a_share_outside_0_to_1_is_refused_by_name(space, tmp_path):
+    with pytest.raises(ValueError, match=f"every {next(iter(space))} to try"):
+        tune_schedule(toy, tmp_path, 2, space=space)
 
 
 @pytest.mark.usefixtures("no_page")
@@ -146,4 +188,4 @@ def test_a_study_stored_in_format_1_still_opens(tmp_path):
     old = shutil.copytree(Path(__file__).parents[2] / "fixtures/study-format-1", tmp_path / "old")
     before = rows(old / "trials.csv")
     tune_schedule(toy, old, 4, budget=1000, **FEW)
-    assert rows(old / "trials.csv")[:-1] == before
+    assert rows(old / "trials.csv")[:-1] == [row | {"spread": ""} for row in before]

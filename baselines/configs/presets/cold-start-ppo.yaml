@@ -1,0 +1,5 @@
+# PPO over workers who feel the whole cost of labor from the start. With an open mask they give up.
+preset: learning-ppo
+env_id: ColdStartGatherTradeBuild-v0
+curriculum:
+  schedule: {warmup: 0.15, slope: 2}
