@@ -30,6 +30,13 @@ def as_opener(spec: OpenerLike) -> Schedule | Gate:
     return schedule
 
 
+def clock_of(schedule: Schedule | Gate | None, clock: str = "episodes") -> str | None:
+    """What a mask is opened by: the unit that its schedule reads, or "gated"."""
+    if isinstance(schedule, Schedule):
+        return schedule.clock or clock
+    return schedule and schedule.kind
+
+
 class Curriculum:
     """A schedule or a gate, with its clock and the share of the mask that it has opened.
 

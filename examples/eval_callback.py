@@ -1,7 +1,7 @@
 """Evaluate while training, stop on a plateau, then save, load, play and train on.
 
-An evaluation env must not have a schedule of its own: it would sit in its warmup, and score every
-model 0. Make it without one, and let `CurriculumCallback` copy the cap to it.
+`CurriculumCallback` keeps the evaluation env under training's cap, and puts that cap into every
+file that the model is saved to.
 """
 
 import argparse
@@ -11,13 +11,7 @@ import gymnasium as gym
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import EvalCallback
 
-from baselines import (
-    CurriculumCallback,
-    StopperCallback,
-    make_vec_env,
-    restore_training,
-    save_training,
-)
+from baselines import CurriculumCallback, StopperCallback, make_vec_env
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=100_000)
@@ -27,7 +21,7 @@ out, schedule = arguments.out, (0.05, 2.5)
 
 envs = make_vec_env("TaxEconomy-v0", n_envs=16, seed=0)
 eval_envs = make_vec_env("TaxEconomy-v0", n_envs=50, seed=1_000_000)  # far from training's seeds
-curriculum = CurriculumCallback(schedule, clock="progress", eval_envs=[eval_envs])
+curriculum = CurriculumCallback(schedule, clock="progress")
 evaluation = EvalCallback(
     eval_envs, n_eval_episodes=50, eval_freq=100, best_model_save_path=str(out), verbose=0
 )
@@ -35,7 +29,7 @@ plateau = StopperCallback({"name": "plateau", "patience": 20}, evaluation)
 
 model = PPO("MlpPolicy", envs, gamma=0, n_steps=20, learning_rate=1e-3, n_epochs=4, seed=0)
 model.learn(arguments.steps, callback=[curriculum, evaluation, plateau])
-save_training(model, out / "model", curriculum)  # `model.save` alone would lose the clock
+model.save(out / "model")
 
 # Play the best model, with the mask open.
 best, env = PPO.load(out / "best_model"), gym.make("TaxEconomy-v0", render_mode="ansi")
@@ -45,8 +39,7 @@ for _ in range(10):
 print(env.render())
 
 # Train on from where the clock stopped, as another script would.
-envs = make_vec_env("TaxEconomy-v0", n_envs=16, seed=3_000_000)
+envs = make_vec_env("TaxEconomy-v0", n_envs=16)
 curriculum = CurriculumCallback(schedule, clock="progress")
-restore_training(out / "model", envs, curriculum)
 PPO.load(out / "model", envs).learn(320, callback=curriculum, reset_num_timesteps=False)
 print(f"resumed at cap {curriculum.tax_cap:.0%}, best return {evaluation.best_mean_reward:.3f}")

@@ -12,7 +12,7 @@ from econ_env.adapters.rate_setters import as_planner
 from econ_env.evaluation import ladder
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes
-from econ_env.evaluation.score import assess, checked_episodes, complaints
+from econ_env.evaluation.score import as_trained, assess, checked_episodes, complaints
 from econ_env.planners import FreeMarket
 
 Comparison = dict[str, Any]  # plain data, as `summary.json` holds it and reports read it
@@ -33,15 +33,22 @@ def compare(
 
     `planners` is anything that `econ_env.evaluate` takes, or a dict of such by name, and the other
     arguments are that function's. With `out`, a folder or an .html file, it writes the report too.
+    Each model meets its own workers, and all other planners meet those of the first.
     """
     given = planners if isinstance(planners, Mapping) else {"Your planner": planners}
     named = {str(name): as_planner(planner) for name, planner in given.items()}
     checks.integer("the number of planners", len(named), 1, 100)
     episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps)
-    results = {name: assess(each, episodes, tax_cap) for name, each in named.items()}
-    comparison = Ladder(episodes).compare(named, tax_cap, results)
-    for name, planner in named.items():
-        for complaint in complaints(planner, results[name], episodes, tax_cap):
+    terms = {name: as_trained(each, episodes, tax_cap) for name, each in named.items()}
+    shared = next((own for own, _ in terms.values() if own is not episodes), episodes)
+    results = {
+        name: assess(named[name], shared if own is episodes else own, cap)
+        for name, (own, cap) in terms.items()
+    }
+    unadapted = shared is not episodes and not adapt_steps
+    comparison = Ladder(shared, unadapted=unadapted).compare(named, tax_cap, results)
+    for name, result in results.items():
+        for complaint in complaints(result):
             warnings.warn(f"{name}: {complaint}", stacklevel=2)
     if out is not None:
         write_comparison(comparison, episodes.env_id, Path(out))
@@ -79,18 +86,18 @@ class Ladder:
         """The cap binds only networks. `results` are the planners', if they have already played."""
         config = self.episodes.config
         results = results or {k: assess(v, self.episodes, tax_cap) for k, v in planners.items()}
-        is_capped = tax_cap is not None and tax_cap < config.largest_rate
-        capped = [k for k, v in planners.items() if is_capped and hasattr(v, "predict")]
+        largest = config.largest_rate
+        caps = {k: v.tax_cap for k, v in results.items() if v.tax_cap not in (None, largest)}
         return {
             "seed": self.episodes.seed,
             "n_episodes": self.episodes.n_episodes,
-            "tax_cap": config.largest_rate if tax_cap is None else tax_cap,
+            "tax_cap": next(iter(caps.values()), largest if tax_cap is None else tax_cap),
             "unadapted": self.unadapted,
             "adapt_steps": self.episodes.adapt_steps,
             **config.for_reports(),
             "planners": [
                 ladder.row(name, result, not self._brief)
-                | {"leads": self._leads(result), "tax_cap": tax_cap if name in capped else None}
+                | {"leads": self._leads(result), "tax_cap": caps.get(name)}
                 for name, result in results.items()
             ],
             "ladder": self._rows,

@@ -1,10 +1,11 @@
 """Lets any stopper end an SB3 script's `learn`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, EvalCallback
 
+from baselines.sb3 import siblings
 from baselines.sb3.curriculum import CurriculumCallback
 from curricula import Stopper, as_stopper
 
@@ -46,21 +47,10 @@ class StopperCallback(BaseCallback):
 
     def _mask_opening(self) -> bool:
         """Whatever holds a curriculum has a `mask_opening`: a callback, a wrapper or an env."""
-        env, callbacks = (
-            self.training_env,
-            [self._curriculum, *_within(self.locals.get("callback"))],
-        )
+        env, callbacks = self.training_env, [self._curriculum, *siblings.beside(self)]
         if any(getattr(callback, "mask_opening", False) for callback in callbacks):
             return True
         return env.has_attr("mask_opening") and any(env.get_attr("mask_opening"))
-
-
-def _within(callback: Any) -> Iterator[Any]:
-    """The callback, and all that it holds at any depth."""
-    if callback is not None:
-        yield callback
-        for inner in (*getattr(callback, "callbacks", ()), getattr(callback, "callback", None)):
-            yield from _within(inner)
 
 
 def _needs_evaluation(stopper: Stopper) -> bool:

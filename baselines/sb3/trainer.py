@@ -12,7 +12,7 @@ from baselines.learning.features import planner_scaling
 from baselines.runs import seeds
 from baselines.runs.trainer import Policies
 from baselines.sb3 import models, state
-from baselines.sb3.curriculum import CurriculumCallback, steps_per_update
+from baselines.sb3.cap import CapCallback, steps_per_update
 from baselines.sb3.settings import Hyperparameters
 from baselines.sb3.vec_env import TaxVecEnv
 from curricula import Curriculum, Schedule
@@ -21,11 +21,6 @@ from econ_env.core.user_code import UserCodeError
 from econ_env.evaluation.score import assess
 
 _LOSSES = ("loss", "value_loss", "actor_loss", "critic_loss")
-
-
-class _EachUpdate(CurriculumCallback):
-    def _on_training_end(self) -> None:
-        """Each update is a `learn` call of its own here, and the run reports on its gate."""
 
 
 class SB3Trainer:
@@ -41,7 +36,7 @@ class SB3Trainer:
         self._env.seed(first_seed)
         self._model.set_logger(Logger(None, []))
         self._scheduled = {name: v for name, v in settings if isinstance(v, Schedule)}
-        self._curriculum = _EachUpdate(
+        self._curriculum = CapCallback(
             config.curriculum.schedule, config.curriculum.clock, budget=config.first_budget
         )
         self._learn(0)  # resets the envs, under the first cap

@@ -16,6 +16,7 @@ from econ_env.adapters.controls import ReplicaControls
 from econ_env.adapters.single import TaxEnv
 from econ_env.adapters.watchdog import Watchdog
 from econ_env.core import saved_state
+from econ_env.core.pickling import PickledWhole
 
 
 def make_vec_env(
@@ -38,7 +39,7 @@ def make_vec_env(
     return env
 
 
-class TaxVecEnv(VecEnv):
+class TaxVecEnv(PickledWhole, VecEnv):
     """Replicas end together, and reset within that same step."""
 
     def __init__(
@@ -74,10 +75,13 @@ class TaxVecEnv(VecEnv):
             self._monitor = ResultsWriter(str(monitor_dir), header=header)
 
     def reset(self) -> np.ndarray:
+        options = self._options
+        self._reset_options()
+        for each in options:
+            self._batch.check_options(each)
         self._watchdog.before_reset()
         self._batch.seed(self._seeds)
         self._reset_seeds()
-        self._reset_options()
         self._batch.reset(self._batch.everyone)
         self._returns[:] = 0
         return self._batch.observe()
@@ -134,7 +138,7 @@ class TaxVecEnv(VecEnv):
         if indices is None and method_name == "set_tax_cap" and len(args) == 1:
             self._batch.government.set_tax_cap(*args, **kwargs)
             return [None] * self.num_envs
-        if indices is None and method_name == "set_workers":  # whom all replicas share
+        if indices is None and method_name in ("set_workers", "follow"):  # for all replicas
             return self.env_method(method_name, *args, indices=0, **kwargs) * self.num_envs
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 

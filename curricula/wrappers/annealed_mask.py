@@ -44,7 +44,7 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         strict: bool = False,
         penalty: float = 1.0,
     ) -> None:
-        keywords = {"values": values, "clock": clock, "budget": budget, "strict": strict}
+        keywords: Any = {"values": values, "clock": clock, "budget": budget, "strict": strict}
         gym.utils.RecordConstructorArgs.__init__(
             self, schedule=schedule, penalty=penalty, **keywords
         )
@@ -52,7 +52,7 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self.curriculum = Curriculum(schedule, clock, budget=budget)
         self.schedule, self.open_share = self.curriculum.schedule, self.curriculum.share
         self._values = _action_values(env.action_space, values)
-        self._strict, self._has_warned = strict, False
+        self._strict, self._is_following = strict, False
         self._penalty = checks.number("penalty", penalty, low=0)
         self._reward_size = 0.0  # the mean over all steps
         self._shown_mask: Any = None
@@ -77,13 +77,13 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         self.curriculum.end_episodes()  # an outer TimeLimit ends episodes unannounced
-        self.open_share = self.curriculum.share
-        if self.curriculum.opening and not self._has_warned and in_sb3_evaluation():
-            self._has_warned = True
-            warnings.warn(
+        self.open_share = 1.0 if self._is_following else self.curriculum.share
+        is_new = not (self.curriculum.steps or self.curriculum.episodes or self._is_following)
+        if is_new and self.curriculum.opening and in_sb3_evaluation():
+            raise ValueError(
                 "this env is being used for evaluation, but its AnnealedMask has a clock of its "
-                f"own, and is only {self.open_share:.0%} open: evaluate without the wrapper",
-                stacklevel=2,
+                f"own, and is only {self.open_share:.0%} open. Evaluate without the wrapper or, on "
+                "a tax env, add baselines.CurriculumCallback() to the callbacks of learn()"
             )
         return self._merge_masks(observation, info)
 
@@ -123,6 +123,28 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self.curriculum.load_state_dict({**state, "episodes": state["completions"]})
         self._reward_size = checks.number("reward_size", state.get("reward_size", 0), low=0)
         self.open_share = self.curriculum.share
+
+    # A tax env's training is saved and followed through these, so that this mask is part of it.
+
+    def open_cap(self) -> tuple[float, float]:
+        cap, largest = self.env.get_wrapper_attr("open_cap")()
+        return min(cap, self.curriculum.cap(largest)), largest
+
+    def learned_state(self) -> dict[str, Any]:
+        return self.env.get_wrapper_attr("learned_state")() | {"mask": self.state_dict()}
+
+    def load_learned_state(self, state: Mapping[str, Any], timesteps: int = 0) -> None:
+        self.env.get_wrapper_attr("load_learned_state")(state, timesteps)
+        if "mask" in state:
+            self.load_state_dict(state["mask"])
+
+    def follow(self, *training: Any) -> None:
+        self._is_following, self.open_share = True, 1.0
+        self.env.get_wrapper_attr("follow")(*training)
+
+    def stop_following(self) -> bool:
+        self._is_following = False
+        return self.env.get_wrapper_attr("stop_following")()
 
     def close(self) -> None:
         super().close()

@@ -54,6 +54,8 @@ class PlannerBatch:
         self.everyone = np.ones(self.n_envs, bool)
         self.started = np.zeros(self.n_envs, bool)
         self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
+        self.resumed_at: int | None = None  # the step from which the next reset goes on training
+        self.set_aside: list[Workers | None] = []  # its own workers, while it follows a training
         self.mask_penalty: float = self.config.mask_penalty
         self._is_gated = self.government.curriculum.is_gated
 
@@ -89,10 +91,22 @@ class PlannerBatch:
         if self.workers and chosen[0]:
             self.workers.seed(int(states[0]))
 
+    def check_options(self, options: Mapping[str, Any] | None) -> None:
+        """Other libraries pass options of their own to `reset`, so only ours are refused."""
+        for key in options or ():
+            if key in type(self.config).model_fields:
+                raise ValueError(f"reset cannot change {key}: make the env with {key}=...")
+            if key in ("tax_cap", "completions"):
+                raise ValueError(f"reset cannot change {key}: call set_{key} before it")
+
     def reset(self, which: Flags) -> None:
         if self.unseeded is not None:  # entropy comes only now, so that copies of a new env differ
             waiting, self.unseeded = self.unseeded, None
             self.seed(int(streams.unseeded(1)[0]), waiting)
+        if self.resumed_at is not None:  # the seed may well be the one that training began with
+            entropies = ([self.resumed_at, state] for state in self.economy.streams.tolist())
+            self.seed([int(np.random.default_rng(each).integers(2**53)) for each in entropies])
+            self.resumed_at = None
         self.economy.reset(which)
         self.government.start_episodes(which)
         self.started[which] = True
@@ -173,11 +187,12 @@ class PlannerBatch:
         if self.unseeded is not None:
             self.unseeded[replicas] = False
 
-    def shared_state(self) -> dict[str, Any]:
+    def shared_state(self, with_rollout: bool = True) -> dict[str, Any]:
         """What the workers have learned, and where a gate stands."""
         gate = self.government.curriculum.state_dict() if self._is_gated else {}
         state = {_CURRICULUM + name: np.array(value) for name, value in gate.items()}
-        return saved_state.save(state | (self.workers.state_dict() if self.workers else {}))
+        learned = self.workers.state_dict(with_rollout) if self.workers else {}
+        return saved_state.save(state | learned)
 
     def load_shared_state(self, state: Mapping[str, Any]) -> None:
         if self.workers:

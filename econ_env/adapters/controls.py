@@ -1,12 +1,15 @@
 """What `env.unwrapped` offers, and what vector envs offer for each of their replicas."""
 
 import copy
+import math
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import NDArray
 
 from curricula import Curriculum, Gate, Schedule, checks
+from curricula.curriculum import clock_of
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.economy import Flags
 from econ_env.planners import Policy
@@ -32,6 +35,24 @@ class ReplicaControls:
     def annealing(self) -> tuple[Schedule | Gate | None, int, float]:
         """For trainers: the env's own schedule, its `n_periods`, and the cap when fully open."""
         return self.config.tax_annealing_schedule, self.config.n_periods, self.config.largest_rate
+
+    @property
+    def own_clock(self) -> str | None:
+        return clock_of(self.config.tax_annealing_schedule)
+
+    @property
+    def batch_id(self) -> tuple[int, int]:
+        """The same for the replicas of one batch, through any wrapper, and for no others."""
+        return os.getpid(), id(self._batch)
+
+    @property
+    def n_played(self) -> int:
+        """Tax periods, over all episodes."""
+        return int(self._batch.government.clock["n_played"][self._replica])
+
+    def open_cap(self) -> tuple[float, float]:
+        """The cap that actions meet, which a mask around the env lowers, and the largest cap."""
+        return self.tax_cap, self.config.largest_rate
 
     @property
     def mask_opening(self) -> bool:
@@ -73,14 +94,46 @@ class ReplicaControls:
             )
         self._batch.workers = frozen_workers(self._batch.game, workers)
 
+    def follow(self, tax_cap: float | None, workers: Policy | None, insist: bool = False) -> None:
+        """Judge a training in every replica: under its cap, with its workers, and with no penalty.
+
+        Workers whom the user chose and froze stay, unless you `insist`. Exact and scripted ones
+        always do.
+        """
+        batch, config = self._batch, self.config
+        batch.mask_penalty, batch.set_aside = 0, batch.set_aside or [batch.workers]
+        batch.government.set_tax_cap(
+            min(config.largest_rate, math.inf if tax_cap is None else tax_cap)
+        )
+        are_chosen = not batch.env_id.learns or (config.workers and not config.workers_learn)
+        if batch.workers and workers and (not are_chosen or (insist and batch.workers.policy)):
+            self.set_workers(workers)
+
+    def stop_following(self) -> bool:
+        """Returns whether it was following."""
+        batch = self._batch
+        if was_following := bool(batch.set_aside):
+            batch.workers, batch.mask_penalty = batch.set_aside.pop(), self.config.mask_penalty
+            batch.government.set_tax_cap(None)
+        return was_following
+
     def learned_state(self) -> dict[str, Any]:
         """What outlasts the episodes: the workers' network and optimiser, a gate and the clock."""
-        return self._batch.shared_state() | {"completions": self.completions, "workers.n_filled": 0}
+        own = {"completions": self.completions, "clock": self.own_clock}
+        return self._batch.shared_state(with_rollout=False) | own
 
-    def load_learned_state(self, state: Mapping[str, Any]) -> None:
-        """Restore that, in any number of replicas. Call it before a reset."""
-        self._batch.load_shared_state(state)
-        self.set_completions(state["completions"])
+    def load_learned_state(self, state: Mapping[str, Any], timesteps: int = 0) -> None:
+        """Restore that in every replica. The next reset begins episodes that are new to a training
+        that has taken these `timesteps`, whatever its seed."""
+        batch = self._batch
+        if not batch.env_id.learns and "workers.weights" in state:
+            raise ValueError(
+                f"this training had workers who learn, and those of {batch.env_id.name} do not: go "
+                "on in the id that it began in"
+            )
+        batch.load_shared_state(state)
+        batch.government.set_completions(state["completions"])
+        batch.resumed_at = timesteps
 
     @property
     def observation_names(self) -> list[str]:
@@ -94,7 +147,7 @@ class ReplicaControls:
     @property
     def completions(self) -> int:
         """Tax periods played, divided by `n_periods`."""
-        return int(self._batch.government.clock["n_played"][self._replica]) // self.config.n_periods
+        return self.n_played // self.config.n_periods
 
     @property
     def tax_cap(self) -> float:

@@ -11,6 +11,7 @@ from econ_env.actions import ActionReader
 from econ_env.adapters import registry
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
+from econ_env.core.pickling import PickledWhole
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags
 from econ_env.planners import Planner, Policy
@@ -37,7 +38,7 @@ def make_batch(env_id: str, n_envs: int, seed: int | None = None, **keywords: An
     return batch
 
 
-class GameBatch:
+class GameBatch(PickledWhole):
     """A step is a tick of the world, or half a period of the labor economy. The caller resets."""
 
     def __init__(self, env_id: str, n_envs: int, planner: Any = None, **keywords: Any) -> None:

@@ -1,51 +1,76 @@
-"""What a trained model remembers of its training, read without importing its library."""
+"""Plays a trained model under the conditions that it was trained in."""
 
-import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from econ_env.config import EconomyConfig
+from econ_env.adapters.carried import Carried, statistics_of
 from econ_env.planners import Policy
 
-_GIVE_STATISTICS = (
-    "Load its statistics with it: model = PPO.load(path, env=VecNormalize.load(statistics, envs))"
-)
+_CARRY = "A model that trains with baselines.CurriculumCallback() carries this with it"
 
 
-def input_scaling(model: Any, lowest: NDArray[Any]) -> Callable[[Any], Any] | None:
-    """What SB3's `VecNormalize` did to the model's observations in training, if anything.
+def carried_by(planner: Any) -> Carried:
+    """What any planner has of its training. An SB3 model may still have the envs to ask."""
+    if isinstance(planner, Policy):
+        return Carried(planner.cap_reached)
+    if not _is_trained_by_sb3(planner):
+        return Carried()
+    if carried := Carried.within(vars(planner)):
+        return carried
+    return Carried.from_envs(planner) if _ask_envs(planner, "n_played") else _left_in(planner)
 
-    `lowest` bounds a raw observation.
-    """
-    if (normalizer := getattr(model, "_vec_normalize_env", None)) is not None:
-        return normalizer.normalize_obs
-    last = getattr(model, "_last_obs", None)
-    if last is not None and np.shape(last)[-1:] == lowest.shape and (last < lowest - 1e-6).any():
+
+def cap_reached(planner: Any) -> float | None:
+    """The cap that the planner's training ended with, or None if all was open."""
+    carried = carried_by(planner)
+    is_unknown = _is_trained_by_sb3(planner) and carried.tax_cap is None and not carried.envs
+    if is_unknown and _ask_envs(planner, "mask_opening"):
         raise ValueError(
-            f"this model was trained on normalised observations, and would misread raw ones. "
-            f"{_GIVE_STATISTICS}"
+            f"this model's file does not say what cap it reached: pass tax_cap=. {_CARRY}"
         )
-    on_policy = last is None and hasattr(model, "rollout_buffer")
-    if on_policy and getattr(model, "_last_original_obs", None) is not None:
-        warnings.warn(
-            f"this model was trained under VecNormalize. {_GIVE_STATISTICS}", stacklevel=2
-        )
-    return None
+    return carried.tax_cap
 
 
-def cap_reached(model: Any, config: EconomyConfig) -> float | None:
-    """The cap at the end of the model's training, if that can be known."""
-    if isinstance(model, Policy):
-        return model.cap_reached
-    env, last = getattr(model, "env", None), getattr(model, "_last_obs", None)
-    if not isinstance(last, np.ndarray):
+def input_scaling(model: Any) -> Callable[[Any], Any] | None:
+    """What SB3's `VecNormalize` did to the model's observations in training, if anything."""
+    normalizer = carried_by(model).normalizer
+    if normalizer is None or "obs_rms" not in normalizer["running"]:
         return None
-    if (normalizer := getattr(model, "_vec_normalize_env", None)) is not None:
-        last = normalizer.get_original_obs()
-    cap = round(float(last[..., 0].max()), 6)  # an observation begins with the cap
-    if env is not None and env.has_attr("open_share"):  # an AnnealedMask
-        cap = min(cap, max(env.get_attr("open_share")) * config.largest_rate)
-    return cap
+    running = normalizer["running"]["obs_rms"]
+    spread = np.sqrt(running["var"] + normalizer["epsilon"])
+    return partial(_normalized, running["mean"], spread, normalizer["clip"])
+
+
+def _normalized(mean: Any, spread: Any, clip: float, observations: Any) -> NDArray[np.float32]:
+    return ((observations - mean) / spread).clip(-clip, clip).astype(np.float32)
+
+
+def _is_trained_by_sb3(planner: Any) -> bool:
+    return hasattr(planner, "get_vec_normalize_env") and planner.num_timesteps > 0
+
+
+def _ask_envs(model: Any, name: str) -> Any:
+    envs = model.get_env()
+    can_answer = envs is not None and not getattr(envs.unwrapped, "closed", False)
+    return envs.get_attr(name, 0)[0] if can_answer and envs.has_attr(name) else None
+
+
+def _left_in(model: Any) -> Carried:
+    """A file that was saved with no callback holds observations, and each begins with the cap."""
+    seen, raw, normalizer = model._last_obs, model._last_original_obs, model.get_vec_normalize_env()
+    is_on_policy = hasattr(model, "rollout_buffer")  # which keeps raw ones only under VecNormalize
+    was_normalized = is_on_policy and raw is not None
+    if seen is not None and raw is not None:
+        was_normalized = not all(map(model.observation_space.contains, seen))
+    if was_normalized and (normalizer is None or normalizer.ret_rms.count < 1):
+        raise ValueError(
+            "this model was trained under VecNormalize, and would misread raw observations. Load "
+            f"it as PPO.load(path, env=VecNormalize.load(statistics, envs)). {_CARRY}"
+        )
+    last = seen if seen is not None and not was_normalized else None if is_on_policy else raw
+    cap = None if last is None else round(float(last[..., 0].max()), 6)
+    return Carried(cap, normalizer=normalizer and statistics_of(normalizer))

@@ -13,13 +13,14 @@ from curricula import checks
 from econ_env.adapters.batch import EpisodeOverError
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
 from econ_env.adapters.game_batch import GameBatch, Step
+from econ_env.core.pickling import PickledWhole
 
 PLANNER = "planner"
 
 ByAgent = dict[str, Any]
 
 
-class TaxParallelEnv(ReplicaControls, ParallelEnv):
+class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
     """The agents are `planner`, unless `planner=` plays it, and `worker_0`, `worker_1`, ...
 
     The planner's action counts on a period's first step, which `infos["planner"]["acts"]`
@@ -52,6 +53,7 @@ class TaxParallelEnv(ReplicaControls, ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
+        self._batch.check_options(options)
         step = self._game.reset(seed)
         self.agents, self._planner_mask = list(self.possible_agents), self._mask_now()
         return self._observations(step), self._infos(period_ended=False)

@@ -36,7 +36,7 @@ def rate_setter(planner: Any, batch: PlannerBatch) -> Callable[[], None]:
         planner.reset(batch.economy)
         return partial(_ask_baseline, planner, batch)
     _check_fit(planner, batch)
-    scale = input_scaling(planner, batch.government.observation_space().low)
+    scale = input_scaling(planner)
     accepted = set(inspect.signature(planner.predict).parameters)
     return partial(_ask_model, planner, batch, accepted, {"state": None}, scale)
 

@@ -14,14 +14,11 @@ from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
 from econ_env.adapters.registry import GOVERNMENT_INFO
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
+from econ_env.core.pickling import PickledWhole
 
 
-class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
-    """The planner sets each instrument, such as a bracket's rate, and one step is one tax period.
-
-    An env with a `tax_annealing_schedule` starts in its warmup, where every model scores 0. Make
-    evaluation envs without one, or let `baselines.CurriculumCallback` copy the cap to them.
-    """
+class TaxEnv(PickledWhole, ReplicaControls, GymSeeding, gym.Env):
+    """The planner sets each instrument, such as a bracket's rate, and a step is one tax period."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
@@ -40,6 +37,7 @@ class TaxEnv(ReplicaControls, GymSeeding, gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        self._batch.check_options(options)
         self.watchdog.before_reset()
         super().reset(seed=seed)
         self._seed_batch(seed)

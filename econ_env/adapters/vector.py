@@ -13,11 +13,12 @@ from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls, check_render_mode
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
+from econ_env.core.pickling import PickledWhole
 from econ_env.economy import Flags
 from econ_env.planners import Policy
 
 
-class TaxVectorEnv(GymSeeding, VectorEnv):
+class TaxVectorEnv(PickledWhole, GymSeeding, VectorEnv):
     """After an episode's last step, the next call resets that replica and moves no clock."""
 
     metadata = {  # noqa: RUF012
@@ -53,6 +54,7 @@ class TaxVectorEnv(GymSeeding, VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        self._batch.check_options(options)
         which = np.array((options or {}).get("reset_mask", self._batch.everyone), dtype=bool)
         if which.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must have shape ({self.num_envs},), got {which.shape}")

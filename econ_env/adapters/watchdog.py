@@ -1,4 +1,4 @@
-"""Warns of set-ups that would give a plausible number that means nothing."""
+"""Refuses an evaluation that would mean nothing, and warns of training that is going wrong."""
 
 import warnings
 from collections import deque
@@ -17,10 +17,13 @@ from econ_env.workers.learning import LearningWorkers
 _FEW_EPISODES, _N_RECENT = 5, 64
 _N_SAMPLED, _MAX_WORKERS = 8, 100_000
 _DEAD_SHARE = 0.1  # of what the economy's own workers produce with no tax
+_ADD_CALLBACK = (
+    "Add baselines.CurriculumCallback() to the callbacks of learn(), which keeps the envs of "
+    "EvalCallbacks in step with training. To score a finished model, use econ_env.evaluate"
+)
 _UNTAUGHT = (
     "the workers of this evaluation env know nothing, so its returns say nothing about the "
-    "planner. List it in baselines.CurriculumCallback(eval_envs=...), which gives it the training "
-    "workers, or make it with workers="
+    f"planner. {_ADD_CALLBACK}"
 )
 
 
@@ -39,9 +42,9 @@ class Watchdog:
         if not self._is_needed:
             return
         batch = self._batch
-        if in_sb3_evaluation():
-            self._warn("evaluation", self._evaluation_complaint())
-        elif isinstance(batch.workers, FixedWorkers) and batch.workers.untaught:
+        if not batch.government.clock["n_played"].item(0) and in_sb3_evaluation():
+            self._check_evaluation()
+        if isinstance(batch.workers, FixedWorkers) and batch.workers.untaught:
             self._warn("evaluation", _UNTAUGHT if batch.at_horizon().any() else None)
         if isinstance(batch.workers, LearningWorkers) and batch.at_horizon().all():
             self._outputs.append(batch.economy.outcome["productivity"].mean())
@@ -55,24 +58,22 @@ class Watchdog:
         batch, workers = self._batch, self._batch.workers
         if not isinstance(workers, LearningWorkers) or len(self._outputs) != self._outputs.maxlen:
             return None
-        if workers.n_decisions < workers.settings.labor_cost.settles_at:
+        if workers.n_decisions < workers.settings.first_lessons:
             return None
         if self._untaxed_output is None:
             self._untaxed_output = untaxed_output(batch.env_id, batch.keywords)
         return death_complaint(float(np.mean(self._outputs)), self._untaxed_output)
 
-    def _evaluation_complaint(self) -> str | None:
+    def _check_evaluation(self) -> None:
+        """The env has never played, so it has neither the cap nor the workers of the training."""
         workers, government = self._batch.workers, self._batch.government
         if workers and workers.untaught:
-            return _UNTAUGHT
-        if not government.is_opening(0):
-            return None
-        return (
-            "this env is being used for evaluation, but it has a tax_annealing_schedule of its "
-            f"own, which holds its cap at {government.clock['cap'][0]:.0%}. In its warmup every "
-            "model scores the same. Make it without one, and list it in "
-            "baselines.CurriculumCallback(eval_envs=...), which gives it training's cap"
-        )
+            raise ValueError(_UNTAUGHT)
+        if government.is_opening(0):
+            raise ValueError(
+                "this env is being used for evaluation, but its own tax_annealing_schedule holds "
+                f"its cap at {government.clock['cap'][0]:.0%}. {_ADD_CALLBACK}"
+            )
 
     def _warn(self, topic: str, complaint: str | None) -> None:
         if complaint and topic not in self._said:

@@ -13,6 +13,7 @@ from econ_env.adapters.rate_setters import as_planner
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Scene
 from econ_env.evaluation.play import Episodes, play_periods
+from econ_env.evaluation.score import as_trained
 from econ_env.planners import Planner
 
 Columns = dict[str, NDArray[Any]]
@@ -37,7 +38,8 @@ def record_episode(
     kind = family.recording or Recording
     planner, seed = as_planner(planner), checks.integer("seed", seed)
     n_frames = checks.integer("n_frames", n_frames, 1, 10_000)
-    batch = next(Episodes(env_id, env_kwargs, 1, seed).batches(tax_cap, as_game=kind._by_tick))
+    episodes, tax_cap = as_trained(planner, Episodes(env_id, env_kwargs, 1, seed), tax_cap)
+    batch = next(episodes.batches(tax_cap, as_game=kind._by_tick))
     recording = kind(batch, n_frames)
     recording._play(planner, seed)
     return recording

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from curricula import checks
 from econ_env.adapters import registry
-from econ_env.adapters.models import cap_reached
+from econ_env.adapters.models import cap_reached, carried_by
 from econ_env.adapters.rate_setters import as_planner
 from econ_env.adapters.watchdog import death_complaint, untaxed_output
 from econ_env.core import user_code
 from econ_env.economics.brackets import Floats
 from econ_env.economy import MEASURES
-from econ_env.evaluation.adaptation import adapted_workers
+from econ_env.evaluation.adaptation import adapted_workers, check_taught
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
 from econ_env.evaluation.play import MAX_EVALUATED_PERIODS, Episodes
 from econ_env.planners import Policy
@@ -28,10 +28,11 @@ _NO_GAIN = 1e-9
 
 
 class Truth(NamedTuple):
-    """The optimum's rates and return in each episode."""
+    """The optimum's rates and return in each episode, and the return of no tax."""
 
     rates: Floats
     returns: Floats
+    untaxed: Floats
 
 
 def _figure(name: str, meaning: str) -> Any:
@@ -43,12 +44,13 @@ def _figure(name: str, meaning: str) -> Any:
 class Evaluation:
     """How a planner did. Intervals are 95%, over episodes.
 
-    `score` is the planner's total reward over the optimum's: 0 untaxed, 1 at the optimum, and
+    `score` is the planner's gain over no tax, as a share of the optimum's gain. It is
     None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
     and the `product` of those two are means over periods, or final values where coin carries over.
     They are None in an economy that does not report them. `by_episode` holds each episode's value
     of all that it does report, and "workers_return" where a network plays the workers. `workers`
-    are the workers after adaptation, if there was any.
+    are the workers after adaptation, if there was any. `tax_cap` is the cap that a model played
+    under, unless the mask was open.
 
     With workers who learn, `score` is still the planner's against exact best responses.
     """
@@ -65,6 +67,7 @@ class Evaluation:
     rates: Floats = field(repr=False)  # (episodes, periods, instruments)
     by_episode: Mapping[str, Floats] = field(default_factory=dict, repr=False)
     workers: Policy | None = field(default=None, repr=False)
+    tax_cap: float | None = None
     _episodes: Any = field(default=None, repr=False)
 
     revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
@@ -110,17 +113,32 @@ def evaluate(
 ) -> Evaluation:
     """Play `planner` for `n_episodes`, seeded `seed`, `seed + 1` and so on, and score it.
 
-    The planner is a list of rates, a baseline planner or anything with SB3's `predict`. The mask
-    is fully open, whatever schedule `env_kwargs` holds, unless `tax_cap` limits a model.
+    The planner is a list of rates, a baseline planner or anything with SB3's `predict`. A model
+    plays under the cap that its training reached, or else under `tax_cap`. Any schedule in
+    `env_kwargs` is left out.
 
-    On the Learning ids, a copy of the workers in `env_kwargs` first learns under the planner for
-    `adapt_steps` periods. They are then frozen for the episodes that are scored.
+    On the Learning ids it meets the workers that it was trained with, or else those in
+    `env_kwargs`. A copy of them first learns under the planner for `adapt_steps` periods. They are
+    then frozen for the episodes that are scored.
     """
     episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps)
-    result = assess(planner, episodes, tax_cap)
-    for complaint in complaints(planner, result, episodes, tax_cap):
+    result = assess(planner, *as_trained(planner, episodes, tax_cap))
+    for complaint in complaints(result):
         warnings.warn(complaint, stacklevel=2)
     return result
+
+
+def as_trained(
+    planner: Any, episodes: Episodes, tax_cap: float | None
+) -> tuple[Episodes, float | None]:
+    """The episodes and the cap, with those of the planner's training where the user gave none."""
+    if tax_cap is None and (reached := cap_reached(planner)) is not None:
+        tax_cap = reached if reached < episodes.config.largest_rate else None
+    env_id = registry.find(episodes.env_id)
+    given = {**env_id.defaults, **(episodes.env_kwargs or {})}
+    if env_id.learns and "workers" not in given and (workers := carried_by(planner).policy):
+        episodes = episodes._replace(env_kwargs=given | {"workers": workers})
+    return episodes, tax_cap
 
 
 def checked_episodes(
@@ -136,23 +154,14 @@ def checked_episodes(
     return episodes
 
 
-def complaints(
-    planner: Any, result: Evaluation, episodes: Episodes, tax_cap: float | None
-) -> Iterator[str]:
-    """The reasons why a result may not mean what it seems to."""
-    cap = episodes.config.largest_rate if tax_cap is None else tax_cap
-    if (reached := cap_reached(planner, episodes.config)) is not None and reached < cap - 1e-5:
-        yield (
-            f"this model's training only reached a tax cap of {reached:.0%}, and it is scored "
-            f"under {cap:.0%}, with rates that it has never played. Pass tax_cap={reached:g}, or "
-            "train until the mask is open"
-        )
+def complaints(result: Evaluation) -> Iterator[str]:
+    """What is unusual about a result."""
     if (result.score or 0) > WELL_ABOVE_THE_GRID:
         yield (
             f"a score of {result.score:.3g} is well above the best that was found on the rate "
             "grid. Rates between the grid's can earn that when the grid is coarse: lower rate_step"
         )
-    if complaint := obituary(result.productivity, episodes):
+    if complaint := obituary(result.productivity, result._episodes):
         yield complaint
 
 
@@ -162,8 +171,10 @@ def assess(
     """`evaluate`, with the option to skip the search for each population's optimum."""
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
     workers = adapted_workers(planner, episodes, tax_cap) if episodes.adapt_steps else None
-    episodes = episodes.with_workers(workers)
+    asked, episodes = episodes, episodes.with_workers(workers)
     outcomes, rates, returns, workers_returns = episodes.play(planner, tax_cap)
+    if workers and asked.config.workers is None:
+        check_taught(workers, asked, rates)
     exact_returns, truth = returns, known_answers(episodes) if scored else None
     if truth and env_id.learns:
         exact_returns = episodes.without_learning().play(planner, tax_cap).returns
@@ -184,6 +195,7 @@ def assess(
         rates=rates,
         by_episode=by_episode,
         workers=workers,
+        tax_cap=tax_cap if hasattr(planner, "predict") else None,
         _episodes=episodes,
     )
 
@@ -213,10 +225,11 @@ def known_answers(episodes: Episodes) -> Truth | None:
             return None
         parts.append(user_code.checked(who, rates, shape, f"where {shape} is needed"))
     rates = np.vstack(parts)
-    return Truth(rates, exact.play(Recorded(rates[:, None])).returns)
+    return Truth(rates, *(exact.play(Recorded(r[:, None])).returns for r in (rates, 0 * rates)))
 
 
 def score_of(returns: Floats, truth: Truth | None) -> tuple[float | None, Interval | None]:
-    if truth is None or truth.returns.mean() <= _NO_GAIN:
+    if truth is None or (best := truth.returns - truth.untaxed).mean() <= _NO_GAIN:
         return None, None
-    return float(returns.sum() / truth.returns.sum()), ratio_interval(returns, truth.returns)
+    gains = returns - truth.untaxed
+    return float(gains.sum() / best.sum()), ratio_interval(gains, best)

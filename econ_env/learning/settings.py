@@ -72,6 +72,11 @@ class LearningSettings(PPOSettings):
     n_threads: Int = Field(1, ge=1, le=256)
     """The threads that workers act and learn in. Results repeat only under the same number."""
 
+    @property
+    def first_lessons(self) -> float:
+        """The decisions after which new workers feel labor's cost, and their first pace ends."""
+        return max(self.labor_cost.settles_at, self.learning_rate.moves_at)
+
     def pace_at(self, n_decisions: float) -> Pace:
         schedules = (getattr(self, name) for name in Pace._fields)
         return Pace(*(each(min(n_decisions, each.settles_at)) for each in schedules))

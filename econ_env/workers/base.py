@@ -43,8 +43,8 @@ class Workers(ABC):
     def learn(self) -> None:  # noqa: B027
         """Learn now from the decisions that are not yet learned from."""
 
-    def state_dict(self) -> dict[str, Any]:
-        """What they have learned, as named arrays."""
+    def state_dict(self, with_rollout: bool = True) -> dict[str, Any]:
+        """What they have learned, and the decisions that they have yet to learn from."""
         return {}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027

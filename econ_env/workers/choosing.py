@@ -47,7 +47,7 @@ def frozen_workers(game: Game, source: Any) -> Workers:
 class _FrozenLearners(FixedWorkers):
     """A Learning id's state holds its workers even when they are frozen."""
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self, with_rollout: bool = True) -> dict[str, Any]:
         assert isinstance(self._rule, Policy)
         return {_POLICY: self._rule.to_array()}
 

@@ -97,8 +97,8 @@ class LearningWorkers(Workers):
         self._learner.agents.centre[...] = state.get("centre", self._learner.agents.centre)
         self.untaught = False
 
-    def state_dict(self) -> dict[str, Any]:
-        return self._copies(self._learner.n_filled)
+    def state_dict(self, with_rollout: bool = True) -> dict[str, Any]:
+        return self._copies(self._learner.n_filled if with_rollout else 0)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         n_filled = int(np.clip(state.get(f"{_PREFIX}n_filled", 0), 0, self._learner.n_steps - 1))

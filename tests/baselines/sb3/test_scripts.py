@@ -39,25 +39,25 @@ def first_weights(env):
 
 
 @pytest.mark.parametrize("make", [make_vec_env, env_util.make_vec_env])
-def test_an_evaluation_env_in_its_warmup_is_warned_of_and_so_is_a_cap_never_reached(make, tmp_path):
-    keywords = SMALL | {"tax_annealing_schedule": (2, 0.05)}
-    model = ppo(make(ID, n_envs=2, env_kwargs=keywords))
-    with pytest.warns(UserWarning, match="used for evaluation.*cap at 0%"):
-        model.learn(16, evaluation_of(make(ID, n_envs=1, env_kwargs=keywords)))
-    model.save(tmp_path / "model")
+def test_with_no_callback_a_warmup_cannot_judge_and_a_model_keeps_to_its_cap(make, tmp_path):
+    def new_envs():
+        return make(ID, n_envs=2, env_kwargs=SMALL | {"tax_annealing_schedule": (2, 0.05)})
+
+    with pytest.raises(ValueError, match=r"cap at 0%\. Add baselines\.CurriculumCallback\(\)"):
+        ppo(new_envs()).learn(16, evaluation_of(new_envs()))
+    (model := ppo(new_envs()).learn(16)).save(tmp_path / "model")
     for each in (model, PPO.load(tmp_path / "model")):
-        with pytest.warns(UserWarning, match="only reached a tax cap of 10%"):
-            econ_env.evaluate(each, ID, SMALL, 1)
-    with warnings.catch_warnings(action="error"):
-        econ_env.evaluate(model, ID, SMALL, 1, tax_cap=0.1)
+        assert econ_env.evaluate(each, ID, SMALL, 1).rates.max() == 0.1
+    assert econ_env.evaluate(model, ID, SMALL, 1, tax_cap=1).rates.max() > 0.1
+    with pytest.raises(ValueError, match="pass tax_cap="):
+        econ_env.evaluate(PPO.load(tmp_path / "model", new_envs()), ID, SMALL, 1)
 
 
 def test_both_hold_for_a_wrappers_mask_too():
-    env, judge = (AnnealedMask(gym.make(ID, **SMALL), (0, 0.1)) for _ in range(2))
-    with pytest.warns(UserWarning, match="used for evaluation.*only 0% open"):
-        model = ppo(env).learn(4, evaluation_of(judge))
-    with pytest.warns(UserWarning, match="only reached a tax cap of 20%"):
-        econ_env.evaluate(model, ID, SMALL, 1)
+    env, other, judge = (AnnealedMask(gym.make(ID, **SMALL), (0, 0.1)) for _ in range(3))
+    with pytest.raises(ValueError, match=r"used for evaluation.*only 0% open"):
+        ppo(other).learn(4, evaluation_of(judge))
+    assert econ_env.evaluate(ppo(env).learn(4), ID, SMALL, 1).rates.max() == 0.2
 
 
 def test_a_model_is_shown_observations_as_vec_normalize_showed_them(tmp_path):
@@ -74,7 +74,7 @@ def test_a_model_is_shown_observations_as_vec_normalize_showed_them(tmp_path):
     model.save(tmp_path / "model")
     with pytest.raises(ValueError, match=r"VecNormalize\.load"):
         econ_env.evaluate(PPO.load(tmp_path / "model"), ID, SMALL, 1)
-    with pytest.warns(UserWarning, match="under VecNormalize"):
+    with pytest.raises(ValueError, match="under VecNormalize"):
         econ_env.evaluate(PPO.load(tmp_path / "model", make_vec_env(ID, 2, 0, SMALL)), ID, SMALL, 1)
 
 
@@ -139,9 +139,9 @@ def test_evaluation_envs_get_the_training_workers_frozen(algorithm, native):
 
 
 @pytest.mark.parametrize("frozen", [True, False])
-def test_an_evaluation_env_whose_workers_know_nothing_is_warned_of(frozen):
+def test_an_evaluation_env_whose_workers_know_nothing_is_refused(frozen):
     judge = gym.make(LEARNING, **SMALL, workers_learn=not frozen)
-    with pytest.warns(UserWarning, match="know nothing.*eval_envs"):
+    with pytest.raises(ValueError, match=r"know nothing.*CurriculumCallback"):
         ppo(make_vec_env(LEARNING, 2, 0, SMALL)).learn(8, evaluation_of(judge))
 
 

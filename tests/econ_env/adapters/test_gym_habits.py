@@ -2,8 +2,10 @@
 
 import copy
 import pickle
+from functools import partial
 
 import gymnasium as gym
+import joblib
 import numpy as np
 import pytest
 
@@ -97,3 +99,31 @@ def test_the_game_has_the_gate_too():
         for _ in range(2):
             batch.step(np.ones((2, 2)), np.zeros((2, 7), int))
     assert batch.tax_cap.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("env_id", ["TaxEconomy-v0", "SavingsEconomy-v0", "GatherTradeBuild-v0"])
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=2)])
+def test_joblib_stores_an_env_in_mid_episode_as_pickle_does(env_id, make, tmp_path):
+    env = make(env_id, n_periods=2)
+    env.reset(seed=0)
+    env.step(action := np.full(env.action_space.shape, 6))
+    joblib.dump(env, tmp_path / "env")
+    np.testing.assert_equal(
+        joblib.load(tmp_path / "env", "r").step(action + 1), env.step(action + 1)
+    )
+
+
+def test_joblib_stores_a_game_too(tmp_path):
+    game = econ_env.parallel_env("GatherTradeBuild-v0", planner=[0.3] * 7)
+    game.reset(seed=0)
+    game.step(actions := dict.fromkeys(game.agents, 47))
+    joblib.dump(game, tmp_path / "game")
+    np.testing.assert_equal(joblib.load(tmp_path / "game").step(actions), game.step(actions))
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec, econ_env.parallel_env])
+def test_an_option_that_names_a_keyword_is_refused(make):
+    env = make("TaxEconomy-v0")
+    env.reset(options={"another_librarys": 1})
+    with pytest.raises(ValueError, match="make the env with labor_exponent="):
+        env.reset(options={"labor_exponent": 2.25})

@@ -181,6 +181,14 @@ def test_a_score_against_workers_who_know_nothing_is_refused(env_id):
         econ_env.evaluate([0] * 7, env_id)
     with pytest.raises(ValueError, match=r"workers.*adapt_steps"):
         econ_env.record_episode([0] * 7, env_id)
+    with pytest.raises(ValueError, match="would mean nothing: raise adapt_steps"):
+        econ_env.evaluate([1.0] * 7, env_id, n_episodes=1, adapt_steps=1)
+
+
+def test_new_workers_who_have_had_time_to_learn_give_about_the_exact_return():
+    learned = econ_env.evaluate([0.95] * 7, LABOR, n_episodes=2, adapt_steps=1000)
+    exact = econ_env.evaluate([0.95] * 7, "TaxEconomy-v0", n_episodes=2)
+    assert learned.mean_return == pytest.approx(exact.mean_return, abs=0.6)
 
 
 @pytest.mark.parametrize(
@@ -265,7 +273,7 @@ def test_workers_adapt_under_the_cap_on_other_episodes_and_then_slow_down(monkey
             return np.full((len(observations), 7), 20), None
 
     monkeypatch.setattr(LearningWorkers, "play_period", noting)
-    keywords = SMALL[LABOR] | {"learning": {"learning_rate": 0.01}}
+    keywords = SMALL[LABOR] | {"learning": {"learning_rate": 0.01}, "workers": make(LABOR).workers}
     econ_env.evaluate(Greedy(), LABOR, keywords, 1, seed=4, tax_cap=0.2, adapt_steps=50)
     rates, populations, paces = zip(*played, strict=True)
     assert (len(played), set(rates)) == (50, {0.2})
