@@ -1,49 +1,113 @@
-"""Trains stock PPO over workers who learn, with the mask open and under a gate, one core each."""
+"""The cold start: stock PPO with the mask open and annealed, over workers who know nothing."""
 
 import argparse
+import json
+import multiprocessing
 import secrets
+import tempfile
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+import econ_env
 from baselines.cli import terminal
+from baselines.experiments.processes import run_side_by_side
+from baselines.reports.animation import write_gif
 from baselines.reports.page import save_picture
 from baselines.reports.tables import Table
-from benchmarks.annealing.design import GATE, GATED, OPEN
+from benchmarks.annealing.design import ANNEALED, N_STEPS, NO_TAX, OPEN, Part
 from benchmarks.annealing.report import curve_panels
-from benchmarks.annealing.trials import Trial
-from benchmarks.results import Results
+from benchmarks.annealing.trials import N_ENVS, Trial, train_and_score
+from benchmarks.results import Result
+
+_EPISODE_STEPS = 10 * N_ENVS
+_MAP = np.s_[30:, :326]  # its place in a frame of the world
+_TITLE_HEIGHT = 34
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("runs/annealing-demo"))
+    parser.add_argument("--out", type=Path, default=Path("runs/cold-start"))
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="else a new one")
-    parser.add_argument("--steps", type=int, default=64_000)
+    parser.add_argument("--steps", type=int, default=N_STEPS)
+    parser.add_argument("--frames", type=int, default=50)
     options = parser.parse_args()
-    arms = {
-        name: Trial("world", "ppo", schedule, options.seed, options.steps)
-        for name, schedule in ((OPEN, None), (GATED, GATE))
-    }
-    print(f"Training two economies from nothing, with seed {options.seed}. It takes a few minutes.")
-    results = Results(options.out / "trials.jsonl")
-    results.finish(arms.values())
-    found = {name: results.of([trial]) for name, trial in arms.items()}
+    arms = Part("cold", "ppo", options.steps).arms()
+    trials = {name: arms[name]._replace(seed=options.seed) for name in (OPEN, ANNEALED, NO_TAX)}
+    terminal.say(f"Three economies learn from nothing, with seed {options.seed}.")
+    results, films = _train_all(trials, options.frames)
+    terminal.show(_table(results))
+    if results[NO_TAX]["died"]:
+        terminal.say("On this seed the workers gave up even with no tax, which no mask can mend.")
+    curves, animation = options.out / "curves.png", options.out / "worlds.gif"
+    save_picture(curves, curve_panels({k: [v] for k, v in results.items()}, options.steps))
+    write_gif(animation, list(np.concatenate([films[OPEN], films[ANNEALED]], axis=2)))
+    terminal.say(f"Curves: {curves}\nAnimation: {animation}")
+
+
+def _train_all(trials: Mapping[str, Trial], n_frames: int) -> tuple[dict[str, Result], dict]:
+    """Each arm's figures and frames. All train at once, with a progress bar each."""
+    counts = {name: multiprocessing.get_context("spawn").Value("i") for name in trials}
+    with tempfile.TemporaryDirectory() as folder, terminal.progress_bar() as bar:
+        files = {name: Path(folder, f"{name}.npz") for name in trials}
+        tasks = {k: bar.add_task(k, total=v.n_steps // _EPISODE_STEPS) for k, v in trials.items()}
+
+        def show_progress() -> None:
+            for name, task in tasks.items():
+                bar.update(task, completed=counts[name].value)
+
+        jobs = [partial(_train, k, v, n_frames, counts[k], files[k]) for k, v in trials.items()]
+        if any(failures := run_side_by_side(jobs, len(jobs), show_progress)):
+            raise SystemExit(next(filter(None, failures)))
+        stored = {name: dict(np.load(file)) for name, file in files.items()}
+    results = {name: json.loads(each["figures"].item()) for name, each in stored.items()}
+    return results, {name: each["frames"] for name, each in stored.items()}
+
+
+def _train(name: str, trial: Trial, n_frames: int, count: Any, file: Path) -> None:
+    def count_episode() -> None:
+        count.value += 1
+
+    planner, result, figures = train_and_score(trial, count_episode)
+    frames = [] if name == NO_TAX else _film(name, planner, trial, result, n_frames)
+    np.savez(file, figures=json.dumps(figures), frames=frames)
+
+
+def _film(name: str, planner: Any, trial: Trial, result: Any, n_frames: int) -> list[Any]:
+    """One episode's maps, each under a title that counts the houses."""
+    workers = {"workers": result.workers}
+    episode = econ_env.record_episode(planner, trial.env_id, workers, n_frames=n_frames)
+    log, frames, font = episode.table(), [], ImageFont.load_default(19)
+    for i, frame in enumerate(episode.frames(), start=1):
+        n_houses = log["built"][: len(log["built"]) * i // n_frames].sum()
+        margins = (_TITLE_HEIGHT, 0), (0, 0), (0, 0)
+        image = Image.fromarray(np.pad(frame[_MAP], margins, constant_values=255))
+        title, middle = f"{name.capitalize()}: {n_houses:.0f} houses", (image.width / 2, 18)
+        ImageDraw.Draw(image).text(middle, title, "black", font, anchor="mm")
+        frames.append(np.asarray(image))
+    return frames
+
+
+def _table(results: Mapping[str, Result]) -> Table:
+    formats = {"welfare": ".1f", "productivity": ",.0f", "mean_rate": ".0%"}
     rows = [
         [
             name,
-            f"{r['welfare']:.1f}",
-            f"{r['productivity']:,.0f}",
-            f"{r['mean_rate']:.0%}",
-            f"{r['cap']:.0%}",
+            *(format(each[k], v) for k, v in formats.items()),
+            "died" if each["died"] else "lives",
         ]
-        for name, (r,) in found.items()
+        for name, each in results.items()
     ]
-    caption = (
-        "Each planner is scored after the workers have adapted to it. Higher welfare is better."
-    )
-    terminal.show(Table(["arm", "welfare", "output", "mean rate", "final cap"], rows, 0, caption))
-    save_picture(options.out / "demo.png", curve_panels(found, options.steps))
-    print(f"Picture: {options.out / 'demo.png'}")
+    caption = "Each is scored after the workers have adapted to it. Higher welfare is better."
+    return Table(["planner", "welfare", "output", "mean rate", "economy"], rows, 0, caption)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None

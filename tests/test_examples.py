@@ -19,10 +19,10 @@ CASES = {
     "sac.py": (600, "cap 20%, score #", [(0.4, 0.6)]),
     "subprocess_envs.py": (1536, "cap 13%, reward #", [(0.005, 0.1)]),
     "eval_callback.py": (6400, "resumed at cap 100%, best return #", [(1, 1.7)]),
-    "learning_workers.py": (
+    "cold_start.py": (
         1280,
-        "open: cap 100%, output #, welfare #\nannealed: cap 0%, output #, welfare #",
-        [(300, 1000), (-90, 0), (1000, 2200), (-110, -30)],
+        "open: output #, welfare #\nannealed: output #, welfare #",
+        [(-1, 150), (-30, 10), (150, 1000), (-30, 20)],
     ),
     "train_workers_pettingzoo.py": (6400, "before training: #\nand after: #", [(-25, 25)] * 2),
     "tune_own_env.py": (256, r"2 fresh seeds .* final return of # by", [(-1900, -900)]),
