@@ -103,10 +103,14 @@ def power_mean(utilities: Floats, floor: float, order: float) -> float:
     """The power mean of max(utility, floor), Atkinson's (1970) equally distributed equivalent."""
     n, total = len(utilities), 0.0
     unit = max(least(utilities), floor)  # in which no power overflows
-    if abs(order) > 1e-8:
+    if abs(order) > 1e-4:
         for i in range(n):
             total += (max(utilities[i], floor) / unit) ** order
         return unit * (total / n) ** (1 / order)
+    if order:  # each power is so near 1 that rounding would lose what it adds to that
+        for i in range(n):
+            total += math.expm1(order * math.log(max(utilities[i], floor) / unit))
+        return unit * math.exp(math.log1p(total / n) / order)
     product = 1.0
     for i in range(n):  # a logarithm for each worker would take most of a period's time
         product *= max(utilities[i], floor) / unit

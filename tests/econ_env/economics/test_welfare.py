@@ -40,3 +40,10 @@ def test_sorting_keeps_every_value(values):
 def test_power_means_count_nobody_under_the_floor(order, mean):
     utilities = np.tile([-5, 4, 16.0], 500) * 1e9
     assert power_mean(utilities, 1e9, float(order)) == pytest.approx(mean * 1e9, rel=1e-4)
+
+
+@pytest.mark.parametrize("order", [1e-16, -2e-16, 1e-12, 2e-8, -1e-6, 0.99e-4, 1.01e-4])
+def test_the_power_mean_is_smooth_around_the_geometric_mean(order):
+    logs = np.random.default_rng(0).normal(5, 1, 1000)
+    series = np.exp(logs.mean() + order * logs.var() / 2)
+    assert power_mean(np.exp(logs), 1.0, order) == pytest.approx(series, rel=1e-13 + order**2)
