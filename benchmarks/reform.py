@@ -24,7 +24,7 @@ from econ_env.economics.brackets import US_CUTOFFS, Floats, bracket_labels
 
 ELASTICITY, ELASTICITY_OF_THE_POOR = 0.25, 0.05
 POOR, WELL_OFF, TOP = US_CUTOFFS[2:5]  # in thousands of dollars
-ECONOMY = {"welfare": "isoelastic_utility", "rate_min": -0.5}
+ECONOMY = {"rate_min": -0.5, "income_floor": 1}  # the floor is a thousand dollars
 SHOWN = ("Status quo", "Optimum", "Learned", "Saez")
 
 

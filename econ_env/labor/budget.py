@@ -49,5 +49,5 @@ def judges_utility(params: Params) -> bool:
 @inlined
 def judge_utility(params: Params, workers: Workers) -> float:
     incomes = workers.untaxed_income if params.welfare == FIXED_WEIGHT_UTILITY else workers.income
-    floor, aversion = params.income_floor, params.inequality_aversion
+    floor, aversion = params.floor, params.inequality_aversion
     return utility_welfare(params.welfare, workers.utility, incomes, floor, aversion)

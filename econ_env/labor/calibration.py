@@ -1,14 +1,8 @@
 """Finds the skills at which workers would choose given incomes under a given tax.
 
-Under a marginal rate t, a worker with skill w earns z = w^(1 + e) ((1 - t) / (c x))^e. So
-
-    w = z^(1 / (1 + e)) (c x / (1 - t))^(e / (1 + e))
-
-At a kink, where rates rise, a range of skills earns the cutoff, and we take its middle. In a gap,
-where rates fall, no skill earns the income, and we take the one that comes nearest.
+`supply` has the inversion itself. This reads the people, and writes the economy's keywords.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +11,17 @@ from numpy.typing import ArrayLike
 
 from curricula import checks
 from econ_env.economics.brackets import US_RATES, Floats
-from econ_env.economics.saez import inverse_income_weights
+from econ_env.economics.saez import bracket_parts, inverse_income_weights
 from econ_env.labor.config import MAX_SKILL, LaborConfig
-from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.hours import USUAL_LIMIT
 from econ_env.labor.participation import Jobs, offer_jobs, participation_costs
 from econ_env.labor.slices import amounts, for_each, slice_means
+from econ_env.labor.supply import Supply, Tax, earning, skills_of
 
-_ROUNDING = 1e-9
+_LOG_UTILITY = "isoelastic_utility"  # the usual default ignores the cost of work
+# Shares of the median earner's income. Under a lower first one, a few who earn nothing would hold
+# most of the weight. Under a higher second one, the losses of the poor would go uncounted.
+_FLOORS = {"income_floor": 0.3, "utility_floor": 0.025}
 _SLACK = 0.8  # of max_hours: what the most skilled works untaxed, once labor_cost is solved for
 _MAX_MEDIAN = 5  # times the last default cutoff; beyond it, the incomes are in other units
 _ELASTICITIES = {  # the keyword that each one sets, and its range
@@ -76,57 +74,63 @@ def calibrate(
     Each elasticity is one number, or one for each income, of which a slice gets the mean. With a
     `participation_elasticity`, people who earn nothing get a skill too, and everyone gets a cost
     of working at which just those who earn something take a job.
+
+    Unless the keywords say otherwise, the objective is log utility, and its floors follow the
+    incomes' scale.
     """
     given = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
-    keywords, config, rates = _economy(economy_keywords, under, given)
+    keywords, config, tax = _economy(economy_keywords, under, given)
     targets, traits = _people(incomes, weights, n_workers, scale, given)
     if scale is None and "bracket_cutoffs" not in keywords:
         _check_units(targets, config)
+    x = np.ravel(config.labor_exponent).item(0)
     if "elasticity" in traits:
         x = 1 + 1 / traits["elasticity"]
         keywords["labor_exponent"] = x.tolist() if np.ptp(x) else x.item(0)
     responses = traits.get("participation_elasticity", np.zeros(len(targets)))
     jobs = offer_jobs(targets, responses) if responses[targets > 0].any() else None
-    keywords, missed = _fit(targets if jobs is None else jobs.incomes, rates, keywords)
+    found, missed = _fit(targets if jobs is None else jobs.incomes, x, tax, config)
+    keywords = {"welfare": _LOG_UTILITY} | _floors(targets, keywords) | keywords | found
     if jobs is not None:
-        keywords["participation_cost"] = _costs(jobs, LaborConfig.parse(keywords), rates).tolist()
+        keywords["participation_cost"] = _costs(jobs, _supply(keywords), tax).tolist()
     missed &= targets > 0
-    pull = inverse_income_weights(targets, config.income_floor)
-    today = {"status_quo": rates.tolist(), "status_quo_cutoffs": list(config.bracket_cutoffs)}
+    fitted, floor = _supply(keywords).incomes(tax), keywords["income_floor"]
+    pull = inverse_income_weights(targets, floor)
+    today = {"status_quo": tax.rates.tolist(), "status_quo_cutoffs": tax.cutoffs.tolist()}
     return Calibration(
-        today | keywords,
+        today | {"fitted_income": fitted.mean().item()} | keywords,
         targets,
-        _play(LaborConfig.parse(keywords), rates)["income"],
-        n_at_kinks=int((np.ptp(_rates_around(targets, rates, config), axis=0) > 0)[~missed].sum()),
+        fitted,
+        n_at_kinks=int((np.ptp(tax.rates_around(targets), axis=0) > 0)[~missed].sum()),
         n_in_gaps=int(missed.sum()),
-        floor_weight_share=float(pull[targets < config.income_floor].sum() / pull.sum()),
+        floor_weight_share=float(pull[targets < floor].sum() / pull.sum()),
     )
 
 
 def _economy(
     economy_keywords: dict[str, Any], under: Any, elasticities: dict[str, Any]
-) -> tuple[dict[str, Any], LaborConfig, Floats]:
-    """The keywords that calibration leaves as they are, their config, and the rates."""
-    replaced = ["status_quo", "status_quo_cutoffs"]
+) -> tuple[dict[str, Any], LaborConfig, Tax]:
+    """The keywords that calibration leaves as they are, their config, and the tax."""
+    replaced = ["status_quo", "status_quo_cutoffs", "fitted_income"]
     for name, (keyword, *_) in _ELASTICITIES.items():
         if elasticities[name] is not None:
             replaced.append(keyword)
         elif np.size(value := economy_keywords.get(keyword, 0)) > 1 and np.ptp(value):
             raise ValueError(f"calibrate sets each worker's {keyword} itself: give {name}= instead")
     keywords = {k: v for k, v in economy_keywords.items() if k not in replaced}
-    config = LaborConfig.parse(keywords)
+    config = LaborConfig.parse(keywords | {"max_hours": keywords.get("max_hours") or USUAL_LIMIT})
     if config.has_types or keywords.keys() & {"skills", "skill_distribution"}:
         raise ValueError("calibrate finds the skills itself, for workers of one type")
     if config.has_participation_costs:
         raise ValueError("calibrate sets participation_cost itself: give participation_elasticity=")
-    rates, listed = _rates(under, config), economy_keywords.get("status_quo")
-    if listed is not None and not np.array_equal(listed, rates):
-        warnings.warn(
-            f"status_quo={listed} is replaced by {rates.tolist()}, the rates under which the "
-            "incomes were earned: give those as `under`",
-            stacklevel=3,
-        )
-    return keywords, config, rates
+    tax = Tax(np.array(config.bracket_cutoffs), _rates(under, config))
+    for name, own in (("status_quo", tax.rates), ("status_quo_cutoffs", tax.cutoffs)):
+        if (listed := economy_keywords.get(name)) is not None and not np.array_equal(listed, own):
+            raise ValueError(
+                f"{name}={listed} is not the tax that the incomes were earned under: leave it out, "
+                "and give that tax's rates as `under`, and its brackets as bracket_cutoffs"
+            )
+    return keywords, config, tax
 
 
 def _people(
@@ -147,30 +151,25 @@ def _people(
     return targets, traits
 
 
-def _fit(targets: Floats, rates: Floats, keywords: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-    """The keywords with the skills, and flags on the incomes that no skill would choose."""
-    x = keywords.get("labor_exponent")
-    is_own = isinstance(x, list) and np.ptp(x) > 0
-    config = LaborConfig.parse(keywords | ({"n_workers": len(targets)} if is_own else {}))
-    x = np.array(x) if is_own else np.ravel(config.labor_exponent).item(0)
-    if (cost := _slack_cost(config, _invert(targets, rates, x, config), x)) is not None:
-        keywords = keywords | {"labor_cost": cost}
-        config = config.model_copy(update={"labor_cost": cost})
-    skills = _invert(targets, rates, x, config)
+def _fit(targets: Floats, x: Any, tax: Tax, config: LaborConfig) -> tuple[dict[str, Any], Any]:
+    """The keywords that earn these incomes, and flags on those that no skill would choose."""
+    potentials, missed = earning(targets, x, tax)
+    cost = _slack_cost(skills_of(potentials, config.labor_cost, x), x, tax, config)
+    skills = skills_of(potentials, cost or config.labor_cost, x)
     if skills.max() > MAX_SKILL:
         raise ValueError(f"an income of {targets.max():g} is too large: give a smaller scale")
-    missed = np.abs(_chosen(skills, rates, config) - targets) > 1e-6 * targets
-    if missed.any():
-        theirs = config.model_copy(update={"labor_exponent": x[missed] if is_own else x})
-        skills[missed] = _nearest(skills[missed], targets[missed], rates, theirs)
-    return keywords | {"skills": skills.tolist()}, missed
+    return ({"labor_cost": cost} if cost else {}) | {"skills": skills.tolist()}, missed
 
 
-def _costs(jobs: Jobs, all_at_work: LaborConfig, rates: Floats) -> Floats:
-    workers = _play(all_at_work, rates)
-    x = np.resize(all_at_work.labor_exponent, all_at_work.n_workers)
-    effort = np.ravel(all_at_work.labor_cost)[0] * workers["hours"] ** x
-    return participation_costs(jobs, workers["income"] - workers["tax"], effort)
+def _costs(jobs: Jobs, all_at_work: Supply, tax: Tax) -> Floats:
+    incomes, gains = all_at_work.best_jobs(tax)
+    pay = bracket_parts(incomes, tax.cutoffs) @ (1 - tax.rates)
+    return participation_costs(jobs, pay, pay - gains)
+
+
+def _supply(keywords: dict[str, Any]) -> Supply:
+    config = LaborConfig.parse(keywords)
+    return config.supply(np.asarray(config.skills))
 
 
 def _rates(under: Any, config: LaborConfig) -> Floats:
@@ -199,44 +198,18 @@ def _check_units(incomes: Floats, config: LaborConfig) -> None:
         )
 
 
-def _rates_around(incomes: Floats, rates: Floats, config: LaborConfig) -> Floats:
-    """The marginal rates just below and just above each income, (2, workers)."""
-    nudged = incomes * np.array([[1 - _ROUNDING], [1 + _ROUNDING]])
-    return rates[np.searchsorted(config.bracket_cutoffs[1:], nudged)]
-
-
-def _invert(incomes: Floats, rates: Floats, x: Any, config: LaborConfig) -> Floats:
-    keep = np.sqrt((1 - _rates_around(incomes, rates, config)).prod(axis=0))
-    return incomes ** (1 - 1 / x) * (config.labor_cost * x / keep) ** (1 / x)
-
-
-def _slack_cost(config: LaborConfig, skills: Floats, x: Any) -> float | None:
+def _slack_cost(skills: Floats, x: Any, tax: Tax, config: LaborConfig) -> float | None:
     """A higher cost, if the limit would bind with no tax. Hours fall as its power -1 / x."""
-    hours = (skills / (config.labor_cost * x)) ** (1 / (x - 1))
-    if hours.max() < config.max_hours:
+    wages = skills * max(1, 1 - tax.rates.min())
+    hours = (wages / (config.labor_cost * x)) ** (1 / (x - 1))
+    if hours.max() < config.hours_limit:
         return None
-    return float(f"{config.labor_cost * ((hours / (_SLACK * config.max_hours)) ** x).max():.3g}")
+    return float(f"{config.labor_cost * ((hours / (_SLACK * config.hours_limit)) ** x).max():.3g}")
 
 
-def _play(config: LaborConfig, rates: Floats) -> dict[str, Floats]:
-    economy = LaborEconomy(config, 1)
-    economy.reset(everyone := np.ones(1, bool))
-    economy.play_period(np.array([rates], np.float64), everyone)
-    return economy.snapshot(0)
-
-
-def _chosen(skills: Floats, rates: Floats, config: LaborConfig) -> Floats:
-    theirs = config.model_copy(update={"skills": skills, "n_workers": len(skills)})
-    return _play(theirs, rates)["income"]
-
-
-def _nearest(skills: Floats, targets: Floats, rates: Floats, config: LaborConfig) -> Floats:
-    """Income rises with skill, so bisection finds the jump, and the nearer side of it."""
-    low, high = skills / 1e4, skills * 1e4
-    for _ in range(30):
-        middle = np.sqrt(low * high)
-        under = _chosen(middle, rates, config) < targets
-        low, high = np.where(under, middle, low), np.where(under, high, middle)
-    low, high = low * (1 - 1e-7), high * (1 + 1e-7)  # so that rounding cannot cross the jump
-    below, above = (np.abs(_chosen(end, rates, config) - targets) for end in (low, high))
-    return np.where(below <= above, low, high)
+def _floors(incomes: Floats, keywords: dict[str, Any]) -> dict[str, float]:
+    """Floors in the incomes' own scale. One that the user gives serves both purposes."""
+    if "income_floor" in keywords:
+        return {}
+    median = float(np.median(incomes[incomes > 0]))
+    return {name: float(np.clip(share * median, 1e-9, 1e12)) for name, share in _FLOORS.items()}

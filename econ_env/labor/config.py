@@ -1,8 +1,9 @@
 """The keywords of the labor economy and its variants."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from pydantic import Field, PlainValidator, field_validator, model_validator
@@ -11,11 +12,14 @@ from curricula import Exponential
 from econ_env.config import PopulationConfig
 from econ_env.core.validation import Float, Int
 from econ_env.economics.brackets import Floats
+from econ_env.labor.hours import HIGHEST_LIMIT, Wanted
+from econ_env.labor.supply import MAX_COST, Supply, Tax, potentials_of
 from econ_env.workers.config import LearningConfig
 
 MAX_WORKERS = 10_000_000
-MAX_SKILL, MAX_COST = 1e9, 1e12
-BY_TYPE = ("labor_cost", "labor_exponent", "rebate_weight", "participation_cost")
+MAX_SKILL = 1e9
+_USUAL_EXPONENT = 3.5
+_Limit = Annotated[Float, Field(gt=0, le=HIGHEST_LIMIT)]
 
 
 def check_skills(value: Any) -> Floats:
@@ -75,12 +79,17 @@ class LaborConfig(PopulationConfig):
     """Draws skills from this instead: a sample of them, or a quantile function of an array."""
     skill_draw: Literal["random", "quantiles"] = "random"
     """`"quantiles"` puts worker i of N at the distribution's quantile (i + 0.5) / N."""
-    max_hours: Float = Field(100.0, gt=0, le=1e9)
-    """The most that anyone can work in a period."""
+    max_hours: _Limit | None = None
+    """The most that anyone can work in a period. `None` fits it to what the workers want, which
+    gives 100 for the default ones."""
+    elasticity: Annotated[Any, PlainValidator(partial(_by_type, 0.05, 10))] | None = None
+    """How strongly income reacts to tax. It leaves the incomes with no tax as they are, or else a
+    calibrated economy's under its status quo. A list makes worker types."""
     labor_cost: Annotated[Any, PlainValidator(partial(_by_type, 1e-100, 1e12))] = 0.0005
     """Working `l` hours costs `labor_cost * l ** labor_exponent`. A list makes worker types."""
-    labor_exponent: Annotated[Any, PlainValidator(partial(_by_type, 1.01, 25))] = 3.5
-    """Sets the elasticity of income, `1 / (labor_exponent - 1)`. A list makes worker types."""
+    labor_exponent: Annotated[Any, PlainValidator(partial(_by_type, 1.01, 25))] = _USUAL_EXPONENT
+    """Gives an elasticity of `1 / (labor_exponent - 1)`, and changes the incomes too. A list makes
+    worker types."""
     participation_cost: Annotated[Any, PlainValidator(partial(_by_type, 0, MAX_COST))] = 0.0
     """The utility that is lost by working at all. A list makes worker types."""
     rebate_weight: Annotated[Any, PlainValidator(partial(_by_type, 0, 1e12))] = 1.0
@@ -93,6 +102,11 @@ class LaborConfig(PopulationConfig):
     """The rates that people face today, one per bracket. Tables show a reform against them."""
     status_quo_cutoffs: tuple[Float, ...] | None = None
     """The brackets of `status_quo`, so that it keeps its meaning under other `bracket_cutoffs`."""
+    fitted_income: Float | None = Field(None, gt=0)
+    """The mean income under `status_quo`, as calibration fitted it. Keywords that would change it
+    are refused."""
+    utility_floor: Float | None = Field(None, ge=1e-12, le=1e12)
+    """The least utility that the isoelastic objective counts, if that is not `income_floor`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -111,14 +125,17 @@ class LaborConfig(PopulationConfig):
     def _check_population(self) -> Self:
         if self.skills is not None and self.skill_distribution is not None:
             raise ValueError("give skills, which are fixed, or a skill_distribution, not both")
-        for name in BY_TYPE:
-            if self.n_workers % (n_types := np.size(getattr(self, name))):
+        for name, values in self.traits.items():
+            if self.n_workers % (n_types := np.size(values)):
                 raise ValueError(
                     f"{name} lists {n_types} values for {self.n_workers} workers: list one for "
                     "each worker, or a number of types that divides them"
                 )
         if not np.any(self.rebate_weight):
             raise ValueError("rebate_weight is 0 for all: public_spending=1 turns the rebate off")
+        has_own_exponent = np.any(np.not_equal(self.labor_exponent, _USUAL_EXPONENT))
+        if "elasticity" in self.traits and has_own_exponent and self.fitted_tax is None:
+            raise ValueError("give elasticity or labor_exponent, not both: each sets the response")
         return self
 
     @model_validator(mode="after")
@@ -139,13 +156,80 @@ class LaborConfig(PopulationConfig):
                 raise ValueError(f"status_quo: rates must be shares (30% is 0.3), got {rates}")
         return self
 
+    @model_validator(mode="after")
+    def _check_fit(self) -> Self:
+        if (tax := self.fitted_tax) is None:
+            return self
+        if self.skills is None:
+            raise ValueError("fitted_income belongs to calibrated skills: set it to None")
+        mean = self.supply(self.skills).incomes(tax, self.skills * (self.max_hours or 1e100)).mean()
+        if not math.isclose(mean, self.fitted_income or 0, rel_tol=1e-6):
+            raise ValueError(
+                f"these workers were calibrated to a mean income of {self.fitted_income:,.6g} "
+                f"under the status quo, and would now earn {mean:,.6g}. To change their response, "
+                "set elasticity, and leave labor_exponent, labor_cost, max_hours, "
+                "participation_cost, skills and status_quo as they were. Or calibrate again, or "
+                "give up the fit with fitted_income=None"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _fit_limit(self) -> Self:
+        if self.max_hours is None:
+            vars(self)["max_hours"] = Wanted.of(self).limit()  # the model is frozen
+        return self
+
+    @property
+    def hours_limit(self) -> float:
+        """`max_hours`, which validation has filled in."""
+        return cast(float, self.max_hours)
+
+    @property
+    def least_utility(self) -> float:
+        return self.utility_floor or self.income_floor
+
+    @property
+    def traits(self) -> dict[str, Any]:
+        """The keywords whose lists are dealt to the workers."""
+        names = "labor_cost", "labor_exponent", "rebate_weight", "participation_cost", "elasticity"
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    @property
+    def response_exponent(self) -> Any:
+        """The exponent of the cost of work, by type. It is the lowest that an episode can have."""
+        return self.labor_exponent if self.elasticity is None else 1 + 1 / np.array(self.elasticity)
+
+    @property
+    def drift_spread(self) -> float:
+        """The standard deviation of the change in log skill over an episode."""
+        return 0.0
+
+    @property
+    def status_quo_tax(self) -> Tax | None:
+        if self.status_quo is None:
+            return None
+        if self.status_quo_cutoffs is None:
+            return Tax(np.array(self.bracket_cutoffs), self.check_rates(self.status_quo))
+        return Tax(np.array(self.status_quo_cutoffs), np.array(self.status_quo))
+
+    @property
+    def fitted_tax(self) -> Tax | None:
+        """The status quo, if the workers were calibrated under it."""
+        return None if self.fitted_income is None else self.status_quo_tax
+
+    def supply(self, skills: Floats) -> Supply:
+        """The workers with these skills, before `elasticity` changes their response."""
+        traits = self.labor_cost, self.labor_exponent, self.participation_cost
+        cost, x, q = (np.resize(each, len(skills)) if np.ndim(each) else each for each in traits)
+        return Supply(potentials_of(skills, cost, x), x, q)
+
     @property
     def has_participation_costs(self) -> bool:
         return bool(np.any(self.participation_cost))
 
     @property
     def has_types(self) -> bool:
-        return any(np.ptp(getattr(self, name)) > 0 for name in BY_TYPE)
+        return any(np.ptp(values) > 0 for values in self.traits.values())
 
 
 class FlatConfig(LaborConfig):
@@ -184,6 +268,19 @@ class DynamicConfig(LaborConfig):
                 "never reach 0: use TaxEconomy-v0"
             )
         return cost
+
+    @property
+    def traits(self) -> dict[str, Any]:
+        return {name: values for name, values in super().traits.items() if name != "elasticity"}
+
+    @property
+    def response_exponent(self) -> float:
+        return 1 + 1 / self.elasticity[1]
+
+    @property
+    def drift_spread(self) -> float:
+        lasting = self.skill_persistence**2
+        return self.skill_noise * math.sqrt((1 - lasting**self.n_periods) / (1 - lasting))
 
 
 class LearningLaborConfig(LearningConfig, LaborConfig):

@@ -8,6 +8,8 @@ best response:
 Each episode draws a hidden elasticity. A worker's labor cost is then set so that its untaxed hours
 at w0 are what the static economy would give. Rewards are measured from a shadow economy that has
 the same shocks and no tax.
+
+Calibrated workers keep their hours under the status quo instead, and both economies start at those.
 """
 
 import math
@@ -56,13 +58,18 @@ class DynamicEconomy(LaborEconomy):
         self.memory = np.zeros((n_envs, len(Memory._fields), config.n_workers))
         self.exponents = np.full(n_envs, 2.0)
         drifting = config.hours_adjustment, config.skill_persistence, config.skill_noise
-        self.motion = (*drifting, config.max_hours, *config.elasticity)
+        self.motion = (*drifting, config.hours_limit, *config.elasticity)
+        self._fitted = np.empty((2, 0))  # each worker's hours, and its share of a further coin
+        if config.skills is not None and (tax := config.fitted_tax) is not None:
+            incomes = (supply := config.supply(config.skills)).incomes(tax)
+            fitted = incomes / np.maximum(config.skills, 1 / rules.HUGE), supply.kept(incomes)
+            self._fitted = np.array(fitted).take(self._slots.argsort(), axis=1)
 
     def reset(self, which: Flags) -> None:
         if self.config.skills is not None:
             self.workers.skill[np.flatnonzero(which)[:, None], self._slots] = self.config.skills
         super().reset(which)
-        self._over_replicas(_begin, self.streams, which)
+        self._over_replicas(_begin, self.streams, self._fitted, which)
         self._run_period(self._no_tax, which, BASELINE)
 
     def play_period(self, rates: Floats, which: Flags) -> None:
@@ -121,7 +128,9 @@ def _memory_of(rows: Floats) -> Memory:
 
 
 @kernel
-def _begin(state: tuple, streams: Streams, which: Flags, start: int, stop: int) -> None:
+def _begin(
+    state: tuple, streams: Streams, fitted: Floats, which: Flags, start: int, stop: int
+) -> None:
     settings, blocks, memories, exponents = state
     motion = Motion(*settings)
     for b in range(start, stop):
@@ -130,8 +139,11 @@ def _begin(state: tuple, streams: Streams, which: Flags, start: int, stop: int) 
             width = motion.elasticity_high - motion.elasticity_low
             exponents[b] = x = 1 + 1 / (motion.elasticity_low + width * uniform(streams, b))
             for i, skill in enumerate(workers.skill):
-                wanted = workers.potential[i] / skill if skill > 0 else 1.0
-                cost = min(max(skill / (x * wanted ** (x - 1)), 1 / rules.HUGE), 1e100)
+                wanted, wage = workers.potential[i] / skill if skill > 0 else 1.0, skill
+                if fitted.size and skill > 0:
+                    workers.hours[i] = wanted = fitted[0, i]
+                    wage *= fitted[1, i]
+                cost = min(max(wage / (x * wanted ** (x - 1)), 1 / rules.HUGE), 1e100)
                 memory.first_skill[i], memory.drift[i], memory.labor_cost[i] = skill, 0.0, cost
                 memory.taxed_hours[i] = memory.untaxed_hours[i] = workers.hours[i]
                 _work(workers, i, workers.hours[i], cost, x)

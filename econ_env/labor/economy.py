@@ -59,9 +59,11 @@ class LaborEconomy(Economy):
         self._cost = config.n_workers * MICROSECONDS_PER_WORKER
         self._custom_welfare = config.own_welfare
         self._slots, by_worker = self._population.slots, self._population.by_worker
-        self.workers.max_effort[...] = by_worker("labor_cost") * config.max_hours ** by_worker(
-            "exponent"
-        )
+        with np.errstate(over="ignore"):
+            longest = config.hours_limit ** by_worker("exponent")
+            self.workers.max_effort[...] = by_worker("labor_cost") * longest
+        # Under `elasticity` that depends on the skills, and so belongs to the state.
+        self._unsaved = ("scratch",) if "elasticity" in config.traits else ("scratch", "max_effort")
         if config.skills is not None:
             self.workers.skill[:, self._slots] = config.skills
         self._quantiles = normals = np.empty(0)  # as stored; empty for random draws
@@ -125,7 +127,7 @@ class LaborEconomy(Economy):
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         rows = self.workers._asdict().items()
-        workers = {name: row for name, row in rows if name not in ("scratch", "max_effort")}
+        workers = {name: row for name, row in rows if name not in self._unsaved}
         outcome = self.outcome[["reward", *MEASURES]]  # employment follows from the incomes
         own = {"streams": self.streams, "outcome": outcome, "untaxed": self.untaxed}
         return workers | own | {"summary": self.summary}

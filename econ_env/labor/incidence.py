@@ -9,7 +9,7 @@ from econ_env.adapters.registry import Replay
 from econ_env.economics.brackets import Floats, fill_taxes
 from econ_env.economics.distribution import group_means
 from econ_env.economics.inequality import inequality
-from econ_env.labor.status_quo import status_quo_rates
+from econ_env.labor.status_quo import levied, status_quo_rates
 
 _ROUNDING = 1e-9  # of mean income
 _BY_GROUP = ("gains_by_skill", "gains", "winners", "losers")
@@ -29,8 +29,10 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
     untaxed_rates, periods, reached, people = np.zeros_like(rates), [], [], []
     config = next(replay(untaxed_rates))[1].config
     plays = [replay(rates), replay(untaxed_rates)]
-    if (status_quo := status_quo_rates(config)) is not None:
-        plays.append(replay(untaxed_rates + status_quo))
+    if (own_rates := status_quo_rates(config)) is not None:
+        plays.append(replay(untaxed_rates + own_rates))
+    elif config.status_quo is not None:
+        plays.append(levied(config.status_quo_tax, replay(untaxed_rates)))
     for (period, taxed), *others in zip(*plays, strict=True):
         workers, untaxed, today = taxed.workers, others[0][1].workers, others[-1][1].workers
         if period == 0:
@@ -64,7 +66,7 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
         "reform": means,
         "figures": for_tables(means),
         "figures_caption": _CAPTION,
-        "charts": {} if status_quo is None else {"reform": _chart(deciles["gains"])},
+        "charts": {} if config.status_quo is None else {"reform": _chart(deciles["gains"])},
     }
 
 

@@ -11,6 +11,7 @@ from econ_env.economics.brackets import Floats
 from econ_env.economics.saez import inverse_income_weights
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.search import THOROUGH, Effort, Indices, polish, refine, search
+from econ_env.labor.supply import skills_of
 from econ_env.labor.trial import Trial
 
 _MAX_SEARCHED_WORKERS = 5_000  # a larger population is searched by a sample, then polished whole
@@ -59,15 +60,16 @@ def share_under_floor(trial: Trial, rates: Floats) -> float:
     """The share of workers whom the isoelastic objective has stopped counting."""
     if trial.config.welfare != "isoelastic_utility":
         return 0.0
-    return float(np.mean(trial.utilities(rates) < trial.config.income_floor))
+    return float(np.mean(trial.utilities(rates) < trial.config.least_utility))
 
 
 def warn_of_floor(config: LaborConfig, share: float) -> None:
     if share:
+        floor = "utility_floor" if config.utility_floor else "income_floor"
         warnings.warn(
             f"the optimum leaves {100 * share:.3g}% of the workers with a utility under "
-            f"income_floor={config.income_floor:g}. The isoelastic objective counts them as if "
-            "they had that much, so their losses cost it nothing: lower income_floor, or the "
+            f"{floor}={config.least_utility:g}. The isoelastic objective counts them as if "
+            f"they had that much, so their losses cost it nothing: lower {floor}, or the "
             "revenue_requirement if there is one",
             stacklevel=3,
         )
@@ -96,8 +98,11 @@ def mirrlees_bound(config: LaborConfig, skills: Floats) -> float:
     is worker i's marginal rate. A tax schedule attains the bound only if these incomes ascend.
     It holds for workers of one type, with no participation cost and no public spending.
     """
-    w, most = np.sort(skills), config.max_hours
-    cost, x = np.ravel(config.labor_cost)[0], np.ravel(config.labor_exponent)[0]
+    w, most = np.sort(skills), np.full(len(skills), config.hours_limit)
+    cost, x = np.ravel(config.labor_cost)[0], np.ravel(config.response_exponent)[0]
+    if config.elasticity is not None:  # the same workers, in hours that cost all of them the same
+        paid, w = w * most, skills_of(Trial(config, w).potentials, cost, x)
+        most = paid / np.maximum(w, 1e-300)
 
     def hours_at(wage: Floats) -> Floats:
         return np.minimum((wage / (cost * x)) ** (1 / (x - 1)), most)

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from econ_env.economics.brackets import Floats
-from econ_env.labor.config import MAX_COST
+from econ_env.labor.supply import MAX_COST
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 

@@ -14,7 +14,9 @@ from econ_env.core.jit import record
 from econ_env.economics.brackets import Floats
 from econ_env.labor.config import MAX_SKILL, LaborConfig
 
-KIND = record([("start", "i8"), ("stop", "i8"), ("labor_cost", "f8"), ("exponent", "f8")])
+# `labor_exponent` sets a type's incomes, and `exponent` its response. `elasticity` parts the two.
+_TRAITS = ("labor_cost", "labor_exponent", "exponent")
+KIND = record([("start", "i8"), ("stop", "i8"), *((name, "f8") for name in _TRAITS)])
 
 
 class Population(NamedTuple):
@@ -22,25 +24,30 @@ class Population(NamedTuple):
     kinds: NDArray[np.void]  # of `KIND`
     rebate_shares: Floats  # as stored, of mean 1; empty if all are equal
     participation_costs: Floats  # as stored; empty if all are 0
+    potentials: Floats  # as stored; empty unless they were fitted to a status quo anew
 
     @classmethod
     def of(cls, config: LaborConfig, skills: Floats | None) -> "Population":
         """Without `skills`, worker i is stored as if skills rose with i."""
         n = config.n_workers if skills is None else len(skills)
         by_skill = np.arange(n) if skills is None else skills.argsort(kind="stable")
-        traits = config.labor_cost, config.labor_exponent, config.rebate_weight
-        costs = np.resize(config.participation_cost, n if config.has_participation_costs else 0)
+        x = config.response_exponent if "elasticity" in config.traits else config.labor_exponent
+        traits = config.labor_cost, config.labor_exponent, x, config.rebate_weight
+        costs, potentials = _costs_and_potentials(config, skills, n)
         if not config.has_types:
-            kind = 0, n, np.ravel(traits[0])[0], np.ravel(traits[1])[0]
-            return cls(by_skill.argsort(), np.array([kind], KIND), np.empty(0), costs)
-        own = [costs] if skills is None and len(costs) else []
-        dealt = np.column_stack([np.resize(trait, n) for trait in traits] + own)
+            kinds = np.array([(0, n, *(np.ravel(trait)[0] for trait in traits[:-1]))], KIND)
+            own = (each[by_skill[: len(each)]] for each in (costs, potentials))
+            return cls(by_skill.argsort(), kinds, np.empty(0), *own)
+        apart = [costs] if skills is None and len(costs) else []
+        dealt = np.column_stack([np.resize(trait, n) for trait in traits] + apart)
         types, of_worker, counts = np.unique(dealt, axis=0, return_inverse=True, return_counts=True)
         stored = by_skill[of_worker.ravel()[by_skill].argsort(kind="stable")]
-        kinds, weights = np.zeros(len(types), KIND), dealt[stored, 2]
+        kinds, weights = np.zeros(len(types), KIND), dealt[stored, len(_TRAITS)]
         kinds["start"], kinds["stop"] = counts.cumsum() - counts, counts.cumsum()
-        kinds["labor_cost"], kinds["exponent"] = types[:, 0], types[:, 1]
-        return cls(stored.argsort(), kinds, weights / weights.mean(), costs[stored[: len(costs)]])
+        for name, values in zip(_TRAITS, types.T, strict=False):
+            kinds[name] = values
+        own = (each[stored[: len(each)]] for each in (costs, potentials))
+        return cls(stored.argsort(), kinds, weights / weights.mean(), *own)
 
     def by_worker(self, field: str) -> Floats:
         """A field of `KIND` for each worker, as stored."""
@@ -49,10 +56,25 @@ class Population(NamedTuple):
     def sort_within_types(self, skills: Floats, which: NDArray[np.bool_]) -> None:
         """Sort these rows in place."""
         rows = skills if np.count_nonzero(which) == len(which) else skills[which]
-        for start, stop, _, _ in self.kinds.tolist():
+        for start, stop, *_ in self.kinds.tolist():
             rows[:, start:stop].sort()
         if rows is not skills:
             skills[which] = rows
+
+
+def _costs_and_potentials(
+    config: LaborConfig, skills: Floats | None, n: int
+) -> tuple[Floats, Floats]:
+    """Under `elasticity`, participation costs follow the gain from work: the same people work."""
+    costs = np.resize(config.participation_cost, n if config.has_participation_costs else 0)
+    if "elasticity" not in config.traits:
+        return costs, np.empty(0)
+    x = np.resize(config.response_exponent, n)
+    if skills is not None and (tax := config.fitted_tax) is not None:
+        refitted = config.supply(skills).with_exponents(x, tax)
+        return np.resize(refitted.participation_costs, len(costs)), refitted.potentials
+    gains = (1 - 1 / x) / (1 - 1 / np.resize(config.labor_exponent, n))
+    return costs * gains[: len(costs)], np.empty(0)
 
 
 def skills_at(distribution: object, draws: Floats) -> Floats:

@@ -39,7 +39,7 @@ def rgb_array(scene: Scene) -> NDArray[np.uint8]:
     right.plot(percentiles, workers["income"], color="#999999", label="before tax")
     right.plot(percentiles, workers["coin"], color="#0072b2", label="after tax and rebate")
     right.set_yscale("symlog", linthresh=1)
-    top = workers["skill"][-1] * config.max_hours  # stays put through an episode
+    top = workers["skill"][-1] * config.hours_limit  # stays put through an episode
     right.set(xlabel="skill percentile", ylabel="income", ylim=(min(0, workers["coin"].min()), top))
     right.legend(loc="lower right", frameon=False)
     return drawing.pixels(figure)

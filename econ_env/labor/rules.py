@@ -7,6 +7,9 @@ A worker with skill w works l hours, earns z = w l, and has utility
 where q is its participation cost if l > 0. Under a marginal rate t the best income is
 `potential * (1 - t)^e`, and costs z (1 - t) / x in effort. So a period takes no power per worker:
 only two per bracket and type.
+
+The keyword `elasticity` sets another x. Each worker then has a c of its own, at which it keeps its
+potential.
 """
 
 import math
@@ -20,10 +23,10 @@ from econ_env.core import simd
 from econ_env.core.jit import inlined
 from econ_env.core.streams import Streams, fill_normal, uniform
 from econ_env.economics.brackets import Floats, bracket_top
+from econ_env.labor.hours import TAIL_SHARE, TAIL_START
 from econ_env.labor.state import Params, SkillLaw, Workers, workers_from, workers_of
 
 HUGE = 1e300  # stands in for infinity wherever it could meet a zero
-_TAIL_SHARE, _TAIL_START = 0.1, 1.2815515655446004  # the top tenth of a standard normal
 _SKIP = 8  # workers skipped at a time: whole SIMD registers
 _TIE = 1 + 1e-12  # a job must pay its cost this many times, so that rounding cannot break a tie
 
@@ -58,9 +61,9 @@ def draw_skills(law: SkillLaw, normals: Floats, streams: Streams, b: int, skill:
         skill[i] = normals[i]
     for i in range(len(skill)):
         log_skill = spread * skill[i]
-        if law.pareto_tail and skill[i] > _TAIL_START:
+        if law.pareto_tail and skill[i] > TAIL_START:
             share_above = math.erfc(skill[i] / math.sqrt(2)) / 2
-            log_skill = spread * _TAIL_START + math.log(_TAIL_SHARE / share_above) / law.pareto_tail
+            log_skill = spread * TAIL_START + math.log(TAIL_SHARE / share_above) / law.pareto_tail
         skill[i] = log_skill
     for i in range(len(skill)):
         skill[i] = law.median * simd.exp(skill[i])
@@ -74,17 +77,32 @@ def prepare(params: Params, block: Floats) -> float:
     """
     workers = workers_of(block)
     for kind in params.kinds:
-        cost, x = kind.labor_cost, kind.exponent
+        cost, x = kind.labor_cost, kind.labor_exponent
         max_effort = cost * params.max_hours**x
         for i in range(np.uintp(kind.start), np.uintp(kind.stop)):
             price_labor(workers, i, cost, x)
             workers.max_effort[i] = max_effort
+    if params.has_elasticity:
+        _price_response(params, workers)
     total = 0.0
     for i in range(len(workers.skill)):
         workers.untaxed_income[i] = min(workers.potential[i], workers.skill[i] * params.max_hours)
         total += workers.untaxed_income[i]
     earned = _leave_out_the_idle(params, workers) if len(params.participation_costs) else 0.0
     return max((earned if earned > 0 else total) / len(workers.skill), 1 / HUGE)
+
+
+@inlined
+def _price_response(params: Params, workers: Workers) -> None:
+    """Those who were held at `max_hours` now want just that much, so that they respond too."""
+    for kind in params.kinds:
+        x = kind.exponent
+        for i in range(kind.start, kind.stop):
+            most = workers.skill[i] * params.max_hours
+            p = params.potentials[i] if len(params.potentials) else min(workers.potential[i], most)
+            log_scale = (1 - x) * simd.log(p)
+            workers.potential[i], workers.cost_scale[i] = p, min(simd.exp(log_scale) / x, HUGE)
+            workers.max_effort[i] = simd.exp(log_scale + x * simd.log(most)) / x
 
 
 @inlined

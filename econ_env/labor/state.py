@@ -24,24 +24,28 @@ class Params(NamedTuple):
     revenue_requirement: float
     rebated: float  # the share of the revenue beyond that
     welfare: int
-    income_floor: float
+    floor: float  # of the incomes in the weights, or of the isoelastic objective's utilities
     inequality_aversion: float
     kinds: NDArray[np.void]
     rebate_shares: Floats
     participation_costs: Floats
+    has_elasticity: bool
+    potentials: Floats
 
     @classmethod
     def of(cls, config: LaborConfig, population: Population) -> "Params":
         return cls(
-            config.max_hours,
+            config.hours_limit,
             config.revenue_requirement,
             1 - config.public_spending,
             welfare_code(config.welfare),
-            config.income_floor,
+            config.least_utility if config.welfare == "isoelastic_utility" else config.income_floor,
             config.inequality_aversion,
             population.kinds,
             population.rebate_shares,
             population.participation_costs,
+            "elasticity" in config.traits,
+            population.potentials,
         )
 
 

@@ -1,31 +1,42 @@
-"""The tax that people face today, in the brackets of an env that may have others."""
+"""The tax that people face today, in an env that may have other brackets and rates."""
 
-import warnings
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from econ_env.economics.brackets import Floats
 from econ_env.labor.config import LaborConfig
+from econ_env.labor.dynamic import DynamicEconomy
+from econ_env.labor.economy import LaborEconomy
+from econ_env.labor.supply import Tax
 
 
 def status_quo_rates(config: LaborConfig) -> Floats | None:
-    """The rates that levy that tax. Where the env cannot play it, this warns and returns None."""
-    if config.status_quo is None:
+    """The env's own rates that levy that tax, if there are any."""
+    if (tax := config.status_quo_tax) is None:
         return None
-    if config.status_quo_cutoffs is None:
-        return config.check_rates(config.status_quo)
-    cutoffs, rates = np.array(config.status_quo_cutoffs), np.array(config.status_quo)
-    changes = cutoffs[1:][np.diff(rates) != 0]
-    own = rates[np.searchsorted(cutoffs, config.bracket_cutoffs, side="right") - 1]
-    if len(missing := np.setdiff1d(changes, config.bracket_cutoffs)):
-        fix = f"bracket_cutoffs must include {missing.tolist()}"
-    elif own.min() < config.rate_min or own.max() > config.rate_max:
-        fix = f"rate_min and rate_max must allow rates from {own.min():g} to {own.max():g}"
-    else:
-        return own
-    warnings.warn(
-        f"this env cannot play the status quo: for that, {fix}. So the ladder has no row for it, "
-        "and winners and losers are counted against no tax. Set status_quo to None to accept that",
-        stacklevel=2,
-    )
-    return None
+    changes = tax.cutoffs[1:][np.diff(tax.rates) != 0]
+    own = tax.rates[np.searchsorted(tax.cutoffs, config.bracket_cutoffs, side="right") - 1]
+    is_allowed = config.rate_min <= own.min() and own.max() <= config.rate_max
+    return own if is_allowed and np.isin(changes, config.bracket_cutoffs).all() else None
+
+
+def levied(
+    tax: Tax, replay: Iterator[tuple[int, LaborEconomy]]
+) -> Iterator[tuple[int, LaborEconomy]]:
+    """The same episodes under this tax, on its own brackets.
+
+    The workers are the economy's own, because those who learn can only read the env's brackets.
+    """
+    for period, economy in replay:
+        if period == 0:
+            config = economy.config.model_copy(update={"bracket_cutoffs": tuple(tax.cutoffs)})
+            kind: Any = DynamicEconomy if isinstance(economy, DynamicEconomy) else LaborEconomy
+            twin, state = kind(config, economy.n_envs), economy.arrays()
+            for name, array in twin.arrays().items():
+                if name != "summary":  # its size follows the brackets
+                    array[...] = state[name]
+        else:
+            twin.play_period(np.tile(tax.rates, (twin.n_envs, 1)), np.ones(twin.n_envs, bool))
+        yield period, twin

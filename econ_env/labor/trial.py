@@ -10,7 +10,7 @@ from econ_env.economics.brackets import Floats
 from econ_env.economics.objectives import Allocation, call_welfare
 from econ_env.economics.welfare import ascending, equality_and_total, equality_times_mean
 from econ_env.labor import budget, rules
-from econ_env.labor.config import BY_TYPE, LaborConfig
+from econ_env.labor.config import LaborConfig
 from econ_env.labor.population import Population
 from econ_env.labor.search import Indices
 from econ_env.labor.state import (
@@ -51,6 +51,11 @@ class Trial:
         """`welfare` for indices into the rate grid, which is quicker where types are many."""
         return self._judge(self._grid[levels], levels, self._powers)
 
+    @property
+    def potentials(self) -> Floats:
+        """The incomes with no tax and no limit on hours."""
+        return all_workers(self._blocks).potential[0, self._slots]
+
     def utilities(self, rates: Floats) -> Floats:
         self.welfare(rates[None])
         return all_workers(self._blocks).utility[0, self._slots]
@@ -60,10 +65,10 @@ class Trial:
         n_workers, traits, offsets = len(self.skills), {}, np.full(n, 0.5)
         if has_types := self.config.has_types:  # a regular step could meet only one of the types
             offsets = np.random.default_rng(0).random(n)
-        power = all_workers(self._blocks).potential[0, self._slots] if has_types else self.skills
+        power = self.potentials if has_types else self.skills
         chosen = power.argsort()[((np.arange(n) + offsets) * n_workers / n).astype(int)]
-        for name in BY_TYPE if has_types else ():
-            traits[name] = np.resize(getattr(self.config, name), n_workers)[chosen]
+        for name, values in self.config.traits.items() if has_types else ():
+            traits[name] = np.resize(values, n_workers)[chosen]
         if not np.any(traits.get("rebate_weight", 1)):
             return self
         return Trial(self.config.model_copy(update=traits), self.skills[chosen])

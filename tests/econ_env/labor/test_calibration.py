@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from econ_env import calibrate, evaluate, optimal_tax
+from econ_env.economics.welfare import WELFARE_NAMES
 from econ_env.evaluation.ladder import rivals
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import USFederal
@@ -33,7 +34,6 @@ def test_known_skills_are_recovered():
     skills = np.geomspace(0.5, 20, 9)
     found = calibrate(earned({"skills": skills}, [0.2] * 7)["income"], [0.2] * 7)
     np.testing.assert_allclose(found.skills, skills)
-    assert found.keywords.keys() == {"skills", "status_quo", "status_quo_cutoffs"}
 
 
 def test_an_income_in_a_gap_goes_to_its_nearer_edge():
@@ -55,12 +55,31 @@ def test_weights_count_as_repeated_rows_and_a_summary_keeps_the_mean():
     np.testing.assert_allclose(weighted.skills, repeated.skills)
 
 
-def test_the_floor_decides_the_weight_of_those_who_earn_nothing():
+def test_a_few_who_earn_nothing_do_not_hold_most_of_the_weight():
+    assert calibrate([0] * 4 + [*np.geomspace(15, 120, 40)]).floor_weight_share < 0.25
     incomes, dollars = [0, 20_000, 40_000, 40_000], {"bracket_cutoffs": [0, 30_000]}
-    assert calibrate(incomes, **dollars).floor_weight_share > 0.999
     assert calibrate(incomes, **dollars, income_floor=10_000).floor_weight_share == pytest.approx(
         0.5
     )
+
+
+@pytest.mark.parametrize("welfare", WELFARE_NAMES)
+def test_the_unit_of_the_incomes_changes_no_return(welfare):
+    returns = []
+    for unit in (1e-6, 1, 1e3):
+        own = {"bracket_cutoffs": [0, 12 * unit, 50 * unit], "scale": unit, "rate_step": 0.25}
+        keywords = calibrate([0, 0, 9, 20, 35, 70, 200], [0, 0.2, 0.4], **own).keywords
+        result = evaluate([0.5, 0.3, 0.4], "TaxEconomy-v0", keywords | {"welfare": welfare}, 1)
+        returns.append((result.mean_return, result.score))
+    np.testing.assert_allclose(returns, [returns[1]] * 3, rtol=1e-7)
+
+
+def test_log_utility_counts_the_losses_of_those_who_live_on_the_rebate():
+    keywords = calibrate([0, 20, 40, 60], bracket_cutoffs=[0], rate_step=0.5).keywords
+    utilities = earned(keywords, [0.1])["utility"]
+    assert utilities[0] < keywords["income_floor"]
+    welfare = evaluate([0.1], "TaxEconomy-v0", keywords, 1).welfare
+    assert welfare == pytest.approx(np.exp(np.log(utilities).mean()))
 
 
 @pytest.mark.parametrize(
@@ -78,6 +97,7 @@ def test_the_floor_decides_the_weight_of_those_who_earn_nothing():
         (([1, 2],), {"participation_elasticity": -1}, "participation_elasticity must be at least"),
         (([1, 2],), {"participation_cost": 3}, "give participation_elasticity="),
         (([1, 2],), {"labor_exponent": [2, 3]}, "give elasticity="),
+        (([1, 2],), {"status_quo": US}, "not the tax that the incomes were earned under"),
         (([1, 2], USFederal), {}, "rates must be numbers"),
     ],
 )
@@ -147,15 +167,29 @@ def test_the_status_quo_keeps_its_meaning_under_other_brackets():
 
 
 @pytest.mark.parametrize(
-    ("changes", "fix"),
+    "change",
     [
-        ({"bracket_cutoffs": [0, 1, 2, 3, 4, 5, 6]}, r"must include \[9.7, "),
-        ({"rate_max": 0.2, "rate_step": 0.1}, "from 0.1 to 0.37"),
+        {"labor_exponent": 3},
+        {"labor_cost": 0.001},
+        {"max_hours": 10},
+        {"participation_cost": 5},
+        {"status_quo": [0.5] * 7},
     ],
 )
-def test_a_status_quo_that_the_env_cannot_play_is_left_out_with_a_warning(changes, fix):
-    with pytest.warns(UserWarning, match=fix):
-        assert status_quo_row(**changes) is None
+@pytest.mark.parametrize("elasticity", [None, 0.25])
+def test_a_keyword_that_would_lose_the_fit_is_refused(change, elasticity):
+    keywords = calibrate([5, 30, 900], "us-federal", elasticity=elasticity).keywords | change
+    for env_id in ("TaxEconomy-v0", "LearningTaxEconomy-v0"):
+        with pytest.raises(ValueError, match=r"mean income of 311\.667 .* set elasticity"):
+            gym.make(env_id, **keywords)
+    assert earned(keywords | {"fitted_income": None}, US)["income"].sum() > 0
+
+
+def test_the_objective_is_log_utility_unless_one_is_given():
+    keywords = calibrate([5, 30, 90], "us-federal", rate_step=0.5).keywords
+    geometric_mean = np.exp(np.log(earned(keywords, US)["utility"]).mean())
+    assert evaluate(US, "TaxEconomy-v0", keywords, 1).welfare == pytest.approx(geometric_mean)
+    assert calibrate([5, 30], welfare="rawlsian").keywords["welfare"] == "rawlsian"
 
 
 def test_calibrated_keywords_serve_everywhere():
@@ -165,5 +199,3 @@ def test_calibrated_keywords_serve_everywhere():
     kept = {key: value for key, value in found.keywords.items() if key != "skills"}
     again = calibrate([0, 5, 30, 90], "us-federal", participation_elasticity=1, **kept)
     assert again.keywords == found.keywords
-    with pytest.warns(UserWarning, match="status_quo.* is replaced"):
-        assert calibrate([1, 2], status_quo=US).keywords["status_quo"] == [0] * 7

@@ -38,3 +38,16 @@ def test_winners_and_losers_are_counted_against_the_status_quo():
 def test_workers_of_different_types_are_ranked_by_what_they_could_earn():
     same_incomes = {"skills": [4, 20], "labor_cost": [0.5, 50]}
     assert reform(0.5, **same_incomes).incidence["gains_by_skill"] == pytest.approx([0.1, -0.35])
+
+
+@pytest.mark.parametrize(
+    "env", [{"bracket_cutoffs": [0, 15, 60]}, {"bracket_cutoffs": [0, 40, 99], "rate_max": 0.5}]
+)
+@pytest.mark.parametrize("env_id", ["TaxEconomy-v0", "DynamicTaxEconomy-v0"])
+def test_the_status_quo_is_levied_on_its_own_brackets(env_id, env):
+    today = {"status_quo": [0.1, 0.6], "status_quo_cutoffs": [0, 40], "rate_step": 0.5}
+    moved = evaluate([0.3] * 3, env_id, today | env, n_episodes=2).deciles
+    kept = evaluate([0.3] * 2, env_id, today | {"bracket_cutoffs": [0, 40]}, n_episodes=2).deciles
+    assert moved["gains"] == pytest.approx(kept["gains"])
+    assert moved["winners"] == kept["winners"]
+    assert moved["gains"][0] < 0 < moved["gains"][-1]

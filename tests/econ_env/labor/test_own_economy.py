@@ -92,6 +92,7 @@ def test_a_quantile_function_is_called_once_a_batch_and_keeps_each_replicas_stre
         return (1 - quantiles) ** -0.5
 
     envs = gym.make_vec("TaxEconomy-v0", 3, n_workers=2000, skill_distribution=pareto)
+    shapes.clear()  # of the look at its tails, which fits max_hours
     envs.reset(seed=0)
     assert shapes == [(3, 2000)]
     skills = envs.call("snapshot")[0]["skill"]

@@ -81,9 +81,10 @@ def test_the_formula_with_participation_gives_each_job_its_tax():
 
 def test_saez_counts_those_who_stop_working():
     wages = np.append(np.zeros(300), np.geomspace(5, 200, 700))
-    keywords = econ_env.calibrate(wages, participation_elasticity=0.5).keywords | LOG
+    keywords = econ_env.calibrate(wages, participation_elasticity=0.5, income_floor=1).keywords
     saez, best = (last_rates(each, FLAT, **keywords)[0] for each in (Saez(), BestFlat()))
-    unaware = last_rates(BestFlat(), FLAT, **keywords | {"participation_cost": 1e9 * (wages == 0)})
+    keywords["participation_cost"] = 1e9 * (wages == 0)
+    unaware = last_rates(BestFlat(), FLAT, **keywords)
     assert saez == pytest.approx(best, abs=0.03)
     assert unaware[0] > best + 0.1
 
@@ -92,9 +93,7 @@ def test_the_top_rate_of_diamond_and_saez():
     """Skills with index 2.8 earn incomes with index a = 2.8 / (1 + e) = 2."""
     people = {"n_workers": 3000, "skill_draw": "quantiles", "skill_spread": 0.6, "pareto_tail": 2.8}
     skills = started(**people).snapshot()["skill"]
-    config = LaborConfig.parse(
-        {"bracket_cutoffs": [0, 150], "welfare": "rawlsian", "max_hours": 1e4}
-    )
+    config = LaborConfig.parse({"bracket_cutoffs": [0, 150], "welfare": "rawlsian", **people})
     top = optimum.best_on_grid(Trial(config, np.append(0, skills)), QUICK).rates[-1]
     assert top == pytest.approx(1 / (1 + 2 * 0.4), abs=0.03)
 

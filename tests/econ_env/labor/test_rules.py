@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from econ_env.economics.welfare import WELFARE_NAMES
+from econ_env.labor.config import LaborConfig
+from econ_env.labor.supply import Tax
 from tests.reference.labor import Labor
 
 
@@ -67,6 +69,17 @@ def test_no_other_hours_pay_better(case):
         tried = (economy.payoff(skill, h, rates, q) for h in np.linspace(0, economy.max_hours, 500))
         assert 0 <= hours <= economy.max_hours
         assert economy.payoff(skill, hours, rates, q) >= max(tried) - 1e-9
+
+
+@settings(max_examples=60)
+@given(economies())
+def test_calibration_foresees_the_incomes_that_workers_choose(case):
+    skills, keywords, _ = case
+    snapshot, _, info = play(*case)
+    config = LaborConfig.parse({"skills": skills, **keywords})
+    tax = Tax(np.array(config.bracket_cutoffs), info["rates"])
+    foreseen = config.supply(config.skills).incomes(tax, config.skills * config.max_hours)
+    assert foreseen == pytest.approx(snapshot["income"], rel=1e-9)
 
 
 def test_a_tie_goes_to_the_lower_income():
