@@ -169,7 +169,7 @@ class LaborConfig(PopulationConfig):
                 f"under the status quo, and would now earn {mean:,.6g}. To change their response, "
                 "set elasticity, and leave labor_exponent, labor_cost, max_hours, "
                 "participation_cost, skills and status_quo as they were. Or calibrate again, or "
-                "give up the fit with fitted_income=None"
+                "give up the fit by setting fitted_income to None (null in a config)"
             )
         return self
 
