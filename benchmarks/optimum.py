@@ -50,12 +50,13 @@ def time_types(whole: bool) -> None:
     costs = {"participation_cost": rng.exponential(15, N_WORKERS)}
     everything = costs | {
         "labor_exponent": 1 + 1 / elasticity,
+        "max_hours": 100,
         "labor_cost": 0.0005 * rng.lognormal(0, 0.3, N_WORKERS),
         "rebate_weight": rng.uniform(1, 2, N_WORKERS),
     }
     cases = {
         "no types": {},
-        "two types": {"labor_exponent": [3, 4]},
+        "two types": {"labor_exponent": [3, 4], "max_hours": 100},
         "own participation costs": costs,
         "all four traits their own": everything,
     }

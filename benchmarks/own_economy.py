@@ -12,6 +12,7 @@ CASES = {
     "no change": {},
     "two types, spending and weights": {
         "labor_exponent": [2.5, 5],
+        "max_hours": 100,
         "public_spending": 0.2,
         "rebate_weight": [1, 2],
     },

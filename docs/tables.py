@@ -37,7 +37,7 @@ MODELS = {
     "range": Range,
 }
 _LISTED_ELSEWHERE = {
-    "DynamicTaxEconomy-v0": LaborConfig.model_fields,
+    "DynamicTaxEconomy-v0": LaborConfig.model_fields.keys() - {"elasticity"},
     "FlatTaxEconomy-v0": LaborConfig.model_fields.keys() - {"bracket_cutoffs"},
     "workers": sides.LearnerSettings.model_fields,
     "planner": sides.LearnerSettings.model_fields,

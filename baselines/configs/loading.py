@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from baselines.configs.config import RunConfig
+from baselines.configs.upgrade import with_fit
 from baselines.runs.folder import refuse_sb3_model
 from curricula import checks
 from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
@@ -56,6 +57,7 @@ def read_source(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         data = _over_preset(copy.deepcopy(dict(source)))
     else:
         data = _read_file(_locate(source))
+    data = with_fit(data)
     for key, value in (overrides or {}).items():
         _assign(data, key, copy.deepcopy(value))
     return data

@@ -66,12 +66,15 @@ def row(name: str, result: Evaluation, every_objective: bool = True) -> Row:
     """A planner's result as plain data. "objectives" judges the same rates by other welfares."""
     others = _other_objectives(result._episodes) if every_objective else {}
     rejudged = {welfare: assess(Recorded(result.rates), same) for welfare, same in others.items()}
+    # Rates on other brackets have no place in the env's columns.
+    blank = dict.fromkeys(["rates", "people_by_bracket"] if result._episodes.levy else [])
     return {
         "name": name,
         **{measure: getattr(result, measure) for measure in _MEASURES},
         "rates": result.rates.mean(axis=(0, 1)).tolist(),
         "objectives": {k: {"score": v.score, "welfare": v.welfare} for k, v in rejudged.items()},
-    } | result.incidence
+        **result.incidence,
+    } | blank
 
 
 def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:

@@ -37,6 +37,7 @@ class Episodes(NamedTuple):
     n_episodes: int = 100
     seed: int = 0
     adapt_steps: int = 0
+    levy: tuple[str, Mapping[str, Any]] | None = None  # the id and keywords of other instruments
 
     @property
     def config(self) -> Any:
@@ -62,6 +63,11 @@ class Episodes(NamedTuple):
         self, tax_cap: float | None = None, as_game: bool = False
     ) -> Iterator[PlannerBatch]:
         """The episodes, just reset, in as many batches as memory needs."""
+        if self.levy:  # the same people, under a tax that this env's instruments cannot set
+            (name, changes), exact = self.levy, self.without_learning()
+            moved = exact._replace(env_id=name, env_kwargs={**(exact.env_kwargs or {}), **changes})
+            yield from moved._replace(levy=None).batches(tax_cap, as_game)
+            return
         env_id, config = registry.find(self.env_id), self.config
         if env_id.learns and config.workers is None:
             raise ValueError(

@@ -169,6 +169,8 @@ def assess(
     planner: Any, episodes: Episodes, tax_cap: float | None = None, scored: bool = True
 ) -> Evaluation:
     """`evaluate`, with the option to skip the search for each population's optimum."""
+    if levy := getattr(planner, "levy", None):
+        episodes = episodes.without_learning()._replace(levy=levy)
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
     workers = adapted_workers(planner, episodes, tax_cap) if episodes.adapt_steps else None
     asked, episodes = episodes, episodes.with_workers(workers)
@@ -217,7 +219,7 @@ def obituary(productivity: float, episodes: Episodes) -> str | None:
 
 def known_answers(episodes: Episodes) -> Truth | None:
     """The optimum of each episode, where one is known."""
-    exact, parts = episodes.without_learning(), []
+    exact, parts = episodes.without_learning()._replace(levy=None), []
     for economy in (batch.economy for batch in exact.batches()):
         who = f"{type(economy).__name__}.best_rates"
         shape = economy.n_envs, economy.config.n_instruments

@@ -13,13 +13,12 @@ from econ_env.labor.hindsight import BestFixed
 from econ_env.labor.incidence import incidence
 from econ_env.labor.one_schedule import BestSchedule
 from econ_env.labor.recording import LaborRecording
-from econ_env.labor.status_quo import status_quo_rates
-from econ_env.planners.simple import FixedRates
+from econ_env.labor.status_quo import StatusQuo
 
 
 def _references(config: LaborConfig) -> dict[str, Any]:
-    rates = status_quo_rates(config)
-    today = {} if rates is None else {STATUS_QUO: FixedRates(rates)}
+    tax = config.status_quo_tax
+    today = {} if tax is None else {STATUS_QUO: StatusQuo(tax, config)}
     return today | income_tax_references(config)
 
 

@@ -1,15 +1,29 @@
 """The tax that people face today, in an env that may have other brackets and rates."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from econ_env.economics.brackets import Floats
-from econ_env.labor.config import LaborConfig
+from econ_env.labor.config import DynamicConfig, LaborConfig
 from econ_env.labor.dynamic import DynamicEconomy
 from econ_env.labor.economy import LaborEconomy
 from econ_env.labor.supply import Tax
+from econ_env.planners.simple import FixedRates
+
+
+class StatusQuo(FixedRates):
+    """Today's rates. Where the env cannot set them, `levy` names an env that can."""
+
+    def __init__(self, tax: Tax, config: LaborConfig) -> None:
+        rates = status_quo_rates(config)
+        super().__init__(tax.rates if rates is None else rates)
+        env_id = "DynamicTaxEconomy-v0" if isinstance(config, DynamicConfig) else "TaxEconomy-v0"
+        grid = {"rate_min": math.floor(min(0, tax.rates.min())), "rate_max": 1, "rate_step": 1}
+        own = {"bracket_cutoffs": tax.cutoffs.tolist(), "max_hours": config.max_hours}
+        self.levy = (env_id, grid | own) if rates is None else None
 
 
 def status_quo_rates(config: LaborConfig) -> Floats | None:

@@ -131,7 +131,8 @@ class Saez(Planner):
         elif config.welfare == "rawlsian":
             weights = saez.rawlsian_weights(utility) * utility_of_coin
         else:
-            floor, aversion = config.income_floor, config.inequality_aversion
+            floor = getattr(config, "least_utility", config.income_floor)
+            aversion = config.inequality_aversion
             weights = saez.isoelastic_weights(utility, floor, aversion) * utility_of_coin
         mean = weights.mean(axis=1, keepdims=True)  # 0 if it does not care who has the coin
         return np.divide(weights, mean, out=np.ones_like(weights), where=mean > 0)

@@ -83,7 +83,8 @@ class Params(NamedTuple):
         chance = max(config.regen_prob, 1e-300)
         scale = -1 / math.log1p(-chance) if chance < 1 else 0.0
         labors = config.build_labor, config.move_labor, config.gather_labor, config.order_labor
-        tastes = config.eta, config.labor_cost, config.income_floor, config.inequality_aversion
+        eta = 1.0 if config.eta > 1 - 1e-6 else config.eta  # where the formula would be 0 / 0
+        tastes = eta, config.labor_cost, config.income_floor, config.inequality_aversion
         welfare = welfare_code(config.welfare)
         return cls(config.period_length, config.n_periods, scale, *labors, *tastes, welfare)
 

@@ -1,16 +1,20 @@
 """Stored runs go on exactly as they began. The fixtures are never regenerated."""
 
+import json
 import shutil
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 from baselines import load_planner, train
 from baselines.configs.loading import load_config
+from baselines.configs.upgrade import as_written
 from tests.baselines.tiny import summary, tiny
 
 FIXTURE = Path(__file__).parents[2] / "fixtures/unpenalised-format-1"
+LABOR = json.loads((FIXTURE.parent / "labor-format-1/episodes.json").read_text())
 COMMAND = {"curriculum__schedule": [0.05, 1.2], "total_timesteps": 3200}
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -46,3 +50,21 @@ def test_the_same_command_ends_a_stored_run_as_its_own_release_did(stopped, tmp_
 def test_a_stored_run_cannot_gain_a_penalty_midway(stopped):
     with pytest.raises(ValueError, match=r"env\.mask_penalty"):
         train(tiny(**COMMAND, env__mask_penalty=1), stopped)
+
+
+@pytest.mark.parametrize("case", LABOR)
+def test_a_stored_labor_economy_plays_as_it_did(case):
+    config = load_config(case["config"])
+    env = gym.make(config.env_id, **config.env)
+    env.reset(seed=0)
+    rewards = [env.step(np.full(env.action_space.shape, level))[1] for level in (6, 12, 3)]
+    assert rewards == pytest.approx(case["rewards"], rel=1e-4, abs=1e-12)
+    assert as_written(config.to_dict())["env"] == case["config"]["env"]
+
+
+def test_a_stored_calibration_keeps_its_fit():
+    stored = LABOR[-2]["config"]
+    with pytest.raises(ValueError, match="set elasticity"):
+        load_config(stored, {"env.labor_exponent": 3})
+    env = load_config(stored, {"env.elasticity": 1}).env
+    assert env["fitted_income"] == pytest.approx(165)

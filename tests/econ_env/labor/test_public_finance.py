@@ -81,7 +81,7 @@ def test_the_formula_with_participation_gives_each_job_its_tax():
 
 def test_saez_counts_those_who_stop_working():
     wages = np.append(np.zeros(300), np.geomspace(5, 200, 700))
-    keywords = econ_env.calibrate(wages, participation_elasticity=0.5, income_floor=1).keywords
+    keywords = econ_env.calibrate(wages, participation_elasticity=0.5).keywords
     saez, best = (last_rates(each, FLAT, **keywords)[0] for each in (Saez(), BestFlat()))
     keywords["participation_cost"] = 1e9 * (wages == 0)
     unaware = last_rates(BestFlat(), FLAT, **keywords)
