@@ -96,4 +96,5 @@ class CurriculumCallback(CapCallback):
         for env in (*ours, *self.eval_envs):
             if training.isdisjoint(envs.read(env, "batch_id")):
                 workers = workers or carried.policy
-                envs.call(env, "follow", carried.tax_cap, workers, env in self.eval_envs)
+                insist = carried.is_of_a_learning_id and env in self.eval_envs
+                envs.call(env, "follow", carried.tax_cap, workers, insist)

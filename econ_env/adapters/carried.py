@@ -12,6 +12,7 @@ import numpy as np
 
 from curricula import checks
 from econ_env.planners import Policy
+from econ_env.workers.choosing import holds_workers
 
 ATTRIBUTE, FORMAT_VERSION = "econ_env_training", 1
 _ARRAY = "__array__"
@@ -19,7 +20,7 @@ _ARRAY = "__array__"
 
 class Carried(NamedTuple):
     tax_cap: float | None = None  # None where the mask was fully open
-    workers: Any = None  # their policy file as bytes, where they learned
+    workers: Any = None  # their policy file as bytes, where a network played them
     envs: tuple[dict[str, Any], ...] = ()  # each one's `learned_state`, or one that all share
     normalizer: dict[str, Any] | None = None  # the statistics of SB3's `VecNormalize`
     curriculum: dict[str, Any] | None = None  # a `CurriculumCallback`'s state dict
@@ -29,11 +30,10 @@ class Carried(NamedTuple):
         """As things stand in the envs that the model trains on."""
         envs, normalizer = model.get_env(), model.get_vec_normalize_env()
         tax_cap, largest = envs.env_method("open_cap", indices=0)[0]
-        learn = envs.get_attr("workers_learn", 0)[0]
         are_shared = len(set(envs.get_attr("batch_id"))) == 1
         return cls(
             tax_cap if tax_cap < largest else None,
-            envs.get_attr("workers", 0)[0].to_array() if learn else None,
+            envs.get_attr("workers", 0)[0].to_array() if envs.has_attr("workers") else None,
             tuple(envs.env_method("learned_state", indices=0 if are_shared else None)),
             normalizer and statistics_of(normalizer),
             curriculum,
@@ -51,6 +51,10 @@ class Carried(NamedTuple):
     def give_to(self, model: Any) -> None:
         head = {"format_version": FORMAT_VERSION, "timesteps": model.num_timesteps}
         setattr(model, ATTRIBUTE, head | {"carried": _encoded(self._asdict())})
+
+    @property
+    def is_of_a_learning_id(self) -> bool:
+        return bool(self.envs) and holds_workers(self.envs[0])
 
     @property
     def policy(self) -> Policy | None:

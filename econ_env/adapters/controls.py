@@ -13,7 +13,7 @@ from curricula.curriculum import clock_of
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.economy import Flags
 from econ_env.planners import Policy
-from econ_env.workers.choosing import frozen_workers
+from econ_env.workers.choosing import frozen_workers, holds_workers
 from econ_env.workers.learning import LearningWorkers
 
 RENDER_MODES = ("ansi", "rgb_array")
@@ -126,7 +126,7 @@ class ReplicaControls:
         """Restore that in every replica. The next reset begins episodes that are new to a training
         that has taken these `timesteps`, whatever its seed."""
         batch = self._batch
-        if not batch.env_id.learns and "workers.weights" in state:
+        if not batch.env_id.learns and holds_workers(state):
             raise ValueError(
                 f"this training had workers who learn, and those of {batch.env_id.name} do not: go "
                 "on in the id that it began in"

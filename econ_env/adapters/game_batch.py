@@ -103,14 +103,12 @@ class GameBatch(PickledWhole):
             )
         elif planner_actions is not None:
             self._planners.read(planner_actions)
-        has_acted = self.planner_acts
         game.step(self._government.rates, batch.everyone)
         self._period_rewards += game.outcome["reward"]
-        if has_acted:
-            game.outcome["reward"] -= batch.penalties()
         if self.planner_acts:
             batch.end_period(batch.everyone, self._period_rewards)
             self._period_rewards[...] = 0
+            game.outcome["reward"] -= batch.penalties()
         return self.last_step()
 
     def last_step(self) -> Step:

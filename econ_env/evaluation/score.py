@@ -117,9 +117,9 @@ def evaluate(
     plays under the cap that its training reached, or else under `tax_cap`. Any schedule in
     `env_kwargs` is left out.
 
-    On the Learning ids it meets the workers that it was trained with, or else those in
-    `env_kwargs`. A copy of them first learns under the planner for `adapt_steps` periods. They are
-    then frozen for the episodes that are scored.
+    It meets the workers that it was trained with, unless `env_kwargs` names others or they learned
+    and `env_id` is no Learning id. A copy of them first learns under the planner for `adapt_steps`
+    periods. They are then frozen for the episodes that are scored.
     """
     episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps)
     result = assess(planner, *as_trained(planner, episodes, tax_cap))
@@ -136,8 +136,11 @@ def as_trained(
         tax_cap = reached if reached < episodes.config.largest_rate else None
     env_id = registry.find(episodes.env_id)
     given = {**env_id.defaults, **(episodes.env_kwargs or {})}
-    if env_id.learns and "workers" not in given and (workers := carried_by(planner).policy):
-        episodes = episodes._replace(env_kwargs=given | {"workers": workers})
+    carried = carried_by(planner)
+    # From a Learning id, one turns to a plain id in order to meet its own workers.
+    fits = env_id.learns or ("workers" in dict(episodes.config) and not carried.is_of_a_learning_id)
+    if fits and "workers" not in given and carried.policy:
+        episodes = episodes._replace(env_kwargs=given | {"workers": carried.policy})
     return episodes, tax_cap
 
 

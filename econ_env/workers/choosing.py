@@ -20,6 +20,11 @@ def has_script(config: EconomyConfig) -> bool:
     return getattr(config, "workers", _SCRIPTED) == _SCRIPTED
 
 
+def holds_workers(state: Mapping[str, Any]) -> bool:
+    """Whether this is the state of a Learning id, with workers who learn or are frozen."""
+    return "workers.weights" in state or _POLICY in state
+
+
 def workers_for(game: Game, learners: type[LearningWorkers]) -> Workers:
     """The workers that the game's keywords name."""
     config: Any = game.config

@@ -132,6 +132,19 @@ def test_scores_and_tables_use_the_models_cap_and_workers_unless_told_otherwise(
     assert econ_env.evaluate(model, LEARNING, new, 2).mean_return != expected.mean_return
 
 
+def test_frozen_workers_are_carried_but_learned_ones_leave_the_plain_id_its_script():
+    world, short = "GatherTradeBuild-v0", {"n_periods": 2, "period_length": 30}
+
+    def output(model, **workers):
+        return econ_env.evaluate(model, world, short | workers, 2).productivity
+
+    for env_id, met in ((world, "trained"), (f"Learning{world}", "scripted")):
+        envs = make_vec_env(env_id, 1, 0, short | {"workers": "trained"})
+        model = ppo(envs).learn(4, CurriculumCallback())
+        assert output(model, workers="trained") != output(model, workers="scripted")
+        assert output(model) == output(model, workers=met)
+
+
 def test_a_model_that_trains_on_with_no_callback_forgets_the_old_cap():
     model = ppo(make_vec_env(ID, 2, 0, SMALL | {"tax_annealing_schedule": SCHEDULE}))
     model.learn(16, CurriculumCallback()).learn(8, reset_num_timesteps=False)

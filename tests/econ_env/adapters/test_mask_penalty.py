@@ -68,7 +68,7 @@ def test_a_batch_charges_each_replica_as_a_single_env_does():
     assert 0 == info["mask_penalty"][0] < info["mask_penalty"][1] < info["mask_penalty"][2]
 
 
-def test_a_game_charges_the_planner_once_on_the_step_that_its_action_counts():
+def test_a_game_charges_the_planner_once_as_each_period_ends():
     def rewards(penalty):
         keywords = {"tax_annealing_schedule": 0, "period_length": 3, "mask_penalty": penalty}
         game = econ_env.make_batch("GatherTradeBuild-v0", 1, 0, **keywords)
@@ -78,7 +78,7 @@ def test_a_game_charges_the_planner_once_on_the_step_that_its_action_counts():
 
     (charged, penalty), (free, _) = rewards(1), rewards(0)
     assert penalty > 0
-    np.testing.assert_allclose(free - charged, [penalty, 0, 0] * 2)
+    np.testing.assert_allclose(free - charged, [0, 0, penalty] * 2)
 
 
 def test_neither_a_score_nor_a_gate_counts_it():

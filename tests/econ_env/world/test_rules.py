@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+import econ_env
 from tests.reference.world_play import Drawn
 
 N_ENVS = 4000
+POOR = {"welfare": "inverse_income_utility", "labor_cost": 0.001, "n_periods": 1}
 
 
 def assert_share(flags, expected):
@@ -23,6 +25,14 @@ def test_a_contested_cell_goes_to_one_worker_at_random_and_the_rest_pay_nothing(
     assert (after["wood"] == won).all()
     for worker in range(3):
         assert_share(won[:, worker], 1 / 3)
+
+
+def test_utility_is_continuous_where_eta_reaches_1():
+    near, at = (
+        econ_env.evaluate([0.2] * 7, "GatherTradeBuild-v0", POOR | {"eta": eta}, 2).welfare
+        for eta in (0.9999999999999999, 1)
+    )
+    assert near == at
 
 
 def test_a_masked_action_is_a_wait_even_if_the_way_clears():
