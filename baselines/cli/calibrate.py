@@ -1,8 +1,6 @@
 """`econ-env calibrate`."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import csv
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,14 +12,15 @@ import econ_env
 from baselines.cli.terminal import TableFile, complain, parse_numbers, say, show
 from baselines.configs.config import FORMAT_VERSION
 from baselines.configs.loading import MAX_CONFIG_BYTES, to_yaml
-from baselines.reports.comparison_tables import figure
+from baselines.reports.comparison_tables import figure, objective_name
 from baselines.reports.tables import Table
 from baselines.runs.files import replacing, write_text
+from econ_env.economics.objectives import check_welfare
 from econ_env.labor.calibration import UnitsError
 from econ_env.labor.incidence import figures_under, for_tables
 
 MAX_WORKERS = 1_000_000  # in a config
-_MANY_WORKERS, _HEAVY_SHARE = 5_000, 0.25
+_MANY_WORKERS = 5_000
 _Text = str | None
 _Number = float | None
 
@@ -46,7 +45,12 @@ def calibrate(
     participation_elasticity: Annotated[
         _Text, typer.Option(help="Of employment: a number or a column. By default nobody responds.")
     ] = None,
-    income_floor: Annotated[_Number, typer.Option(help="Of the 1 / income weights.")] = None,
+    welfare: Annotated[
+        str, typer.Option(help="The objective to train on. The default is log utility.")
+    ] = "isoelastic_utility",
+    income_floor: Annotated[
+        _Number, typer.Option(help="The least income or utility that an objective counts.")
+    ] = None,
     decimal: Annotated[_Text, typer.Option(help="The decimal mark, '.' or ','.")] = None,
     sheet: Annotated[_Text, typer.Option(help="Which sheet, or which file in a zip.")] = None,
     skip_missing: Annotated[
@@ -54,6 +58,15 @@ def calibrate(
     ] = False,
     missing_codes: Annotated[
         _Text, typer.Option(metavar="A,B", help="Leave out rows with these codes for no answer.")
+    ] = None,
+    keep_codes: Annotated[
+        _Text, typer.Option(metavar="A,B", help="Values that look like codes, but are amounts.")
+    ] = None,
+    bands: Annotated[
+        _Text, typer.Option(metavar="A=X,B=Y", help="The income that each band stands for.")
+    ] = None,
+    totals: Annotated[
+        _Text, typer.Option(metavar="drop|keep", help="What to do with rows that sum up others.")
     ] = None,
     losses: Annotated[
         _Text, typer.Option(metavar="zero|drop", help="What to do with negative incomes.")
@@ -70,18 +83,21 @@ def calibrate(
         raise ValueError(f"--table would overwrite {file}: give it another name")
     texts = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
     elasticities = {name: _number_or_column(text) for name, text in texts.items() if text}
-    with _showing_warnings():
-        survey = read_survey(
-            file,
-            column,
-            weights,
-            [each for each in elasticities.values() if isinstance(each, str)],
-            sheet=sheet,
-            decimal=decimal,
-            skip_missing=skip_missing,
-            missing_codes=[code for code in (missing_codes or "").split(",") if code.strip()],
-            losses=losses,
-        )
+    check_welfare(welfare)
+    survey = read_survey(
+        file,
+        column,
+        weights,
+        [each for each in elasticities.values() if isinstance(each, str)],
+        sheet=sheet,
+        decimal=decimal,
+        skip_missing=skip_missing,
+        missing_codes=_listed(missing_codes),
+        keep_codes=_listed(keep_codes),
+        bands=dict(map(_band, _listed(bands))),
+        losses=losses,
+        totals=totals,
+    )
     for note in survey.notes:
         say(note)
     if n_workers is None and len(survey.incomes) > MAX_WORKERS:
@@ -101,13 +117,14 @@ def calibrate(
     except UnitsError as error:
         flags = str(error).replace("scale=", "--scale ").replace("bracket_cutoffs", "--brackets")
         raise ValueError(f"{flags}. --scale 1 keeps both as they are") from None
-    config = {"format_version": FORMAT_VERSION, "preset": "maskable-ppo", "env": found.keywords}
+    env = found.keywords | {"welfare": welfare}
+    config = {"format_version": FORMAT_VERSION, "preset": "maskable-ppo", "env": env}
     if len(text := to_yaml(config)) > MAX_CONFIG_BYTES:
         raise ValueError(f"a config holds up to {MAX_CONFIG_BYTES:,} bytes: add --workers 1000")
     _write(out, text)
     _report(found, len(survey.incomes))
     show(fit_table(found, survey.incomes * (scale or 1), survey.weights), save_as=table)
-    say(f"Train on it: econ-env train {out} --out DIR")
+    say(f"The objective is {objective_name(welfare)}. Train on it: econ-env train {out} --out DIR")
 
 
 def fit_table(found: econ_env.Calibration, incomes: Any, weights: Any) -> Table:
@@ -127,15 +144,20 @@ def _number_or_column(text: str) -> Any:
         return text
 
 
-def _warn(message: object) -> None:
-    complain("Warning", message)
+def _listed(text: str | None) -> list[str]:
+    """The items between commas. One that holds a comma is in double quotes."""
+    rows = csv.reader((text or "").splitlines(), skipinitialspace=True)
+    return [item.strip() for row in rows for item in row if item.strip()]
 
 
-@contextmanager
-def _showing_warnings() -> Iterator[None]:
-    with warnings.catch_warnings(action="always", category=UserWarning):
-        warnings.showwarning = lambda message, *_, **__: _warn(message)
-        yield
+def _band(item: str) -> tuple[str, float]:
+    band, _, amount = item.rpartition("=")
+    if not band or isinstance(number := _number_or_column(amount), str) or not 0 <= number < np.inf:
+        raise ValueError(
+            "--bands takes each band with its amount, as in '1=5000,2=15000' or "
+            f"'\"under 10,000=5000\",more=20000', got {item!r}"
+        )
+    return band.strip(), number
 
 
 def _write(out: Path, text: str) -> None:
@@ -160,7 +182,7 @@ def _report(found: econ_env.Calibration, n_rows: int) -> None:
         f"{n_zero:,} earn nothing, {found.n_at_kinks:,} are at a kink, and {found.n_in_gaps:,} are "
         "in a gap where no worker would stay.\n"
         f"Those below the income floor of {floor:g} hold {found.floor_weight_share:.1%} of the "
-        "1 / income weight."
+        "1 / income weight: see --income-floor."
     )
     if "labor_cost" in found.keywords:
         say(f"labor_cost is {found.keywords['labor_cost']:g}, so that nobody reaches max_hours.")
@@ -168,7 +190,5 @@ def _report(found: econ_env.Calibration, n_rows: int) -> None:
         say(
             "No subsidy can bring those who earn nothing into work: see --participation-elasticity."
         )
-    if found.floor_weight_share > _HEAVY_SHARE:
-        _warn("the utility objectives will serve mostly them: raise --income-floor")
     if n > _MANY_WORKERS:
-        _warn(f"training on {n:,} workers is slow: consider --workers 1000")
+        complain("Warning", f"training on {n:,} workers is slow: consider --workers 1000")

@@ -1,14 +1,13 @@
 """Reads a column of amounts: with currency signs, thousands separators and either decimal mark."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from baselines.surveys.table import Column, legible
+from baselines.surveys.table import N_SHOWN, Column, legible
 from econ_env.economics.brackets import Floats
 
 # A byte that is not UTF-8 arrives as U+DC00 plus its value. These are the signs of Windows-1252.
@@ -31,7 +30,7 @@ _FORMS = {
 _MISSING = re.compile(r"|\.[a-z.]?|#?n[/.]?a\.?|<na>|nan|none|null|#null!|\\n", re.IGNORECASE)
 _PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+")
 _SHAPE = str.maketrans("23456789", "11111111")
-_N_SHOWN, _MAX_LENGTH, _CELLS_AT_ONCE = 5, 80, 50_000
+_MAX_LENGTH, _CELLS_AT_ONCE = 80, 50_000
 
 
 class _Reading(NamedTuple):
@@ -39,7 +38,6 @@ class _Reading(NamedTuple):
     sign: int  # 0 if there is no number
     fits_point: bool
     fits_comma: bool
-    has_currency: bool = False
     marks: str = ""
 
 
@@ -55,14 +53,20 @@ def is_amount(cell: str) -> bool:
     return reading.sign != 0 and (reading.fits_point or reading.fits_comma)
 
 
-def read_amounts(column: Column, decimal: str | None = None) -> Floats:
-    """Every cell as a number, or NaN if it is missing. Any other cell is refused with its row."""
+def read_amounts(column: Column, decimal: str | None = None, is_relative: bool = False) -> Floats:
+    """Every cell as a number, or NaN if it is missing. Any other cell is refused with its row.
+
+    Of a column that `is_relative`, as weights are, only the ratios count.
+    """
     cells = column.cells.to_numpy()
     is_text = np.fromiter(map(isinstance, cells, repeat(str)), bool, len(cells))
     values = np.empty(len(cells))
     values[~is_text] = cells[~is_text]
     if is_text.any():
-        values[is_text] = _read_text(column._replace(cells=column.cells[is_text]), decimal)
+        texts = column._replace(cells=column.cells[is_text])
+        values[is_text] = _read_text(
+            texts, decimal, is_relative and not (values[~is_text] > 0).any()
+        )
     _refuse(column, np.isinf(values), "is too large")
     return values
 
@@ -71,8 +75,8 @@ def complaint(column: Column, is_bad: np.ndarray, why: str, fix: str) -> str:
     """A message that shows the first bad cells, or "" if there are none."""
     if (bad := column.cells[is_bad]).empty:
         return ""
-    shown = [f"row {row} {_describe(cell, why)}" for row, cell in bad.head(_N_SHOWN).items()]
-    more = f"; and {len(bad) - _N_SHOWN:,} more" if len(bad) > _N_SHOWN else ""
+    shown = [f"row {row} {_describe(cell, why)}" for row, cell in bad.head(N_SHOWN).items()]
+    more = f"; and {len(bad) - N_SHOWN:,} more" if len(bad) > N_SHOWN else ""
     return f"column {legible(column.name)}: {'; '.join(shown)}{more}. {fix}"
 
 
@@ -81,16 +85,19 @@ def _refuse(column: Column, is_bad: np.ndarray, why: str, fix: str = "Correct th
         raise ValueError(message)
 
 
-def _read_text(column: Column, decimal: str | None) -> Floats:
+def _read_text(column: Column, decimal: str | None, is_relative: bool) -> Floats:
     # A million cells have only some thousands of shapes, and each is parsed once.
     cells = column.cells.to_numpy()
     shape_of, shapes = _shapes(cells)
     readings = list(map(_read, shapes))
     points, commas = np.array([(r.fits_point, r.fits_comma) for r in readings])[shape_of].T
-    fix = "Correct these rows, or list words that mean no answer in --missing-codes"
+    fix = (
+        "Correct these rows, list words that mean no answer in --missing-codes, "
+        "or give the amounts of bands in --bands"
+    )
     _refuse(column, ~(points | commas), "is not a number", fix)
     if decimal is None and points.all() and commas.all():
-        decimal = _undecided_mark(column, readings, shape_of)
+        decimal = _undecided_mark(column, readings, shape_of, is_relative)
     mark = decimal or ("." if points.sum() >= commas.sum() else ",")
     misfits = ~(points if mark == "." else commas)
     _refuse(column, misfits, f"does not fit the decimal mark {mark!r}")
@@ -118,7 +125,7 @@ def _read(cell: str) -> _Reading:
         return _BLANK
     if len(cell) > _MAX_LENGTH:
         return _NO_AMOUNT
-    bare, n_currencies = _CURRENCY.subn(lambda found: " " * len(found[0]), cell)
+    bare = _CURRENCY.sub(lambda found: " " * len(found[0]), cell)
     if not (found := _NUMBER.search(bare)):
         return _NO_AMOUNT
     around = re.sub(r"[\s\udca0]", "", bare.replace(found[0], "#", 1))
@@ -126,27 +133,24 @@ def _read(cell: str) -> _Reading:
         return _NO_AMOUNT
     point, comma = (form.fullmatch(found[0]) is not None for form in _FORMS.values())
     marks = "".join(mark for mark in _FORMS if mark in found[0])
-    return _Reading(slice(*found.span()), _SIGNS[around], point, comma, n_currencies > 0, marks)
+    return _Reading(slice(*found.span()), _SIGNS[around], point, comma, marks)
 
 
-def _undecided_mark(column: Column, readings: Sequence[_Reading], shape_of: np.ndarray) -> str:
+def _undecided_mark(
+    column: Column, readings: Sequence[_Reading], shape_of: np.ndarray, is_relative: bool
+) -> str:
     """The decimal mark of a column in which every cell fits either mark."""
     marks = {reading.marks for reading in readings if reading.sign}
     if marks <= {""}:
         return "."
+    if is_relative and len(marks) == 1:  # the other reading is 1,000 times this one in every row
+        return marks.pop()
     i = next(i for i, k in enumerate(shape_of) if readings[k].marks)
-    doubt = (
+    raise ValueError(
         f"column {legible(column.name)}, row {column.cells.index[i]}: "
         f"{legible(column.cells.iloc[i])} is ambiguous, as its mark may set off thousands or "
         "decimals. Settle it with --decimal . or --decimal ,"
     )
-    only_points = "," not in marks and not any(reading.has_currency for reading in readings)
-    if only_points and column.delimiter == ",":
-        return "."
-    if only_points and column.delimiter != ";" and "" not in marks:
-        warnings.warn(f"{doubt} Every cell has three decimals, so '.' is taken.", stacklevel=2)
-        return "."
-    raise ValueError(doubt)
 
 
 def _describe(cell: str | float, why: str) -> str:

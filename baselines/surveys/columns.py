@@ -1,11 +1,8 @@
 """Finds the one table in a file that has the columns asked for, and reads them."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import numpy as np
 
 from baselines.surveys import delimited, excel, stata
 from baselines.surveys.header import place
@@ -13,24 +10,16 @@ from baselines.surveys.table import Contents, Table
 from baselines.surveys.unpacking import File, is_named, unpack
 
 
-def read_columns(path: Path, names: Sequence[str], sheet: str | None) -> tuple[str, Contents]:
-    """The table's name, and its columns without the empty rows."""
+def read_columns(path: Path, names: Sequence[str], sheet: str | None) -> tuple[Table, Contents]:
+    """The table, and its columns without the empty rows."""
     with TemporaryDirectory() as folder:
         files = unpack(path, Path(folder), sheet)
         tables = [table for file in files for table in _tables(file, names)]
         table = _choose(tables, len(names), sheet, path)
         contents = table.read([place(name, table.header.names, table.name) for name in names])
-    rows = contents.columns[0].cells.index.to_numpy()
-    if not len(rows):
+    if contents.columns[0].cells.empty:
         raise ValueError(f"{table.name} has no rows below its header")
-    gaps = np.diff(rows, prepend=rows[0] - 1) - 1
-    if len(table.header.names) == 1 and gaps.any():
-        warnings.warn(  # with one column, an empty row and a missing value look the same
-            f"skipped {gaps.sum():,} empty rows, from row {rows[gaps.nonzero()[0][0] - 1] + 1}: "
-            "write 0 if they earn nothing",
-            stacklevel=2,
-        )
-    return table.name, contents
+    return table, contents
 
 
 def _tables(file: File, names: Sequence[str]) -> Iterable[Table]:

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from baselines.surveys.amounts import is_amount, is_missing
-from baselines.surveys.doubts import SUMMARY_NAME
 from baselines.surveys.header import N_TOP_ROWS, find_header, likeness
 from baselines.surveys.table import Column, Contents, Header, Table, reading
+from baselines.surveys.totals import odd_names
 from baselines.surveys.unpacking import File
 
 _NO_DELIMITER = "\x1f"  # for a single column
@@ -82,21 +82,16 @@ def _has_row_names(lines: list[str], delimiter: str) -> bool:
 
 def _read(file: File, header: Header, delimiter: str, places: Sequence[int]) -> Contents:
     layout = _Layout(delimiter, len(header.names), places[0])
-    frames, summaries = [], dict[int, str]()
+    frames, names, first = [], dict[int, str](), range(min(2, layout.width))
     with _open(file) as text:
         _cells(islice(text, header.n_above, None), delimiter)  # passes the title and the header
         rows = _checked_rows(text, header.n_above + 2, layout, file.name)
         while batch := dict(islice(rows, _CELLS_AT_ONCE // (layout.width + 50) + 1)):
-            frames.append(_parse(batch, layout, places))
-            summaries |= _summaries(batch, delimiter)
+            frame = _parse(batch, layout, [*first, *places])
+            names |= odd_names(frame.iloc[:, : len(first)])
+            frames.append(frame[list(map(str, set(places)))])
     frame = pd.concat(frames or [_parse({}, layout, places)])
-    columns = [Column(header.names[at], frame[str(at)], delimiter) for at in places]
-    return Contents(columns, summaries)
-
-
-def _summaries(rows: dict[int, str], delimiter: str) -> dict[int, str]:
-    start = re.compile(rf'[\s"]*+(?=\D)({SUMMARY_NAME})[ "]*{re.escape(delimiter)}')
-    return {number: named[1] for number, row in rows.items() if (named := start.match(row))}
+    return Contents([Column(header.names[at], frame[str(at)]) for at in places], names)
 
 
 def _parse(rows: dict[int, str], layout: _Layout, places: Sequence[int]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from pandas.io.stata import StataReader
 
 from baselines.surveys.header import places
 from baselines.surveys.table import Column, Contents, Header, Table, reading
+from baselines.surveys.totals import odd_names
 from baselines.surveys.unpacking import File
 
 _START = re.compile(rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01")  # release, byte order, file type
@@ -42,18 +43,22 @@ def tables(file: File, wanted: Sequence[str]) -> list[Table]:
 
 
 def _read(file: File, labels: dict[str, dict[float, str]], at: Sequence[int]) -> Contents:
-    names = [list(labels)[i] for i in at]
+    first, *names = (list(labels)[i] for i in (0, *at))
     reader = _Reader(
         file.path,
-        columns=list(dict.fromkeys(names)),
+        columns=list(dict.fromkeys([first, *names])),
         convert_categoricals=False,
         convert_dates=False,
         chunksize=_CELLS_AT_ONCE // (len(labels) + 10),
     )
     with reading(file.name, "a Stata file"), reader:
-        frame = pd.concat([chunk.copy() for chunk in reader] or [pd.DataFrame(columns=names)])
-    frame.index += 1
-    return Contents([_column(name, frame[name], labels[name]) for name in names])
+        frames, odd = [], dict[int, str]()
+        for chunk in reader:
+            chunk.index += 1
+            odd |= odd_names(chunk[[first]])
+            frames.append(chunk[list(dict.fromkeys(names))].copy())
+    frame = pd.concat(frames or [pd.DataFrame(columns=names)])
+    return Contents([_column(name, frame[name], labels[name]) for name in names], odd)
 
 
 def _column(name: str, cells: pd.Series, labels: dict[float, str]) -> Column:

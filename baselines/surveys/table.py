@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
+N_SHOWN = 5  # of the rows or values that a message is about
+
 
 class Column(NamedTuple):
     name: str
     cells: pd.Series  # text or numbers, under the numbers of their rows
-    delimiter: str = ""
     value_labels: Mapping[float, str] = {}
 
 
 class Contents(NamedTuple):
     columns: list[Column]
-    summaries: Mapping[int, str] = {}  # the rows that have a name such as "Total"
+    odd_names: Mapping[int, str] = {}  # of the rows that have none, or one such as "Total"
 
 
 class Header(NamedTuple):
@@ -47,6 +48,11 @@ def reading(name: str, kind: str) -> Iterator[None]:
         raise ValueError(
             f"cannot read {name} as {kind} ({error!s:.200}): download it again, or save it as CSV"
         ) from None
+
+
+def some(items: Sequence[str], between: str = ", ") -> str:
+    more = f"{between}and {len(items) - N_SHOWN:,} more" if len(items) > N_SHOWN else ""
+    return between.join(items[:N_SHOWN]) + more
 
 
 def legible(text: str) -> str:

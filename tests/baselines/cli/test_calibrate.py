@@ -65,6 +65,8 @@ def test_a_file_as_people_save_it_gives_the_same_config(saved, run):
         ("Income,INCOME\n1,5\n", "2 columns named"),
         (b"PK\x03\x04rest", "cannot read in.csv as a zip.*download it again"),
         ("name,income\na,5\nb,6\nTotal,11\n", "row 4: 'Total' is not a person"),
+        ("name,income\n,11\na,5\nb,6\nc,9999999\n", "--missing-codes 9999999.*--keep-codes"),
+        ("id,income\n1,43.280\n2,18.500\n", "--decimal"),
         ("", "is empty"),
         ("income\n", "no rows"),
     ],
@@ -107,8 +109,10 @@ CODES = "e,999999999,2\nf,999999998,2\n"
         ("e,-700,2\n", "--losses drop", 45, "^Left out 1 row where 'income' is negative"),
         ("e,-700,2\n", "--losses zero", 36, "^Counted a loss as 0 in 1 row"),
         (CODES, "--missing-codes 999999999,999999998", 45, "^Left out 2 rows"),
-        (CODES, "", "333,363", "^Warning.*--missing-codes 999999999,999999998"),
-        (",180000,2\n", "--sheet in.csv", 72, "^Warning.*row 6: 180000 is the sum of the others"),
+        ("e,999999,2\n", "--keep-codes 999999", 236, "^5 rows gave"),
+        (",180000,2\n", "--sheet in.csv --totals drop", 45, "^Left out 1 row .* sums up"),
+        (",180000,2\n", "--totals keep", 72, "^5 rows gave"),
+        ('e,"no,thanks",2\n', '--missing-codes x,"no,thanks"', 45, "^Left out 1 row"),
     ],
 )
 def test_flags_decide_which_rows_count(added, flags, mean, said, run):
@@ -116,6 +120,23 @@ def test_flags_decide_which_rows_count(added, flags, mean, said, run):
     assert code == 0, text
     assert f"a mean income of {mean}." in text
     assert re.search(said, text, re.MULTILINE), text
+
+
+def test_bands_become_their_amounts(run):
+    saved = 'id,income\n1,"under 10,000"\n2,more\n3,more\n'
+    assert "a mean income of 15." in run(saved, "--bands", '"under 10,000=5", more=20')[1]
+    for bad in ("more", "more=AMOUNT", "more=nan", "=5"):
+        assert "--bands takes each band with its amount" in run(saved, "--bands", bad)[1]
+
+
+def test_the_config_trains_on_log_utility_unless_a_flag_says_otherwise(run):
+    run(GOOD, "--scale", "0.001")
+    economy = load_config("x.yaml").economy
+    assert (economy.welfare, economy.inequality_aversion) == ("isoelastic_utility", 1)
+    run(GOOD, "--scale", "0.001", "--welfare", "rawlsian")
+    assert load_config("x.yaml").economy.welfare == "rawlsian"
+    code, text = run(GOOD, "--welfare", "rawls")
+    assert (code, "rawlsian" in text) == (1, True)
 
 
 def test_no_edit_to_a_config_is_lost(run, tmp_path):

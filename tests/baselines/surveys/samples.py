@@ -19,12 +19,20 @@ def stata(frame=FRAME, **options):
     return file.getvalue()
 
 
-def workbook(**sheets):
+def stata_with(income, dtype, **options):
+    frame = FRAME.copy()
+    frame.loc[4] = ["Ed", income, 2]
+    return stata(frame.astype({"income": dtype}), **options)
+
+
+def workbook(merged=(), **sheets):
     book = openpyxl.Workbook()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
     book.save(file := io.BytesIO())
     return file.getvalue()
 

@@ -8,7 +8,16 @@ import pytest
 
 from baselines.surveys import delimited, unpacking
 from baselines.surveys import stata as stata_files
-from tests.baselines.surveys.samples import FRAME, GOOD, INCOMES, ROWS, stata, workbook, zipped
+from tests.baselines.surveys.samples import (
+    BODY,
+    FRAME,
+    GOOD,
+    INCOMES,
+    ROWS,
+    stata,
+    workbook,
+    zipped,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -36,6 +45,17 @@ SAVED = {
     ),
     "sheets and a title": workbook(codebook=CODEBOOK, data=TITLED),
     "sheet with amounts as text": workbook(a=[*ROWS[:-1], ["Di", "$85,000.00", 2]]),
+    "a header merged over two rows": workbook(
+        ["A1:A2", "B1:B2"], a=[["name", "income", "Survey"], [None, None, "w"], *ROWS[1:]]
+    ),
+    "a group above two names": workbook(
+        ["A1:B1", "C1:C2"], a=[["Person", None, "w"], ["name", "income"], *ROWS[1:]]
+    ),
+    "a group beside the names": workbook(
+        a=[[*ROWS[0], "Home"], [None] * 3 + ["rooms", "town"], *ROWS[1:]]
+    ),
+    "a header of three rows, as csv": "Survey\nname,income,Design\n,,Wave 1\n,,w\n" + BODY,
+    "a title of two cells": "Income,by person\n" + GOOD.replace("name", ""),
     "r write.csv": FRAME.to_csv(quoting=2),
     "r write.table": FRAME.rename(index=str).to_csv(quoting=2, index_label=False),
     "tabs": GOOD.replace(",", "\t"),
@@ -64,6 +84,17 @@ def test_every_way_to_save_a_survey_gives_the_same_people(kind, read, monkeypatc
 def test_a_name_is_found_in_an_old_encoding(name, encoding, read):
     saved = GOOD.replace("income", name.upper()).encode(encoding)
     assert read(saved, incomes=name).incomes.tolist() == INCOMES
+
+
+def test_a_name_under_two_groups_goes_by_its_group(read):
+    saved = "w,Pay,,Tax,\n,gross,net,gross,net\n2,50,40,9,8\n"
+    assert read(saved, incomes="pay net").incomes.tolist() == [40]
+    assert read(workbook(a=[["w", "Pay"], [None, 2020], [2, 50]]), incomes="2020").incomes == [50]
+
+
+def test_a_first_person_without_answers_is_no_part_of_the_header(read):
+    with pytest.raises(ValueError, match="row 2 is missing"):
+        read(GOOD.replace("15000,2", ","))
 
 
 REFUSED = {

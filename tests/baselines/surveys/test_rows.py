@@ -1,26 +1,10 @@
 import struct
 
-import numpy as np
 import pytest
 
-from tests.baselines.surveys.samples import (
-    BODY,
-    FRAME,
-    GOOD,
-    HEADER,
-    INCOMES,
-    ROWS,
-    stata,
-    workbook,
-)
+from tests.baselines.surveys.samples import GOOD, INCOMES, ROWS, stata_with, workbook
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def stata_with(income, dtype, **options):
-    frame = FRAME.copy()
-    frame.loc[4] = ["Ed", income, 2]
-    return stata(frame.astype({"income": dtype}), **options)
 
 
 GAPS = {row: GOOD + row for row in ("e,,2", "e,NA,2", "e,.,2", "e,.b,2", "e,9,", "e,9,-1", "Notes")}
@@ -55,52 +39,6 @@ def test_other_text_is_never_skipped_unasked(cell, read):
     assert read(f"{GOOD}e,{cell},2\n", missing_codes=[cell.upper()]).incomes.tolist() == INCOMES
 
 
-CODED = {
-    "999999": GOOD + "e,999999.0,2",
-    "9999997": GOOD + 'e,"9,999,997",2',
-    "8888888": GOOD + "e,5,8888888",
-    "-9": GOOD + "e,-9,2",
-    "999999999": stata_with(999999999, "float32"),
-    "98": stata_with(98, "int32", value_labels={"income": {98: "Refused"}}),
-}
-
-
-@pytest.mark.parametrize("code", CODED)
-def test_a_code_is_warned_of_with_the_flag_that_removes_it(code, read):
-    with pytest.warns(UserWarning, match=f"--missing-codes {code}$"):
-        read(CODED[code], losses="zero")
-    assert read(CODED[code], missing_codes=[code]).incomes.tolist() == INCOMES
-
-
-@pytest.mark.parametrize(
-    ("above", "below", "row"),
-    [
-        (",180000,8\n", "", 2),
-        (",180000,8\n,40000,2\n", "", 2),
-        ("", ",180001,8\n", 6),
-        ("", ",360000,8\n", 6),
-        ("", ",180000,8\n,40000,2\n", 6),
-        ("", ",45000,2\n,180000,8\n,40000,2\n", 7),
-    ],
-)
-def test_a_row_of_totals_is_warned_of(above, below, row, read):
-    with pytest.warns(UserWarning, match=f"row {row}: .* is the sum of the others"):
-        read(HEADER + above + BODY + below)
-
-
-def test_ordinary_incomes_raise_no_doubt(read):
-    incomes = np.random.default_rng(0).lognormal(10, 1.5, 300).round(-3).tolist()
-    incomes += [99999, 1e6, 1e8]
-    assert read("\n".join(map(str, ["income", *incomes])), None).incomes.tolist() == incomes
-
-
-def test_a_row_named_as_a_summary_is_warned_of_or_refused(read):
-    with pytest.warns(UserWarning, match="row 2 is named 'Mean'"):
-        read(HEADER + "Mean,45000,2\n" + BODY)
-    with pytest.raises(ValueError, match="row 6: 'TOTAL:' is not a person"):
-        read(workbook(a=[*ROWS, ["TOTAL:", 180000, 8]]))
-
-
 def test_further_columns_line_up_with_the_rows_that_are_kept(read):
     saved = "income;w;Ela\n10;1;0,2\n-5;1;0,3\n20;2;\n999;1;0,5\n30;3;-0,6\n"
     options = {"skip_missing": True, "losses": "drop", "missing_codes": ["999"]}
@@ -110,6 +48,39 @@ def test_further_columns_line_up_with_the_rows_that_are_kept(read):
         "ela": [0.2, -0.6],
         "w": [1, 3],
     }
+
+
+def test_false_in_a_workbook_is_not_a_zero(read):
+    saved = workbook(a=[["income"], [30000], [False], [0], [0], [1], [True]])
+    with pytest.raises(ValueError, match=r"row 3 holds 'False'[^;]*; row 7 holds 'True'[^;]*$"):
+        read(saved, None)
+    assert read(saved, None, missing_codes=["FALSE", "true"]).incomes.tolist() == [30000, 0, 0, 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "mac-roman"])
+@pytest.mark.parametrize(
+    ("cell", "typed"),
+    [("Weiß nicht", "weiß nicht"), ("REFUSÉ", "refuse\u0301"), ("Don\u2019t know", "don't know")],
+)
+def test_a_word_for_no_answer_is_found_in_any_encoding(cell, typed, encoding, read):
+    saved = f"{GOOD}e,{cell},2\n".encode(encoding)
+    assert read(saved, missing_codes=[typed]).incomes.tolist() == INCOMES
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("last", ["18.500", "950"])
+def test_a_point_before_three_digits_is_never_guessed(delimiter, last, read):
+    saved = f"income,w\n43.280,1.5\n{last},2\n".replace(",", delimiter)
+    with pytest.raises(ValueError, match=r"row 2: '43.280' is ambiguous.*--decimal"):
+        read(saved)
+    assert read(saved, decimal=".").incomes[0] == 43.28
+    assert read(saved, None, decimal=",").incomes[0] == 43280
+
+
+def test_weights_need_no_mark_where_it_leaves_their_ratios_alone(read):
+    assert read("income,w\n5,1.250\n7,2.500\n").weights.tolist() == [1.25, 2.5]
+    with pytest.raises(ValueError, match=r"column 'w'.*--decimal"):
+        read("income,w\n5,1.250\n7,950\n")
 
 
 def test_leaving_out_every_row_is_an_error(read):
