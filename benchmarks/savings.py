@@ -39,7 +39,7 @@ def peers_interest_rate(config: SavingsConfig, on_labor: float, on_capital: floa
         ratio = (alpha / (rate + config.depreciation)) ** (1 / (1 - alpha))
         pay = (1 - alpha) * ratio**alpha * skills
         hours = ((1 - on_labor) * pay / (config.labor_cost * x)) ** (1 / (x - 1))
-        hours = np.minimum(hours, config.max_hours)
+        hours = np.minimum(hours, config.max_hours or np.inf)
         capital, taken = ratio * shares @ (skills * hours), on_capital * max(rate, 0)
         rebate = on_labor * shares @ (pay * hours) + taken * capital
         net = (1 - on_labor) * pay * hours - config.labor_cost * hours**x + rebate

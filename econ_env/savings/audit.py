@@ -16,6 +16,7 @@ from econ_env.economics.brackets import Floats
 from econ_env.savings import market, rules
 from econ_env.savings.paths import Start
 from econ_env.savings.state import CONSUMPTION, MASS, NET, PRICES, SAVINGS, Params
+from econ_env.savings.utility import utility_of
 
 _TOLERANCE = 1e-6  # of untaxed capital, in any period, discounted
 _DAMPING, _MEMORY, _MAX_ROUNDS = 0.3, 12, 400
@@ -57,7 +58,7 @@ def audit(start: Start, rates: Floats) -> Audit:
 def lifetime_utility(start: Start, plans: Floats) -> Floats:
     """The discounted mean utility that these plans hold in store, by first skill and assets."""
     p, order = start.params, 1 - start.config.risk_aversion
-    utilities = plans[:, 0] ** order / order if order else np.log(plans[:, 0])
+    utilities = utility_of(plans[:, 0], order)
     value = utilities[-1]
     for utility, savings in zip(utilities[::-1], plans[::-1, 1], strict=True):
         later = [

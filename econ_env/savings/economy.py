@@ -1,6 +1,5 @@
 """The savings economy as a batch: allocates the arrays and runs the rules over replicas."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from econ_env.savings.state import (
     Params,
     Replicas,
 )
+from econ_env.savings.utility import equivalent_consumption
 
 
 class SavingsEconomy(Economy):
@@ -46,7 +46,7 @@ class SavingsEconomy(Economy):
         wage, interest, _, capital, output, _ = self.start.replica.prices.item()
         rental = interest + config.depreciation
         self._untaxed = self.start.utility, self.start.unit, capital, wage, rental, output
-        self._at_the_end, self._has_warned = np.zeros(n_envs), False
+        self._at_the_end = np.zeros(n_envs)
         self._first = (
             self.start.replica.repeated(1),
             self.outcome[:1].copy(),
@@ -63,12 +63,11 @@ class SavingsEconomy(Economy):
 
     def play_period(self, rates: Floats, which: Flags) -> None:
         self._play(rates, self.replicas, self.outcome, self.summary, which)
-        if not self._has_warned and self._at_the_end.max() > PILED_UP:
-            self._has_warned = True
-            warnings.warn(
+        if self.config.max_assets and self._at_the_end.max() > PILED_UP:
+            self._at_the_end[:] = 0  # so that a new episode can be played
+            raise ValueError(
                 "under these rates the rich outgrow the asset grid, which ends at "
-                f"{self.start.params.assets[-1]:,.0f}, so capital is too low: raise max_assets",
-                stacklevel=1,
+                f"{self.start.params.assets[-1]:,.0f}: raise max_assets, or set it to None"
             )
 
     def incomes(self) -> Floats:
@@ -132,12 +131,14 @@ def _play(
     for b in range(start, stop):
         if which[b]:
             now, result = prices[b], outcome[b]
-            result.welfare = rules.play(p, rates[b], households[b], earnings[b], now)
-            result.reward = (result.welfare - utility) / unit
+            mean = rules.play(p, rates[b], households[b], earnings[b], now)
+            result.welfare = equivalent_consumption(mean, 1 - p.risk_aversion)
+            result.reward = (mean - utility) / unit
             result.interest_rate, result.capital = now.interest_rate, now.capital
             result.output = result.productivity = now.output
             result.equality = _equality(p, earnings[b], now.revenue)
-            saved, result.wealth_gini, poor, at_the_end[b] = _wealth(p, households[b, MASS])
+            saved, result.wealth_gini, poor, held = _wealth(p, households[b, MASS])
+            at_the_end[b] = held / max(saved, capital)
             dearer = (now.interest_rate + p.depreciation) / rental
             seen = saved / capital, now.wage / wage, dearer, now.output / output
             shares = now.revenue / now.output, result.equality, result.wealth_gini, poor
@@ -161,7 +162,7 @@ def _equality(p: Params, earnings: Floats, rebate: float) -> float:
 
 @kernel
 def _wealth(p: Params, mass: Floats) -> tuple[float, float, float, float]:
-    """Mean assets, their Gini index, the share who have none, and the last point's share."""
+    """Mean assets, their Gini index, the share who have none, and what the last point holds."""
     total = weighted = below = poor = held = 0.0
     for i in range(len(p.assets)):
         here = 0.0
@@ -173,4 +174,4 @@ def _wealth(p: Params, mass: Floats) -> tuple[float, float, float, float]:
             weighted + held * (2 * below + here - 1),
             below + here,
         )
-    return total, weighted / max(total, 1e-300), poor, held / max(total, 1e-300)
+    return total, weighted / max(total, 1e-300), poor, held

@@ -7,13 +7,14 @@ import numpy as np
 from econ_env.adapters.registry import Replay
 from econ_env.economics.brackets import Floats
 from econ_env.savings.audit import audit, lifetime_utility
-from econ_env.savings.paths import Start
+from econ_env.savings.paths import Start, fine_start
 from econ_env.savings.state import CONSUMPTION, MASS, SAVINGS
 
 _MAX_AUDITED, _MAX_DRAWN, _N_GROUPS = 10, 200, 10
 _CAPTION = (
     "A gain is in equivalent consumption: 10% is as good as a tenth more for all, net of the cost "
-    "of work, for ever. The episode's last rates are held for ever. Surprised households take each "
+    "of work, for ever. It is worked out on finer skill levels than the env's. "
+    "The episode's last rates are held for ever. Surprised households take each "
     "period's rates as lasting, as in the env, and the others foresee all rates and prices. "
     "Foresight helps under any rates, so compare within a column: a planner who leads only in the "
     f"first lives on surprise. Where episodes differ, the first {_MAX_AUDITED} are audited."
@@ -27,7 +28,7 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
         totals[period] += [economy.outcome[name].sum() / len(rates) for name in names]
     capital, gini, interest, _ = totals.T
     paths, counts = np.unique(rates[:_MAX_AUDITED], axis=0, return_counts=True)
-    audited = [_audited(economy.start, path) for path in paths]
+    audited = [_audited(fine_start(economy.config), path) for path in paths]
     gains, by_skill, by_wealth = (
         100 * np.average(part, axis=0, weights=counts) for part in zip(*audited, strict=True)
     )
@@ -49,7 +50,7 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
                 "Capital", "% of untaxed capital", 100 * capital[1:] / capital[0]
             ),
             "wealth": _over_time("The inequality of wealth", "Gini index, from 0 to 1", gini[1:]),
-            "gains": _who_gains("skill", "skill level at the start, from the lowest", by_skill),
+            "gains": _who_gains("skill", "tenth of households by skill at the start", by_skill),
             "gains-by-wealth": _who_gains(
                 "wealth", "tenth of households by wealth at the start", by_wealth
             ),
@@ -58,22 +59,20 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
 
 
 def _audited(start: Start, rates: Floats) -> tuple[Any, Floats, Floats]:
-    """The two gains, and the foreseen one by first skill and by first tenth of wealth."""
+    """The two gains, and the foreseen one by first tenth of skill and of wealth."""
     found, first = audit(start, rates), start.replica.households[0]
     steady = np.broadcast_to(first[[CONSUMPTION, SAVINGS]], found.plans.shape)
     taxed, untaxed = (
         first[MASS] * lifetime_utility(start, plans) for plans in (found.plans, steady)
     )
     taxed = taxed + 0 * found.foreseen  # NaN with it
-    shares = start.params.shares
-    by_skill = start.gain(taxed.sum(axis=1) / shares, untaxed.sum(axis=1) / shares)
-    poorer = np.append(0, first[MASS].sum(axis=0).cumsum())
 
-    def by_tenth(values: Floats) -> Floats:
-        below = np.append(0, values.sum(axis=0).cumsum())
-        return np.diff(np.interp(np.linspace(0, 1, _N_GROUPS + 1), poorer, below)) * _N_GROUPS
+    def by_tenth(axis: int) -> Floats:
+        mass, *sums = (np.append(0, x.sum(axis).cumsum()) for x in (first[MASS], taxed, untaxed))
+        edges = np.linspace(0, 1, _N_GROUPS + 1)
+        return start.gain(*(np.diff(np.interp(edges, mass, each)) * _N_GROUPS for each in sums))
 
-    return found[:2], by_skill, start.gain(by_tenth(taxed), by_tenth(untaxed))
+    return found[:2], by_tenth(1), by_tenth(0)
 
 
 def _over_time(title: str, y_label: str, values: Floats) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def clear(p: Params, rates: Floats, capital: float, earnings: Floats, prices: An
     for s in range(len(p.skills)):
         prices.revenue += p.shares[s] * earnings[TAX, s]
     for s in range(len(p.skills)):
-        kept = earnings[INCOME, s] - earnings[TAX, s] - earnings[EFFORT, s]
+        kept = earnings[INCOME, s] - earnings[TAX, s] - earnings[EFFORT, s] - p.fixed_efforts[s]
         earnings[NET, s] = max(kept + prices.revenue, p.min_consumption)
 
 
@@ -74,8 +74,8 @@ def _excess(
     wage, x, supply = math.exp(log_wage), p.exponent, 0.0
     more_income, less_cost = math.exp(log_wage * x / (x - 1)), math.exp(-log_wage * x)
     for s in range(len(p.skills)):
-        terms = p.potentials[s] * more_income, p.cost_scales[s] * less_cost, wage * p.skills[s]
-        income, tax, effort = _best_response(p, rates, earnings, terms[0], terms[1], terms[2])
+        potential, cost_scale = p.potentials[s] * more_income, p.cost_scales[s] * less_cost
+        income, tax, effort = _best_response(p, rates, earnings, s, potential, cost_scale, wage)
         earnings[row + INCOME, s], earnings[row + TAX, s] = income, tax
         earnings[row + EFFORT, s] = effort
         supply += p.shares[s] * income
@@ -85,17 +85,24 @@ def _excess(
 
 @inlined
 def _best_response(
-    p: Params, rates: Floats, earnings: Floats, potential: float, cost_scale: float, pay: float
+    p: Params,
+    rates: Floats,
+    earnings: Floats,
+    s: int,
+    potential: float,
+    cost_scale: float,
+    wage: float,
 ) -> tuple[float, float, float]:
     """The income, tax and effort at the best of all brackets' best points, as in `labor.rules`."""
     best = income = tax = effort = tax_below = 0.0
+    most, max_effort = wage * p.skills[s] * p.max_hours, p.max_efforts[s]
     for k in range(len(p.cutoffs) - 1):
         bottom, top, wanted = p.cutoffs[k], p.cutoffs[k + 1], potential * earnings[_RESPONSE, k]
-        if bottom >= min(potential, pay * p.max_hours):
+        if bottom >= min(potential, most):
             break
-        z = min(min(max(wanted, bottom), top), pay * p.max_hours)
+        z = min(min(max(wanted, bottom), top), most)
         cost = max(wanted * (1 - rates[k]) / p.exponent, cost_scale * p.cutoff_powers[k])
-        cost = min(min(cost, cost_scale * p.cutoff_powers[k + 1]), p.max_effort)
+        cost = min(min(cost, cost_scale * p.cutoff_powers[k + 1]), max_effort)
         due = tax_below + rates[k] * (z - bottom)
         if z - due - cost > best:
             best, income, tax, effort = z - due - cost, z, due, cost

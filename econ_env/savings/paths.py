@@ -12,6 +12,7 @@ from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.savings import rules
 from econ_env.savings.config import SavingsConfig
+from econ_env.savings.skills import fine_chain, rouwenhorst
 from econ_env.savings.state import (
     CONSUMPTION,
     MASS,
@@ -21,6 +22,7 @@ from econ_env.savings.state import (
     capital_at,
     riskless_wage,
 )
+from econ_env.savings.utility import equivalent_consumption
 
 _SETTLED, _PERIODS_AT_ONCE, _MAX_CELL_PERIODS = 1e-10, 200, 2e8
 _NEGLIGIBLE, _MAX_TAIL = 1e-3, 5000  # a period's weight; periods
@@ -39,7 +41,7 @@ class Start(NamedTuple):
     def gain(self, utility: Any, untaxed: Any = None) -> Any:
         """The share of more consumption that would bring the untaxed economy to this utility."""
         untaxed, order = self.utility if untaxed is None else untaxed, 1 - self.config.risk_aversion
-        return (utility / untaxed) ** (1 / order) - 1 if order else np.expm1(utility - untaxed)
+        return equivalent_consumption(utility, order) / equivalent_consumption(untaxed, order) - 1
 
     @property
     def n_tail_periods(self) -> int:
@@ -65,7 +67,12 @@ class Start(NamedTuple):
 
 
 def untaxed_start(config: SavingsConfig) -> Start:
-    return _untaxed_start(config.rules())
+    return _start(config.rules(), is_fine=False)
+
+
+def fine_start(config: SavingsConfig, **changes: Any) -> Start:
+    """The same economy on the fine chain."""
+    return _start(config.rules().model_copy(update=changes), is_fine=True)
 
 
 def share_at_the_end(p: Params, mass: Floats) -> Any:
@@ -76,9 +83,21 @@ def share_at_the_end(p: Params, mass: Floats) -> Any:
 
 
 @functools.lru_cache(maxsize=16)
-def _untaxed_start(config: SavingsConfig) -> Start:
+def _start(config: SavingsConfig, is_fine: bool) -> Start:
+    chain = fine_chain(config) if is_fine else rouwenhorst(config)
+    if is_fine:  # its richest are richer than the env's, so its asset grid is never the shorter
+        own = config.model_copy(update={"n_skills": len(chain.shares), "max_assets": None})
+        end = max(config.max_assets or 0, Params.of(own, chain).assets[-1])
+        config = own.model_copy(update={"max_assets": end})
+    start = _settled(config, Params.of(config, chain))
+    if config.elasticity is None:
+        return start
+    wage = start.replica.prices["wage"].item()
+    return start._replace(params=start.params.with_elasticity(config.elasticity, wage))
+
+
+def _settled(config: SavingsConfig, p: Params) -> Start:
     """Households who take prices as lasting are right once prices last, so playing on finds it."""
-    p = Params.of(config)
     start = Start(config, p, _guess(config, p), 0.0, 0.0)
     no_tax = np.zeros((1, 1, config.n_instruments))
     for _ in range(max(20, int(_MAX_CELL_PERIODS / config.replica_size / _PERIODS_AT_ONCE))):
@@ -103,9 +122,7 @@ def _untaxed_start(config: SavingsConfig) -> Start:
 def _guess(config: SavingsConfig, p: Params) -> Replicas:
     """Everyone holds the same assets: about those of an economy without risk."""
     replica, wage = Replicas.allocate(config, 1), riskless_wage(config)
-    incomes = np.minimum(
-        p.potentials * wage ** (1 + 1 / (p.exponent - 1)), wage * p.skills * p.max_hours
-    )
+    incomes = p.untaxed_incomes(wage)
     capital = capital_at(config, wage, p.shares @ incomes / wage)
     replica.households[0, MASS, :, np.searchsorted(p.assets[:-1], capital)] = p.shares
     replica.households[0, CONSUMPTION] = incomes[:, None] / 2 + (1 - p.discount) * p.assets

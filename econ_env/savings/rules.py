@@ -15,6 +15,7 @@ from econ_env.core.jit import inlined, kernel, vector_kernel
 from econ_env.economics.brackets import Floats
 from econ_env.savings import market
 from econ_env.savings.state import CONSUMPTION, MASS, MORE_SCRATCH, NET, SAVINGS, SCRATCH, Params
+from econ_env.savings.utility import utility_of
 
 _NOBODY = 1e-30  # a smaller mass is dropped, before it becomes slow to compute with
 
@@ -101,8 +102,7 @@ def mean_utility(p: Params, mass: Floats, consumption: Floats) -> float:
                 total -= mass[s, i] / consumption[s, i]
         else:
             for i in range(len(p.assets)):
-                c = consumption[s, i]
-                total += mass[s, i] * (c**order / order if order else math.log(c))
+                total += mass[s, i] * utility_of(consumption[s, i], order)
     return total
 
 

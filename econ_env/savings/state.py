@@ -1,5 +1,6 @@
 """The savings economy's constants and arrays."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from econ_env.core.jit import record
 from econ_env.economics.brackets import Floats
 from econ_env.savings.config import SavingsConfig
+from econ_env.savings.skills import Chain
 
 MAX_CELLS_IN_BATCH = 100_000_000  # 4 GB
 MICROSECONDS_PER_CELL = 0.02  # roughly, for one period
@@ -25,6 +27,7 @@ PRICES = record(
 
 _GRID_END, _GRID_BEND = 100, 0.3  # in the best paid's income, and the median's
 _INCOME_FLOOR, _INPUT_FLOOR = 0.1, 1e-4  # of the least paid's income; of capital and of labor
+_MAX_DIGITS = 280  # of an amount's highest power. Floats end at 308
 
 
 class Params(NamedTuple):
@@ -36,7 +39,6 @@ class Params(NamedTuple):
     risk_aversion: float
     exponent: float
     max_hours: float
-    max_effort: float
     min_labor: float
     min_capital: float
     min_consumption: float
@@ -45,24 +47,28 @@ class Params(NamedTuple):
     shares: Floats  # of the households, by skill
     potentials: Floats  # income at a wage of 1, with no tax and no limit on hours
     cost_scales: Floats  # at a wage of 1, earning z costs cost_scale * z ** exponent
+    max_efforts: Floats  # that cost at max_hours
+    fixed_efforts: Floats  # added to it, whatever the hours
     transition: Floats  # the chance of going from the row's skill to the column's
     cutoffs: Floats  # with an infinite last one
     cutoff_powers: Floats
     assets: Floats
 
     @classmethod
-    def of(cls, config: SavingsConfig) -> "Params":
-        log_skills, shares, transition = rouwenhorst(config)
+    def of(cls, config: SavingsConfig, chain: Chain) -> "Params":
+        """The rules under `labor_exponent`, to which `with_elasticity` applies `elasticity`."""
+        log_skills, shares, transition = chain
         skills, x = config.skill_median * np.exp(log_skills), config.labor_exponent
-        wage, hours = riskless_wage(config), _hours(config, riskless_wage(config) * skills)
+        wage, max_hours = riskless_wage(config), config.max_hours or math.inf
+        hours = np.minimum((wage * skills / (config.labor_cost * x)) ** (1 / (x - 1)), max_hours)
         incomes, labor = wage * skills * hours, float(shares @ (skills * hours))
+        _check_scale(config, incomes)
         bend = _GRID_BEND * np.median(incomes)
         end = config.max_assets or _GRID_END * max(incomes[-1], capital_at(config, wage, labor))
         cutoffs = np.array([*config.bracket_cutoffs, np.inf])
         return cls(
             *(config.capital_share, config.depreciation, config.discount, config.risk_aversion, x),
-            config.max_hours,
-            config.labor_cost * config.max_hours**x,
+            max_hours,
             _INPUT_FLOOR * labor,
             _INPUT_FLOOR * capital_at(config, wage, labor),
             _INCOME_FLOOR * (incomes[0] - config.labor_cost * hours[0] ** x),
@@ -71,10 +77,33 @@ class Params(NamedTuple):
             shares,
             skills * (skills / (config.labor_cost * x)) ** (1 / (x - 1)),
             config.labor_cost * skills**-x,
+            np.full(len(skills), config.labor_cost * max_hours**x),
+            np.zeros(len(skills)),
             transition,
             cutoffs,
             cutoffs**x,
             bend * np.expm1(np.linspace(0, np.log1p(end / bend), config.n_assets)),
+        )
+
+    def untaxed_incomes(self, wage: float) -> Floats:
+        wanted = self.potentials * wage ** (1 + 1 / (self.exponent - 1))
+        return np.minimum(wanted, wage * self.skills * self.max_hours)
+
+    def with_elasticity(self, elasticity: float, wage: float) -> "Params":
+        """Bend the cost of work around the untaxed hours at this wage, keeping its level and slope.
+
+        So without a tax, everyone works, earns, consumes and saves as before.
+        """
+        x, work = 1 + 1 / elasticity, self.untaxed_incomes(wage) / wage
+        potentials = self.potentials * wage ** (1 / (self.exponent - 1) - elasticity)
+        cost_scales = potentials ** (1 - x) / x
+        return self._replace(
+            exponent=x,
+            potentials=potentials,
+            cost_scales=cost_scales,
+            max_efforts=cost_scales * (self.skills * self.max_hours) ** x,
+            fixed_efforts=self.cost_scales * work**self.exponent - cost_scales * work**x,
+            cutoff_powers=self.cutoffs**x,
         )
 
 
@@ -103,27 +132,6 @@ class Replicas(NamedTuple):
         return Replicas(*(np.repeat(array, n_envs, axis=0) for array in self))
 
 
-def rouwenhorst(config: SavingsConfig) -> tuple[Floats, Floats, Floats]:
-    """Log skills, their lasting shares, and the chances of moving between them.
-
-    Skill counts how many of n - 1 coins show heads, and each coin keeps its side with one chance.
-    """
-    n, stay = config.n_skills - 1, (1 + config.skill_persistence) / 2
-
-    def heads(chances: list[float]) -> Floats:
-        counts = np.ones(1)
-        for chance in chances:
-            counts = np.convolve(counts, [1 - chance, chance])
-        return counts
-
-    transition = np.array([heads([stay] * k + [1 - stay] * (n - k)) for k in range(n + 1)])
-    return (
-        config.skill_spread * np.sqrt(n) * np.linspace(-1, 1, n + 1),
-        heads([0.5] * n),
-        transition,
-    )
-
-
 def riskless_wage(config: SavingsConfig) -> float:
     """The untaxed wage if nobody saved against risk, which sets the economy's scale."""
     alpha, rental = config.capital_share, 1 / config.discount - 1 + config.depreciation
@@ -135,6 +143,13 @@ def capital_at(config: SavingsConfig, wage: float, labor: float) -> float:
     return labor * (wage / (1 - config.capital_share)) ** (1 / config.capital_share)
 
 
-def _hours(config: SavingsConfig, pay: Floats) -> Floats:
-    x = config.labor_exponent
-    return np.minimum((pay / (config.labor_cost * x)) ** (1 / (x - 1)), config.max_hours)
+def _check_scale(config: SavingsConfig, incomes: Floats) -> None:
+    """Marginal utility and the cost of work are powers of amounts, and must fit in a float."""
+    power = max(config.risk_aversion, 2, 1 + 1 / (config.elasticity or math.inf))
+    most = 10 ** (_MAX_DIGITS / power - 4)  # assets and floors lie some digits beyond incomes
+    if not 1 / most < incomes[0] <= incomes[-1] < most:
+        raise ValueError(
+            f"incomes would run from {incomes[0]:.3g} to {incomes[-1]:.3g}, and at this "
+            f"risk_aversion and elasticity they must lie between {1 / most:.0e} and {most:.0e}: "
+            "change labor_cost, labor_exponent, skill_median or skill_spread"
+        )

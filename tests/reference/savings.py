@@ -18,7 +18,8 @@ class Savings:
 
     def work(self, pay, rates):
         """Hours, tax and effort, at the best of every kink and every bracket's own optimum."""
-        cost, x, most = self.config.labor_cost, self.config.labor_exponent, self.config.max_hours
+        cost, x = self.config.labor_cost, self.config.labor_exponent
+        most = self.config.max_hours or np.inf
         hours = [cutoff / pay for cutoff in self.config.bracket_cutoffs]
         hours += [((1 - rate) * pay / (cost * x)) ** (1 / (x - 1)) for rate in rates[:-1]]
         options = [(h, self.tax(h * pay, rates), cost * h**x) for h in np.minimum(hours, most)]
@@ -70,7 +71,8 @@ class Savings:
         interest, output, payoff, net = self.market(capital, rates)
         for _ in range(self.config.planning_steps):
             self.consumption, savings = self.plan(self.consumption, net, payoff, payoff)
-        welfare = self.utility(self.mass, self.consumption)
+        order, mean = 1 - self.config.risk_aversion, self.utility(self.mass, self.consumption)
+        welfare = (order * mean) ** (1 / order) if order else np.exp(mean)
         self.mass = self.moved(self.mass, savings)
         held = self.mass.sum(axis=0)
         gaps = held @ np.abs(self.assets[:, None] - self.assets) @ held

@@ -6,8 +6,9 @@ import baselines
 import econ_env
 from econ_env.savings.audit import audit, lifetime_utility
 from econ_env.savings.config import SavingsConfig
-from econ_env.savings.paths import untaxed_start
-from econ_env.savings.state import rouwenhorst
+from econ_env.savings.paths import fine_start, untaxed_start
+from econ_env.savings.references import best_constant
+from econ_env.savings.skills import fine_chain, rouwenhorst
 from tests.reference.savings import Savings
 
 ID = "SavingsEconomy-v0"
@@ -68,6 +69,14 @@ def test_skills_have_the_spread_and_persistence_asked_for():
     assert (shares @ logs**2, transition @ logs) == (pytest.approx(0.16), pytest.approx(0.7 * logs))
 
 
+def test_the_fine_chain_has_them_too_on_close_levels():
+    logs, shares, transition = fine_chain(SavingsConfig.parse({"skill_persistence": 0.7}))
+    assert shares @ transition == pytest.approx(shares)
+    assert shares @ logs**2 == pytest.approx(0.36, rel=1e-3)
+    assert shares @ (logs * (transition @ logs)) == pytest.approx(0.7 * 0.36, rel=1e-3)
+    assert np.diff(logs) == pytest.approx(0.12)
+
+
 def test_no_tax_gains_nothing_and_all_tax_leaves_a_poor_economy_that_recovers():
     env = started(n_periods=400)
     assert max(abs(env.step([0] * 8)[1]) for _ in range(5)) < 1e-7
@@ -98,13 +107,13 @@ def test_bad_keywords_are_refused_by_name(keywords):
         gym.make(ID, **keywords)
 
 
-def test_a_pile_up_at_the_end_of_the_grid_is_never_quiet():
-    env = started(**SMALL)
+def test_a_chosen_end_of_the_grid_is_refused_once_the_rich_pile_up_there():
+    env = started(**SMALL, max_assets=5000)
     state = env.unwrapped.state_dict()
-    state["economy.mass"][:, -1] = 1e-6
+    state["economy.mass"][:, -1] = 2e-6
     state["economy.consumption"] /= 1e6  # they plan to spend next to nothing
     env.unwrapped.load_state_dict(state)
-    with pytest.warns(UserWarning, match="max_assets"):
+    with pytest.raises(ValueError, match="ends at 5,000: raise max_assets"):
         env.step([0] * 3)
 
 
@@ -136,6 +145,21 @@ def test_the_audit_shows_a_planner_who_lives_on_surprise():
     )
     assert late_levy.surprised > alternating.surprised
     assert late_levy.foreseen < alternating.foreseen - 0.005
+
+
+def test_no_reference_and_no_audit_rewards_a_rate_that_fits_the_gaps_between_levels():
+    keywords = {"n_assets": 25, "discount": 0.8, "bracket_cutoffs": [0, 70, 90], "rate_step": 0.1}
+    config, spike, flat = SavingsConfig.parse(keywords), [0.4, 0.9, 0.4, 0.2], [0.4] * 3 + [0.2]
+    coarse = [audit(untaxed_start(config), np.array([each])).foreseen for each in (spike, flat)]
+    assert coarse[0] > coarse[1]
+    spiked, level = (
+        econ_env.evaluate(each, ID, keywords | {"n_periods": 3}, 1).incidence["figures"]
+        for each in (spike, flat)
+    )
+    assert spiked["gain if foreseen, %"] < level["gain if foreseen, %"]
+    best = config.rate_grid[best_constant(config.rules())]
+    assert np.ptp(best[0, :3]) < 0.21
+    assert 100 * audit(fine_start(config), best).foreseen > level["gain if foreseen, %"]
 
 
 def test_the_ladder_ranks_its_searches_and_the_report_has_its_panels(tmp_path):
