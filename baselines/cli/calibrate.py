@@ -175,7 +175,7 @@ def _write(out: Path, text: str) -> None:
 
 def _report(found: econ_env.Calibration, n_rows: int) -> None:
     n, errors = len(found.incomes), found.errors
-    n_zero, floor = np.count_nonzero(found.incomes == 0), found.keywords.get("income_floor", 1)
+    n_zero, floor = np.count_nonzero(found.incomes == 0), found.keywords["income_floor"]
     say(
         f"{n_rows:,} rows gave {n:,} workers, with a mean income of {found.incomes.mean():,.6g}.\n"
         f"Fit: incomes are off by {errors.mean():.2%} on average, and at most {errors.max():.2%}.\n"

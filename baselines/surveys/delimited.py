@@ -19,7 +19,7 @@ import pandas as pd
 from baselines.surveys.amounts import is_amount, is_missing
 from baselines.surveys.header import N_TOP_ROWS, find_header, likeness
 from baselines.surveys.table import Column, Contents, Header, Table, reading
-from baselines.surveys.totals import odd_names
+from baselines.surveys.totals import N_NAME_COLUMNS, odd_names
 from baselines.surveys.unpacking import File
 
 _NO_DELIMITER = "\x1f"  # for a single column
@@ -82,7 +82,7 @@ def _has_row_names(lines: list[str], delimiter: str) -> bool:
 
 def _read(file: File, header: Header, delimiter: str, places: Sequence[int]) -> Contents:
     layout = _Layout(delimiter, len(header.names), places[0])
-    frames, names, first = [], dict[int, str](), range(min(2, layout.width))
+    frames, names, first = [], dict[int, str](), range(min(N_NAME_COLUMNS, layout.width))
     with _open(file) as text:
         _cells(islice(text, header.n_above, None), delimiter)  # passes the title and the header
         rows = _checked_rows(text, header.n_above + 2, layout, file.name)

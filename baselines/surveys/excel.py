@@ -8,7 +8,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from baselines.surveys.header import N_TOP_ROWS, find_header
 from baselines.surveys.table import Column, Contents, Header, Table, reading
-from baselines.surveys.totals import odd_names
+from baselines.surveys.totals import N_NAME_COLUMNS, odd_names
 from baselines.surveys.unpacking import File
 
 
@@ -31,7 +31,7 @@ def _read(rows: list[list], header: Header, places: Sequence[int]) -> Contents:
     is_filled = sheet.ne("")
     body = sheet[is_filled.any(axis="columns")].iloc[1:]
     columns = [Column(header.names[at], _cells(body[at])) for at in places]
-    return Contents(columns, odd_names(body[sheet.columns[is_filled.any()][:2]]))
+    return Contents(columns, odd_names(body[sheet.columns[is_filled.any()][:N_NAME_COLUMNS]]))
 
 
 def _cells(values: pd.Series) -> pd.Series:

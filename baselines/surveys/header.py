@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from baselines.surveys.amounts import is_amount, is_missing
 from baselines.surveys.table import Header, legible
@@ -20,37 +20,50 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
     above = Header([], 0)
     for i, row in filled.items():
         names = [name.strip() for name in row]
-        if above.n_above == i - 1 and (joined := _joined(above, names, wanted)):
+        below = [cells for j, cells in filled.items() if j > i]
+        if above.n_above == i - 1 and (joined := _joined(above, names, below, wanted)):
             headers.pop(tuple(above.names), None)
             names = joined
         found = [at[0] for name in wanted if (at := places(name, names))]
-        below = [cells for j, cells in filled.items() if j > i]
         has_amounts = any(_starts_with_amount(below, at) for at in found or range(len(row)))
         above = Header(names, len(found), has_amounts, i)
         headers.setdefault(tuple(names), above)
     return max(headers.values(), key=likeness, default=Header([], 0, has_amounts=False))
 
 
-def _joined(above: Header, row: list[str], wanted: Sequence[str]) -> list[str] | None:
-    """The names of a header that goes on in this row, or None if this row is anything else.
-
-    A merged cell keeps its text in its first row and column, and is empty elsewhere. A name that
-    several groups share gets its group's name in front.
-    """
-    if sum(map(bool, above.names)) < 2 or any(map(is_amount, above.names)):  # a title, or data
-        return None
+def _joined(
+    above: Header, row: list[str], below: Sequence[Sequence[str]], wanted: Sequence[str]
+) -> list[str] | None:
+    """The names of a header that goes on in this row, or None if this row is anything else."""
     pairs = list(zip_longest(above.names, row, fillvalue=""))
-    groups, counts = accumulate((top for top, _ in pairs), lambda a, b: b or a), Counter(row)
-    names = [
-        f"{group} {low}".strip() if low and counts[low] > 1 else low or top
-        for (top, low), group in zip(pairs, groups, strict=True)
-    ]
+    tops = [at for at, (top, _) in enumerate(pairs) if top]
+    is_title = len(tops) == 1 and not any(row[: tops[0]])
+    if not tops or is_title or any(map(is_amount, above.names)):
+        return None
+    names = _stacked(pairs, wanted)
     n_found, n_alone = (sum(bool(places(name, each)) for name in wanted) for each in (names, row))
     if n_found > max(above.n_found, n_alone):
         return names
-    has_gaps = any(low and not top for top, low in pairs) or not next(b for a, b in pairs if a)
-    is_more = above.n_found == n_found > n_alone and has_gaps
-    return names if is_more and not any(map(is_amount, row)) else None
+    if not above.n_found == n_found > n_alone or any(map(is_amount, row)):
+        return None
+    is_no_person = not pairs[tops[0]][1] or any(
+        low and (not top or _starts_with_amount(below, at)) for at, (top, low) in enumerate(pairs)
+    )
+    return names if is_no_person else None
+
+
+def _stacked(pairs: Sequence[tuple[str, str]], wanted: Sequence[str]) -> list[str]:
+    """Each column's lower name, or else its upper one: a merged cell is empty but for its corner.
+
+    A name gets its group's in front if it is asked for so, or if several groups share it.
+    """
+    names, group, counts = [], "", Counter(low for _, low in pairs)
+    for top, low in pairs:
+        group = top or group
+        full = f"{group} {low}".strip()
+        is_needed = counts[low] > 1 or any(places(name, [full]) for name in wanted)
+        names.append(full if low and is_needed else low or top)
+    return names
 
 
 def likeness(header: Header) -> tuple[int, bool, int]:

@@ -17,20 +17,27 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _MAYBE_SUMMARY = re.compile(rf"\b(?:{_SUM}|all|mean|average)\b", re.IGNORECASE)
+N_NAME_COLUMNS = 3
 _MAX_STATISTICS, _ROUNDING = 8, 1e-4
 
 
 def odd_names(first_columns: pd.DataFrame) -> dict[int, str]:
-    """The names that a summary may have, by row: none at all, or one with a word like "Total"."""
-    names = {}
-    first, second = (first_columns.iloc[:, at].tolist() for at in (0, -1))
-    for row, name, beside in zip(first_columns.index, first, second, strict=True):
+    """The names that a summary may have, by row: none at all, or one with a word like "Total".
+
+    Such a word in a later cell may describe a person, so it only counts as much as no name.
+    """
+    rows, names = first_columns.index, {}
+    first, *later = (cells.tolist() for _, cells in first_columns.items())
+    for cells in later:
+        words = {c for c in set(cells) if isinstance(c, str) and _SUMMARY.fullmatch(c.strip())}
+        names |= {row: "" for row, cell in zip(rows, cells, strict=True) if cell in words}
+    for row, name, beside in zip(rows, first, later[0] if later else first, strict=True):
         if isinstance(name, str) and not name.isdigit():
             if not (name := name.strip()):
                 names[row] = str(beside).strip()
             elif _MAYBE_SUMMARY.search(name) or _SUMMARY.fullmatch(name):
                 names[row] = name
-    return names
+    return dict(sorted(names.items()))
 
 
 def find_totals(

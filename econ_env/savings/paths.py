@@ -123,7 +123,7 @@ def _guess(config: SavingsConfig, p: Params) -> Replicas:
     """Everyone holds the same assets: about those of an economy without risk."""
     replica, wage = Replicas.allocate(config, 1), riskless_wage(config)
     incomes = p.untaxed_incomes(wage)
-    capital = capital_at(config, wage, p.shares @ incomes / wage)
+    capital = capital_at(config, wage, float(p.shares @ incomes) / wage)
     replica.households[0, MASS, :, np.searchsorted(p.assets[:-1], capital)] = p.shares
     replica.households[0, CONSUMPTION] = incomes[:, None] / 2 + (1 - p.discount) * p.assets
     replica.prices["wage"] = wage

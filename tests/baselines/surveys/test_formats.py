@@ -2,6 +2,7 @@ import bz2
 import datetime
 import gzip
 import lzma
+import re
 import tracemalloc
 
 import pytest
@@ -55,6 +56,10 @@ SAVED = {
         a=[[*ROWS[0], "Home"], [None] * 3 + ["rooms", "town"], *ROWS[1:]]
     ),
     "a header of three rows, as csv": "Survey\nname,income,Design\n,,Wave 1\n,,w\n" + BODY,
+    "a header with an empty corner": workbook(
+        a=[[None, "income"], ["w"], *([2, each] for each in INCOMES)]
+    ),
+    "a group above one name": "Person,income,w\nid,,\n" + re.sub("[A-Za-z]+", "1", BODY),
     "a title of two cells": "Income,by person\n" + GOOD.replace("name", ""),
     "r write.csv": FRAME.to_csv(quoting=2),
     "r write.table": FRAME.rename(index=str).to_csv(quoting=2, index_label=False),
@@ -89,6 +94,7 @@ def test_a_name_is_found_in_an_old_encoding(name, encoding, read):
 def test_a_name_under_two_groups_goes_by_its_group(read):
     saved = "w,Pay,,Tax,\n,gross,net,gross,net\n2,50,40,9,8\n"
     assert read(saved, incomes="pay net").incomes.tolist() == [40]
+    assert read("w,Gross\n,pay\n2,50\n", incomes="gross pay").incomes.tolist() == [50]
     assert read(workbook(a=[["w", "Pay"], [None, 2020], [2, 50]]), incomes="2020").incomes == [50]
 
 

@@ -41,6 +41,8 @@ def test_a_summary_is_refused_until_a_flag_decides(kind, read):
 def test_two_people_have_a_total_only_if_it_has_no_name(read):
     with pytest.raises(ValueError, match="row 4: 30 is the sum"):
         read("id,income\n1,10\n2,20\n,30\n", None)
+    with pytest.raises(ValueError, match="row 4: 30 is the sum"):
+        read("id,income,name\n1,10,a\n2,20,b\n3,30,Total\n", None)
     assert read("id,income\n1,10\n2,20\n3,30\n", None).incomes.tolist() == [10, 20, 30]
 
 
