@@ -26,7 +26,7 @@ def odd_names(first_columns: pd.DataFrame) -> dict[int, str]:
 
     Such a word in a later cell may describe a person, so it only counts as much as no name.
     """
-    rows, names = first_columns.index, {}
+    rows, names = first_columns.index, dict[int, str]()
     first, *later = (cells.tolist() for _, cells in first_columns.items())
     for cells in later:
         words = {c for c in set(cells) if isinstance(c, str) and _SUMMARY.fullmatch(c.strip())}
