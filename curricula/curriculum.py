@@ -34,7 +34,7 @@ def clock_of(schedule: Schedule | Gate | None, clock: str = "episodes") -> str |
     """What a mask is opened by: the unit that its schedule reads, or "gated"."""
     if isinstance(schedule, Schedule):
         return schedule.clock or clock
-    return schedule and schedule.kind
+    return schedule.kind if schedule else None
 
 
 class Curriculum:

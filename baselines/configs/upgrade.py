@@ -13,6 +13,7 @@ from baselines.runs import checkpoints
 from econ_env.adapters import registry
 from econ_env.adapters.carried import Carried
 from econ_env.labor.config import DynamicConfig, LaborConfig
+from econ_env.savings.config import SavingsConfig
 
 _ENV_DEFAULTS_OF_VERSION_1 = {"mask_penalty": 0}
 
@@ -56,6 +57,8 @@ def _labor_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     try:
         env_id = registry.find(config.get("env_id", "TaxEconomy-v0"))
+        if issubclass(env_id.family.config, SavingsConfig):
+            return {"max_hours": 100}
         if not issubclass(env_id.family.config, LaborConfig):
             return {}
         env = {**env_id.defaults, **(config.get("env") or {})}

@@ -32,6 +32,8 @@ class CapCallback(BaseCallback):
         self._budget = None if budget is None else checks.integer("budget", budget, low=1)
         self._saved: dict[str, Any] = {"steps": None}  # until there is an env to drive
         self._driven_env: VecEnv | None = None
+        self._counted = 0  # the model's steps when they were last counted
+        self._on: dict[str, Any] = {}  # the clock that the curriculum's steps are read on
 
     @property
     def mask_opening(self) -> bool:

@@ -68,3 +68,9 @@ def test_a_stored_calibration_keeps_its_fit():
         load_config(stored, {"env.labor_exponent": 3})
     env = load_config(stored, {"env.elasticity": 1}).env
     assert env["fitted_income"] == pytest.approx(165)
+
+
+def test_a_savings_config_of_version_1_keeps_its_limit_on_hours():
+    config = load_config(FIXTURE.parent / "savings-format-1/config.yaml")
+    assert config.economy.max_hours == 100
+    assert load_config("savings-ppo").economy.max_hours is None
