@@ -12,7 +12,7 @@ import numba
 import numba.extending
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
@@ -70,6 +70,11 @@ def _compile(function: _Function, **options: Any) -> _Function:
 class _Cache(FunctionCache):
     """A damaged file is a miss, and a failed write is skipped. numba's own cache raises."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _LabelledFiles(self.cache_path, self._impl.filename_base, stamp)
+
     def load_overload(self, *arguments: Any) -> Any:
         try:
             return super().load_overload(*arguments)
@@ -81,6 +86,24 @@ class _Cache(FunctionCache):
     def save_overload(self, *arguments: Any) -> None:
         with contextlib.suppress(Exception):  # saving reads the index too
             super().save_overload(*arguments)
+
+
+class _LabelledFiles(IndexDataCacheFile):
+    """Each file of code says what it was compiled for, and is a miss for anything else.
+
+    numba writes the index before the code, and reuses file names. So after a failed write, a kill
+    or a race between two processes, the index can name the code of another signature.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (self._label(key), data))
+
+    def load(self, key: Any) -> Any:
+        label, data = super().load(key) or (None, None)
+        return data if label == self._label(key) else None
+
+    def _label(self, key: Any) -> Any:
+        return numba.__version__, self._source_stamp, key
 
 
 class _Notice(event.Listener):

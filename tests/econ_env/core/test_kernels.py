@@ -98,3 +98,22 @@ for name in (name for name in ENV_IDS if "Continuous" not in name):
         for flag in "10"
     )
     assert list(map(float, plain)) == pytest.approx(list(map(float, compiled)), rel=1e-3)
+
+
+def test_an_index_that_names_another_signatures_code_is_a_miss(tmp_path):
+    (tmp_path / "halving.py").write_text(
+        "from econ_env.core.jit import kernel\n@kernel\ndef half(x):\n    return x / 2"
+    )
+    code = """
+import importlib, halving
+from numba.core.caching import IndexDataCacheFile
+halving.half(3)
+halving.half._cache.flush()  # which frees the name of that code's file
+save, IndexDataCacheFile._save_data = IndexDataCacheFile._save_data, lambda *_: None
+importlib.reload(halving).half(2.5)  # as if killed between the index and the code
+IndexDataCacheFile._save_data = save
+for _ in range(2):
+    half = importlib.reload(halving).half
+    print(half(2.5), len(half.stats.cache_hits))
+"""
+    assert run(code, tmp_path).split() == ["1.25", "0", "1.25", "1"]
