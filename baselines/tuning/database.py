@@ -115,7 +115,9 @@ class Database:
 def parse_url(text: str) -> sqlalchemy.URL:
     """No error here repeats the text, which may hold a password."""
     if text.startswith(_FILE):
-        return sqlalchemy.URL.create("sqlite", database=url2pathname(text.removeprefix(_FILE)))
+        place = text.removeprefix(_FILE)  # on a network drive, it starts with the server's name
+        path = url2pathname(place if place.startswith("/") else f"//{place}")
+        return sqlalchemy.URL.create("sqlite", database=path)
     try:
         url = sqlalchemy.make_url(text)
     except (ArgumentError, ValueError):
