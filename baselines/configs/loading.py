@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,14 @@ ConfigSource = str | Path | Mapping[str, Any] | RunConfig
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Reads 1e-3 as a number, as YAML 1.2 does, and refuses a key that appears twice."""
+    """Reads 1e-3 as a number, as YAML 1.2 does, and refuses a key that appears twice.
+
+    A key with nothing after it, such as one whose children are all commented out, is left out.
+    """
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        self._root = node
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
@@ -34,7 +41,17 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
             if str(key.value) in seen:
                 raise ValueError(f"line {key.start_mark.line + 1}: {key.value!r} appears twice")
             seen.add(str(key.value))
+        known = {*RunConfig.model_fields, "preset", "tuning"}
+        misspelt = seen - known if node is self._root else ()  # these stay, and are refused
+        node.value = [(k, v) for k, v in node.value if not _is_blank(k, v) or k.value in misspelt]
         return super().construct_mapping(node, deep)
+
+
+def _is_blank(key: yaml.Node, value: Any) -> bool:
+    """A slip such as {n_workers:20} also makes a key with no value, but is not blank."""
+    is_empty = value.value == "" and not value.style
+    has_colon = value.start_mark.index > key.end_mark.index
+    return is_empty and has_colon and str(key.value).replace(".", "_").isidentifier()
 
 
 _Loader.add_implicit_resolver(
@@ -117,14 +134,14 @@ def _locate(source: str | Path) -> Path:
 def _read_file(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config")
-    data = _parse(text := path.read_bytes(), str(path))
+    data = _parse(path.read_bytes(), str(path))
     if not isinstance(data, dict):
         raise ValueError(f"{path} must hold keys and values, such as 'algo: ppo'")
     if isinstance(env := data.get("env"), dict) and isinstance(layout := env.get("layout"), str):
         # Unlike Path's, this isfile does not raise on the text of a map, too long for a name.
         is_beside = layout not in BUILT_IN_MAPS and os.path.isfile(path.parent / layout)  # noqa: PTH113
         env["layout"] = str((path.parent / layout).absolute()) if is_beside else layout
-    return _over_preset(data, _blank_keys(yaml.compose(text, _Loader)) if "preset" in data else ())
+    return _over_preset(data)
 
 
 def _parse(text: str | bytes, where: str) -> Any:
@@ -143,37 +160,19 @@ def _parse(text: str | bytes, where: str) -> Any:
         raise ValueError(f"{where}, {error}") from None
 
 
-def _blank_keys(section: Any, prefix: str = "") -> set[str]:
-    """The dotted keys with nothing after their colon, which YAML reads as it does a `null`."""
-    blank = set()
-    for key, value in section.value:
-        if value.value == "" and not value.style:
-            blank.add(f"{prefix}{key.value}")
-        elif key.value in _SECTIONS and isinstance(value, yaml.MappingNode):
-            blank |= _blank_keys(value, f"{prefix}{key.value}.")
-    return blank
-
-
-def _over_preset(data: dict[str, Any], blank: Container[str] = ()) -> dict[str, Any]:
+def _over_preset(data: dict[str, Any]) -> dict[str, Any]:
     if (preset := data.pop("preset", None)) is None:
         return data
-    return _merged(read_source(checks.one_of("preset", preset, PRESETS)), data, blank)
+    return _merged(read_source(checks.one_of("preset", preset, PRESETS)), data)
 
 
-def _merged(
-    base: dict[str, Any], changes: dict[str, Any], blank: Container[str], prefix: str = ""
-) -> dict[str, Any]:
-    """Sections merge key by key. Anything within them, such as a schedule, is replaced whole.
-
-    A blank key, such as one whose children are all commented out, changes nothing.
-    """
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Sections merge key by key. Anything within them, such as a schedule, is replaced whole."""
     merged = base | changes
     for key in changes.keys() & base.keys():
         is_section = key in _SECTIONS and isinstance(base[key], dict)
-        if f"{prefix}{key}" in blank:
-            merged[key] = base[key]
-        elif is_section and isinstance(changes[key], dict | None):
-            merged[key] = _merged(base[key], changes[key] or {}, blank, f"{prefix}{key}.")
+        if is_section and isinstance(changes[key], dict | None):
+            merged[key] = _merged(base[key], changes[key] or {})
     return merged
 
 
