@@ -7,6 +7,7 @@ import typer
 
 from baselines.cli import terminal
 from baselines.cli.terminal import Processes, Run, parse_numbers, say
+from baselines.configs.config import RunConfig
 from baselines.experiments import adaptation, ranking
 from baselines.experiments.stored import load_run
 from baselines.reports.adaptation_report import write_adaptation_report
@@ -41,18 +42,37 @@ def adapt(
 ) -> None:
     """Score a run's planner and the baselines in the world, after workers adapt to each."""
     folder = RunFolder(run)
-    ours, config, out = ranking.planner_of(folder), load_run(run), run / "adaptation"
+    folder.read_summary()  # so that no lock is left in a folder that holds no run
+    searched = parse_numbers("--flat", flat), parse_numbers("--elasticities", elasticities)
+    with folder.locked():  # training would change the planner, and another adapt the records
+        contenders, config = _contenders(folder, *searched)
+        first = folder.policy_file("workers" if config.has_learning_id else "first-workers")
+        start = workers or (first if first.exists() else TRAINED)
+        terms = adaptation.Terms(config, start, n_steps, max_rounds, n_episodes)
+        terminal.note_if_unfinished(folder)
+        _adapt(run, contenders, terms, processes)
+
+
+def _contenders(
+    folder: RunFolder, flat_rates: list[float], elasticities: list[float]
+) -> tuple[list[adaptation.Contender], RunConfig]:
+    ours, config = ranking.planner_of(folder), load_run(folder.path)
     if config.has_exact_workers or registry.find(config.env_id).family.game is None:
         raise ValueError("these workers have adapted already: `econ-env evaluate` scores this run")
     if not Path(ours.play).exists():
-        raise ValueError(f"{run} holds no learned planner: give a run that trained one")
-    searched = parse_numbers("--flat", flat), parse_numbers("--elasticities", elasticities)
-    contenders = [ours, *ranking.baselines(config, *searched)]
-    first = folder.policy_file("workers" if config.has_learning_id else "first-workers")
-    start = workers or (first if first.exists() else TRAINED)
-    terms = adaptation.Terms(config, start, n_steps, max_rounds, n_episodes)
+        raise ValueError(f"{folder.path} holds no learned planner: give a run that trained one")
+    return [ours, *ranking.baselines(config, flat_rates, elasticities)], config
+
+
+def _adapt(
+    run: Path,
+    contenders: list[adaptation.Contender],
+    terms: adaptation.Terms,
+    processes: int | None,
+) -> None:
+    ours, config, out = contenders[0], terms.config, run / "adaptation"
     with terminal.progress_bar() as bar:
-        task = bar.add_task(f"{len(contenders)} planners", total=len(contenders) * n_steps)
+        task = bar.add_task(f"{len(contenders)} planners", total=len(contenders) * terms.n_steps)
         try:
             results = adaptation.adapt(
                 contenders,

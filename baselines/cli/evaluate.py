@@ -20,7 +20,7 @@ from baselines.experiments.judging import (
 from baselines.experiments.stored import load_run
 from baselines.reports.comparison_tables import comparison_tables
 from baselines.reports.groups import mean_comparison
-from baselines.reports.run_report import write_comparison
+from baselines.reports.run_report import page_at, write_comparison
 from baselines.runs.folder import RunFolder
 from econ_env.planners import Policy
 
@@ -34,7 +34,10 @@ def evaluate(
     ],
     rates: Annotated[
         list[str] | None,
-        typer.Option(help="Your own rates, one per bracket or one for all: 0.1,0.2,... or 30%."),
+        typer.Option(
+            metavar="[NAME=]RATES",
+            help="Your own rates, one per bracket or one for all: 0.1,0.2,... or 'Flat tax=30%'.",
+        ),
     ] = None,
     overrides: Overrides = None,
     episodes: Annotated[int | None, typer.Option(min=1, max=100_000, help="How many.")] = None,
@@ -52,7 +55,8 @@ def evaluate(
 ) -> None:
     """Print the ladder of baseline planners, beside a run's best planner or your own rates."""
     changes, runs = parse_overrides(overrides or []), _runs_in(source)
-    choice = _Choice(rates or [], episodes, seed, uncapped)
+    choice = _Choice(_by_name(rates or []), episodes, seed, uncapped)
+    page = out and page_at(out)
     configs = [load_run(run, changes) for run in runs] or [load_config(source, changes)]
     comparisons = [
         _of_run(RunFolder(run), each, choice) for run, each in zip(runs, configs, strict=False)
@@ -61,21 +65,34 @@ def evaluate(
     comparison = comparisons[0]
     if len(comparisons) > 1:
         comparison = mean_comparison(comparisons) | {"seeds": comparisons}
+    if unfinished := [text for run in runs if (text := RunFolder(run).why_unfinished())]:
+        comparison = comparison | {"unfinished": unfinished}
     if as_json:
         print(json.dumps(comparison, indent=1))
     else:
         terminal.show(*comparison_tables(comparison))
-    if out:
-        page = write_comparison(comparison, configs[0].env_id, out)
+    if page:
+        page = write_comparison(comparison, configs[0].env_id, page)
         if not as_json:
             terminal.say(f"Report: {page}")
 
 
 class _Choice(NamedTuple):
-    rates: list[str]
+    rates: dict[str, str]  # as typed, by name
     n_episodes: int | None
     seed: int | None
     uncapped: bool
+
+
+def _by_name(typed: list[str]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for i, text in enumerate(typed, start=1):
+        name, _, rates = text.rpartition("=" if "=" in text else ":")
+        name = name.strip() or "Your rates" + f" {i}" * (i > 1)
+        if name in named:
+            raise ValueError(f"two --rates are named {name!r}: give each a name of its own")
+        named[name] = rates
+    return named
 
 
 def _runs_in(source: str) -> list[Path]:
@@ -110,15 +127,20 @@ def _judge(
     choice: _Choice,
     untrained: dict[str, Policy] | None = None,
 ) -> dict[str, Any]:
-    for i, text in enumerate(choice.rates, start=1):
-        planners["Your rates" + (f" {i}" if i > 1 else "")] = parse_rates(text, config)
+    typed = {name: parse_rates(text, config) for name, text in choice.rates.items()}
+    if taken := typed.keys() & planners.keys():
+        raise ValueError(f"{taken.pop()!r} is the run's own planner: give --rates another name")
     if config.has_learning_id and workers is None and config.env.get("workers") is None:
         raise ValueError(
             "these workers start out knowing nothing: give a run folder, or trained ones with "
             "--set env.workers=DIR"
         )
     episodes = final_episodes(config, workers, choice.n_episodes, choice.seed)
-    return ladder_for(config, episodes, workers, more=untrained).compare(planners, cap)
+    ladder = ladder_for(config, episodes, workers, more=untrained)
+    comparison = ladder.compare(planners | typed, cap)
+    for row in comparison["planners"]:  # as typed, even in a bracket that nobody reaches
+        row["rates"] = typed.get(row["name"], row["rates"])
+    return comparison
 
 
 def parse_rates(text: str, config: RunConfig) -> list[float]:

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from baselines.cli.terminal import Run, say
+from baselines.cli.terminal import Run, note_if_unfinished, say
 from baselines.experiments.judging import stored_planner_and_workers
 from baselines.experiments.stored import load_run
 from baselines.reports.animation import write_gif
-from baselines.runs.files import write_csv
+from baselines.reports.saving import save_sparing
+from baselines.runs.files import as_csv
 from baselines.runs.folder import RunFolder
 from econ_env import record_episode
 
@@ -28,10 +29,13 @@ def replay(
         raise ValueError(f"--out must end in .gif and --log in .csv, got {gif} and {table}")
     cap, config = RunFolder(folder).read_summary()["tax_cap"], load_run(folder)
     planner, workers = stored_planner_and_workers(config, RunFolder(folder))
+    note_if_unfinished(RunFolder(folder))
     keywords = config.episodes(range(1), workers).env_kwargs
     episode = record_episode(planner, config.env_id, keywords, seed, n_frames=n_frames, tax_cap=cap)
     columns = {name: values.tolist() for name, values in episode.table().items()}
     rows = zip(*columns.values(), strict=True)
-    write_csv(table, [dict(zip(columns, row, strict=True)) for row in rows])
+    data = as_csv([dict(zip(columns, row, strict=True)) for row in rows]).encode()
+    header = data.splitlines()[:1]  # a file that --log did not name is replaced only if it is a log
+    table = save_sparing(table, data, lambda old: bool(log) or old.splitlines()[:1] == header)
     write_gif(gif, episode.frames())
     say(f"Replay: {gif}\nLog: {table}")

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from baselines.cli import terminal
-from baselines.reports.run_report import page_at, write_report
-from baselines.runs.folder import RunFolder
+from baselines.reports.run_report import page_at, report_on
 
 
 def report(
@@ -22,11 +21,8 @@ def report(
     """Compare runs in one offline page. Runs that differ only in seed are averaged."""
     if out is None:
         out = folders[0] if len(folders) == 1 else Path("comparison.html")
-    page = page_at(out)
-    is_own = [folder.resolve() for folder in folders] == [page.parent.resolve()]
-    if page.name == "report.html" and RunFolder(page.parent).holds_run and not is_own:
-        raise ValueError(f"{page} is that run's own report: choose another --out")
-    for section in write_report(folders, page.parent, page=page.name):
+    page, sections = report_on(folders, page_at(out, folders))
+    for section in sections:
         terminal.show(*section.tables)
         terminal.say("\n".join(section.verdicts))
     terminal.say(f"Report: {page}")

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from baselines.configs.loading import PRESETS
 from baselines.reports.tables import Table, save_table
+from baselines.runs.folder import RunFolder
 
 
 def _table_file(path: Path | None) -> Path | None:
@@ -58,6 +59,11 @@ def say(text: object) -> None:
 def complain(level: str, message: object) -> None:
     label = (f"{level}: ", "bold red" if level == "error" else "bold yellow")
     _errors.print(Text.assemble(label, str(message)), soft_wrap=True)
+
+
+def note_if_unfinished(folder: RunFolder) -> None:
+    if text := folder.why_unfinished():
+        complain("warning", text)
 
 
 def show(*tables: Table, save_as: Path | None = None) -> None:

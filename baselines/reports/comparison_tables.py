@@ -1,12 +1,16 @@
 """The tables of planners beside the ladder, for the terminal and for the page."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
+from baselines.reports.names import with_distinct_names, with_rates_shown
 from baselines.reports.tables import Number, Table
+from econ_env.economics.brackets import bracket_labels
 from econ_env.evaluation.ladder import BOUND, STATUS_QUO
 from econ_env.evaluation.score import WELL_ABOVE_THE_GRID
 
+_MOST_COLUMNS = 10  # of instruments, beyond which they are the rows
 _OBJECTIVES = {
     "equality_productivity": "equality x productivity",
     "inverse_income_utility": "inverse-income utility",
@@ -18,8 +22,8 @@ _OBJECTIVES = {
 
 def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
     """The ladder, and what else the economy tells of each row."""
-    makers = (ladder_table, _interquartile_table, _figures_table, _deciles_table)
-    tables = [make(comparison) for make in makers]
+    makers = (ladder_table, _interquartile_table, _figures_table, _deciles_table, _rates_table)
+    tables = [make(with_distinct_names(comparison)) for make in makers]
     return [table for table in tables if table.rows]
 
 
@@ -52,10 +56,12 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
         )
     if n_seeds := comparison.get("n_seeds"):
         caption += f" Here each row is the mean of {n_seeds} seeds, and ± is over the seeds."
+    caption += "".join(f" {text}" for text in comparison.get("unfinished", ()))
     if any(row.get("tax_cap") is not None for row in rows):
+        opened = "highest rate" if "bracket_cutoffs" in comparison else "share of each instrument"
         caption += (
-            " A cap is the highest rate that the run had opened when it ended. The baselines have "
-            "none, and `econ-env evaluate --open` lifts it."
+            f" A cap is the {opened} that training had opened. The baselines have none, and "
+            "`econ-env evaluate --open` lifts it."
         )
     if any(map(_beats_the_grid, rows)):
         caption += (
@@ -131,6 +137,40 @@ def _deciles_table(comparison: Mapping[str, Any]) -> Table:
     header = ["planner", *map(str, range(1, len(cells[0]) if cells else 0))]
     n_ours = sum(row in comparison["planners"] for row in rows)
     return Table(header, cells, 2 * n_ours, caption, "winners")
+
+
+def _rates_table(comparison: Mapping[str, Any]) -> Table:
+    """Tax rates in percent, and other instruments in their own units."""
+    instruments, cutoffs = comparison["instruments"], comparison.get("bracket_cutoffs")
+    ours = comparison["planners"]
+    rivals = [row for kind, row in with_rates_shown(comparison)[::-1] if kind == "ladder"]
+    what = "Marginal rates in percent, by income" if cutoffs else "Instruments in their own units"
+    caption = f"{what}. Those that change are given as means."
+    if any(None in row["rates"] for row in (*ours, *rivals)):
+        caption += " A dash is a bracket that nobody reaches."
+    cells = []
+    for row in (*ours, *rivals):
+        if (own := row.get("bracket_cutoffs", cutoffs)) != cutoffs:
+            pairs = zip(row["rates"], bracket_labels(own), strict=False)
+            listed = ", ".join(f"{_setting(rate)}% on {label}" for rate, label in pairs)
+            caption += f" {row['name']} has brackets of its own: {listed}."
+        else:
+            units = [None] * len(instruments) if cutoffs else instruments
+            cells.append([row["name"], *map(_setting, row["rates"], units)])
+    header = ["planner", *(each["label"] for each in instruments)]
+    if len(instruments) > _MOST_COLUMNS and cells:
+        header[0] = "bracket" if cutoffs else "instrument"
+        header, *cells = map(list, zip(header, *cells, strict=True))
+        return Table(header, cells, 0, caption, "rates")
+    return Table(header, cells, len(ours), caption, "rates")
+
+
+def _setting(value: float | None, instrument: Mapping[str, Any] | None = None) -> Number:
+    """To a thousandth of the instrument's size, or else a rate in percent."""
+    if instrument is None:
+        return Number(value and round(100 * value, 10), digits=1)
+    size = max(-instrument["low"], instrument["high"])
+    return Number(value, digits=max(0, 3 - math.ceil(math.log10(size))))
 
 
 def figure(name: str, value: float | None) -> Number:

@@ -6,6 +6,7 @@ from typing import Any
 
 from baselines.reports.groups import split_by
 from baselines.reports.page import COLORS, Rows
+from econ_env.core.numbers import written_out
 
 GREY = "#707070"
 _LINE_HEIGHT, _LETTER_WIDTH = 0.06, 0.018  # of a small label, as shares of the axes
@@ -50,8 +51,12 @@ def steps_axis(axes: Any) -> None:
     axes.set_xlabel("training steps (tax periods)")
 
 
+def percent(share: float, _: Any = None) -> str:
+    return f"{written_out(round(100 * share, 9))}%".replace("-", "\N{MINUS SIGN}")
+
+
 def percent_axis(axes: Any, label: str) -> None:
-    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.yaxis.set_major_formatter(percent)
     axes.set_ylabel(label)
 
 

@@ -54,7 +54,7 @@ def _draw(figure: Any, rows: Rows, kinds: dict[str, str], scale: str) -> None:
         lines |= drawing.curves(axes, by_series(rows, kind))
         axes.set(ylabel=label, yscale=scale)
         if scale == "log":
-            axes.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+            axes.yaxis.set_major_formatter(drawing.percent)
             axes.yaxis.set_minor_formatter("")
     drawing.steps_axis(axes)
     drawing.legend(figure, lines)

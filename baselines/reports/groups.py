@@ -11,6 +11,7 @@ import numpy as np
 
 from baselines.reports.page import Rows
 from baselines.runs.folder import RunFolder
+from baselines.runs.rules import changes
 from econ_env.economics.brackets import bracket_labels
 from econ_env.evaluation.intervals import interquartile_mean, mean_interval
 
@@ -66,7 +67,19 @@ def find_runs(paths: Iterable[Path]) -> list[StoredRun]:
         found |= dict.fromkeys([file.parent.resolve() for file in inside] or [path.resolve()])
     if len(found) > MAX_RUNS:
         raise ValueError(f"a report holds at most {MAX_RUNS:,} runs, got {len(found):,}")
-    return [StoredRun.read(path) for path in found]
+    return _apart_by_rules([StoredRun.read(path) for path in found])
+
+
+def _apart_by_rules(runs: list[StoredRun]) -> list[StoredRun]:
+    """Runs from before and after an edit of a plug-in share neither a mean nor a ladder."""
+    versions: dict[str, list[Any]] = {}
+    for summary in (run.summary for run in runs if run.summary.get("rules")):
+        known = versions.setdefault(summary["economy"], [])
+        known.append(summary["rules"])
+        first = next(i for i, each in enumerate(known) if not changes(each, summary["rules"]))
+        for key in ("setup", "economy") if first else ():
+            summary[key] += f"-{first}"
+    return runs
 
 
 def group_seeds(runs: Sequence[StoredRun]) -> list[Group]:

@@ -7,10 +7,12 @@ from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baselines.reports.tables import Table, save_table
-from baselines.runs.files import replacing, write_csv, write_text
+from baselines.reports.saving import MARK, figures_beside, save_report
+from baselines.reports.tables import Table, table_as
+from baselines.runs.files import as_csv, write_bytes
 
 Rows = list[dict[str, Any]]
+_Files = dict[str, bytes] | None  # where the figures and tables are collected, if they are wanted
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -44,27 +46,36 @@ class Section(NamedTuple):
 
 
 def write_page(
-    path: Path, title: str, subtitle: str, sections: Sequence[Section], figures: Path | None
-) -> None:
-    """Write the page. `figures` gets each panel as PDF and CSV, and each table as CSV and LaTeX."""
+    path: Path,
+    title: str,
+    subtitle: str,
+    sections: Sequence[Section],
+    figures: Path | None,
+    overview: Sequence[Panel] = (),
+) -> Path:
+    """Write the page, and return where it is, which is beside `path` if a user's file lies there.
+
+    `figures` gets each panel as PDF and CSV, each table as CSV and LaTeX, and any overview as PNG.
+    """
     css = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
-    body = "\n".join(part for section in sections for part in _section(section, figures))
-    write_text(
-        path,
-        f"""<!doctype html>
+    files: _Files = {} if figures else None
+    body = "\n".join(part for section in sections for part in _section(section, files))
+    if files is not None and overview:
+        files["overview.png"] = render(overview, ["png"], titled=True)["png"]
+    html = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+      {MARK}>
 <title>{escape(title)}</title>
 <style>{css}</style>
 <h1>{escape(title)}</h1>
 <p class="note">{escape(subtitle)}</p>
 {body}
 </html>
-""",
-    )
+"""
+    return save_report(path, html.encode(), figures or figures_beside(path), files or {})
 
 
 def render(
@@ -74,6 +85,8 @@ def render(
     import matplotlib
     from matplotlib.figure import Figure
 
+    from econ_env.drawing import write_numbers_out
+
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(5.4 * len(panels), 4.2), layout="constrained")
         for part, panel in zip(
@@ -82,6 +95,7 @@ def render(
             panel.draw(part, panel.rows)
             if titled:
                 part.suptitle(panel.title, fontweight="bold")
+        write_numbers_out(figure)
         files = {name: io.BytesIO() for name in formats}
         for name, file in files.items():
             figure.savefig(file, format=name, dpi=110)
@@ -93,23 +107,23 @@ def save_picture(path: Path, panels: Sequence[Panel]) -> None:
     """Save panels as one PNG, PDF or SVG."""
     if (name := path.suffix[1:].lower()) not in ("png", "pdf", "svg"):
         raise ValueError(f"{path} must end in .png, .pdf or .svg")
-    with replacing(path) as file:
-        file.write(render(panels, [name], titled=True)[name])
+    write_bytes(path, render(panels, [name], titled=True)[name])
 
 
-def _section(section: Section, figures: Path | None) -> Iterable[str]:
+def _section(section: Section, files: _Files) -> Iterable[str]:
     if section.title:
         yield f"<h2>{escape(section.title)}</h2>"
     yield from (f'<p class="verdict">{escape(verdict)}</p>' for verdict in section.verdicts)
-    yield from (_table(table, figures) for table in section.tables)
+    yield from (_table(table, files) for table in section.tables)
     yield '<div class="panels">'
-    yield from (_panel(panel, figures) for panel in section.panels if panel.rows)
+    yield from (_panel(panel, files) for panel in section.panels if panel.rows)
     yield "</div>"
 
 
-def _table(table: Table, figures: Path | None) -> str:
-    for ending in ("csv", "tex") if figures else ():
-        save_table(Path(f"{figures}/{table.slug}-table.{ending}"), table)
+def _table(table: Table, files: _Files) -> str:
+    if files is not None:
+        for ending in (".csv", ".tex"):
+            files[f"{table.slug}-table{ending}"] = table_as(ending, table).encode()
     header = "".join(f"<th>{escape(cell)}</th>" for cell in table.header)
     rows = [
         ('<tr class="ours">' if i < table.n_highlighted else "<tr>")
@@ -121,12 +135,13 @@ def _table(table: Table, figures: Path | None) -> str:
     return f'<div class="scroll"><table><tr>{header}</tr>{"".join(rows)}</table></div>{caption}'
 
 
-def _panel(panel: Panel, figures: Path | None) -> str:
-    images = render([panel], ["svg", "pdf"] if figures else ["svg"])
-    if figures:
-        with replacing(figures / f"{panel.slug}.pdf") as file:
-            file.write(images["pdf"])
-        write_csv(figures / f"{panel.slug}.csv", panel.rows)
+def _panel(panel: Panel, files: _Files) -> str:
+    images = render([panel], ["svg"] if files is None else ["svg", "pdf"])
+    if files is not None:
+        slug = panel.slug
+        while f"{slug}.csv" in files:  # a plug-in may give a chart the name of one of ours
+            slug += "-chart"
+        files |= {f"{slug}.pdf": images["pdf"], f"{slug}.csv": as_csv(panel.rows).encode()}
     source = f"data:image/svg+xml;base64,{base64.b64encode(images['svg']).decode()}"
     return (
         f'<figure><h3>{escape(panel.title)}</h3><img alt="{escape(panel.title)}" src="{source}">'

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from baselines.reports import drawing
-from baselines.reports.comparison_panels import Comparison, rate_units
 from baselines.reports.comparison_tables import is_scored
 from baselines.reports.drawing import by_series, column
 from baselines.reports.groups import Group
+from baselines.reports.names import Comparison
 from baselines.reports.page import Panel, Rows
+from baselines.reports.rate_panel import by_range
 
 
 def learning(groups: Sequence[Group], selection: Comparison) -> Panel:
@@ -51,37 +52,40 @@ def _draw_learning(figure: Any, rows: Rows) -> None:
 
 
 def rate_history(group: Group, comparison: Comparison, number: str) -> Panel:
-    units, y_label = rate_units(comparison)
-    instruments = comparison["instruments"]
-    lowest = min(each.get("low", 0) / unit for each, unit in zip(instruments, units, strict=True))
+    instruments, are_rates = comparison["instruments"], "bracket_cutoffs" in comparison
+    columns = [("rate", each["label"], f"rate_{k}") for k, each in enumerate(instruments)]
     rows = [
-        {"series": each["label"], "timesteps": row["timesteps"], "value": row["value"] / units[k]}
-        for k, each in enumerate(instruments)
-        for row in group.curve(f"rate_{k}")
+        {"series": label, "timesteps": row["timesteps"], "value": row["value"], "kind": kind}
+        for kind, label, name in [*columns, ("cap", "cap", "tax_cap")]
+        for row in group.curve(name)
     ]
-    rows += [
-        {"series": "cap", "timesteps": row["timesteps"], "value": row["value"]}
-        for row in group.curve("tax_cap")
-    ]
-    caption, draw = (
-        f"{group.name}: each mean rate, at each evaluation.",
-        partial(_draw_history, y_label, lowest),
+    noun = "rate" if are_rates else "instrument"
+    caption = f"{group.name}: the mean of each {noun}, at each evaluation."
+    draw = partial(_draw_history, [instruments] if are_rates else by_range(instruments), are_rates)
+    return Panel(
+        f"rate-history{number}", f"{noun.title()}s as the mask opened", caption, rows, draw
     )
-    return Panel(f"rate-history{number}", "Rates as the mask opened", caption, rows, draw)
 
 
-def _draw_history(y_label: str, lowest: float, figure: Any, rows: Rows) -> None:
+def _draw_history(
+    groups: Sequence[Sequence[Any]], are_rates: bool, figure: Any, rows: Rows
+) -> None:
+    """The cap is a rate where there are brackets, and else a share of each instrument's size."""
     from matplotlib import colormaps
 
-    axes, series = figure.subplots(), by_series(rows)
-    cap = series.pop("cap")
-    top = np.array(column(cap, "value"))
-    shade = axes.fill_between(
-        column(cap, "timesteps"), np.maximum(-top, lowest), top, color="#ececec"
-    )
-    lines = drawing.curves(
-        axes, series, list(colormaps["viridis"](np.linspace(0, 0.92, len(series))))
-    )
-    drawing.percent_axis(axes, y_label)
+    series, cap, lines = by_series(rows, "rate"), by_series(rows, "cap")["cap"], {}
+    colors = dict(zip(series, colormaps["viridis"](np.linspace(0, 0.92, len(series))), strict=True))
+    parts = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
+    for axes, group in zip(parts, groups, strict=True):
+        low, high = min(each.get("low", 0) for each in group), max(e.get("high", 1) for e in group)
+        reach = np.multiply(column(cap, "value"), 1 if are_rates else max(-low, high))
+        opened = np.maximum(-reach, low), np.minimum(reach, high)
+        shade = axes.fill_between(column(cap, "timesteps"), *opened, color="#ececec")
+        own = {each["label"]: series[each["label"]] for each in group}
+        lines |= drawing.curves(axes, own, [colors[label] for label in own])
+        if are_rates:
+            drawing.percent_axis(axes, "marginal rate")
+        elif len(own) == 1:
+            axes.set_ylabel(*own)
     drawing.steps_axis(axes)
     drawing.legend(figure, (lines if len(lines) <= 15 else {}) | {"open": shade}, n_columns=4)

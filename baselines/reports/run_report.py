@@ -9,51 +9,56 @@ from baselines.reports.comparison_panels import comparison_panels
 from baselines.reports.comparison_tables import comparison_tables, is_scored, objective_name
 from baselines.reports.game_panels import game_panels
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds, mean_row, split_by
-from baselines.reports.page import Section, save_picture, write_page
+from baselines.reports.names import with_distinct_names
+from baselines.reports.page import Section, write_page
+from baselines.reports.saving import figures_beside
 from baselines.reports.tables import Number, Table
-from baselines.runs.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.ladder import BEST_FIXED, OPTIMUM
 
+_OWNERS = {"summary.json": "run", "study.json": "study", "adaptation.json": "adaptation"}
 
-def write_report(
-    paths: Iterable[Path], out: Path, figures: bool = True, page: str = "report.html"
-) -> list[Section]:
-    """Write the page in `out`, with one section per economy, and the figures beside it."""
+
+def write_report(paths: Iterable[Path], out: Path, figures: bool = True) -> list[Section]:
+    """Write the report in the folder `out`, and return its sections."""
+    return report_on(paths, out / "report.html", figures)[1]
+
+
+def report_on(
+    paths: Iterable[Path], page: Path, figures: bool = True
+) -> tuple[Path, list[Section]]:
+    """Write a page with one section per economy. Returns where it is, and the sections."""
     runs = find_runs(paths)
     economies = split_by(group_seeds(runs), lambda group: group.runs[0].summary["economy"])
     sections = [
         _section(groups, f"-economy{i}" if len(economies) > 1 else "")
         for i, groups in enumerate(economies.values(), start=1)
     ]
-    folder = _figures_beside(out / page)
     title = runs[0].path.name if len(runs) == 1 else f"{len(runs)} runs"
-    write_page(out / page, title, _subtitle(runs), sections, folder if figures else None)
-    if figures:
-        save_picture(folder / "overview.png", sections[0].panels[:2])
-    return sections
+    folder, overview = figures_beside(page) if figures else None, sections[0].panels[:2]
+    return write_page(page, title, _subtitle(runs), sections, folder, overview), sections
 
 
 def write_comparison(comparison: dict[str, Any], env_id: str, out: Path) -> Path:
     """Write a run's report for planners that no run trained. Returns where it is."""
     page = page_at(out)
-    if page.name == "report.html" and RunFolder(page.parent).holds_run:
-        raise ValueError(f"{page} is that run's own report: choose another place for this one")
     seeds = comparison.get("seeds", [comparison])
     verdicts = [_verdict(comparison, i, seeds) for i in range(len(comparison["planners"]))]
     section = Section("", verdicts, comparison_tables(comparison), comparison_panels(comparison))
     subtitle = f"Planners beside the baselines, judged by {objective_name(comparison['welfare'])}."
-    write_page(page, env_id, subtitle, [section], _figures_beside(page))
+    return write_page(page, env_id, subtitle, [section], figures_beside(page))
+
+
+def page_at(out: Path, runs: Sequence[Path] = ()) -> Path:
+    """`out` if it names a page, or else the report in that folder, for a report on these runs."""
+    page = out if out.suffix.lower() == ".html" else out / "report.html"
+    if page.parent.is_file():
+        raise ValueError(f"{page.parent} is a file: a report needs a folder, or a name in .html")
+    is_own = [run.resolve() for run in runs] == [page.parent.resolve()]
+    for name, owner in _OWNERS.items() if page.name == "report.html" and not is_own else ():
+        if (file := page.with_name(name)).is_file() and b'"format_version"' in file.read_bytes():
+            raise ValueError(f"{page} is that {owner}'s own report: choose another place for this")
     return page
-
-
-def page_at(out: Path) -> Path:
-    """`out` itself if it names a page, and else the report in that folder."""
-    return out if out.suffix == ".html" else out / "report.html"
-
-
-def _figures_beside(page: Path) -> Path:
-    return page.with_name("figures" if page.name == "report.html" else f"{page.stem}-figures")
 
 
 def _subtitle(runs: Sequence[StoredRun]) -> str:
@@ -131,7 +136,8 @@ def _verdict(own: dict[str, Any], index: int, by_seed: Sequence[dict[str, Any]])
     # Seeds that an older release trained have fewer baselines.
     met = set.intersection(*(set(each["planners"][index]["leads"]) for each in by_seed))
     rivals = [row for row in own["ladder"] if row["name"] in met - {OPTIMUM, BEST_FIXED}]
-    ours, rival = own["planners"][index], max(rivals, key=lambda row: row[metric])
+    ours = with_distinct_names(own)["planners"][index]
+    rival = max(rivals, key=lambda row: row[metric])
     leads = [each["planners"][index]["leads"][rival["name"]] for each in by_seed]
     interval = mean_interval([lead["mean"] for lead in leads]) or leads[0]["interval"]
     low, high = interval or [leads[0]["mean"]] * 2

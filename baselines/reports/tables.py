@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from baselines.runs.files import write_csv, write_text
+from baselines.runs.files import as_csv, write_text
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -45,11 +45,12 @@ class Table(NamedTuple):
 
 
 def save_table(path: Path, table: Table) -> None:
-    """Save as CSV, with exact numbers and a column for each interval, or as LaTeX."""
-    if path.suffix.lower() == ".csv":
-        write_csv(path, [_exact(table, row) for row in table.rows])
-    else:
-        write_text(path, _latex(table))
+    write_text(path, table_as(path.suffix.lower(), table))
+
+
+def table_as(ending: str, table: Table) -> str:
+    """CSV, with exact numbers and a column for each interval, or else LaTeX."""
+    return as_csv([_exact(table, row) for row in table.rows]) if ending == ".csv" else _latex(table)
 
 
 def _exact(table: Table, row: Sequence[str]) -> dict[str, object]:

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 PARTIAL = ".partial"
+_PAUSES = (0.02, 0.05, 0.1, 0.2)  # seconds
 
 
 class NewerFormatError(ValueError):
@@ -35,21 +37,30 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
-        raise OSError(
+        raise type(error)(
             error.errno,
             f"cannot write {path}: {error.strerror or error}. Earlier files are whole: free "
-            "some space or fix the folder, then run the same command again",
+            "some space, fix the folder or close the file, then run the same command again",
         ) from None
     finally:
         if partial.exists():
             partial.unlink()
 
 
-def write_text(path: Path, text: str) -> None:
+def new_name(path: Path) -> Path:
+    """Where a file goes when the one at `path` has to stay."""
+    return path.with_name(f"{path.stem}.new{path.suffix}")
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, data: Any) -> None:
@@ -57,12 +68,26 @@ def write_json(path: Path, data: Any) -> None:
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
-    """Write rows under `columns` and any other keys they have. Text never becomes a formula."""
+    write_text(path, as_csv(rows, columns))
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:
+    """The rows under `columns` and any other keys they have. Text never becomes a formula."""
     names = list(dict.fromkeys([*columns, *(key for row in rows for key in row)]))
     text = io.StringIO()
     table: list[list[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in table)
-    write_text(path, text.getvalue())
+    return text.getvalue()
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while any process has the file open, as a virus scanner briefly does."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)
 
 
 def _inert(cell: Any) -> Any:

@@ -14,8 +14,9 @@ report.html, figures/  the same in pictures
 """
 
 import json
+import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from baselines.runs import checkpoints
-from baselines.runs.files import PARTIAL, check_version, replacing
+from baselines.runs.files import PARTIAL, check_version, new_name, replacing, write_csv
 from baselines.runs.trainer import Policies
 
 SUMMARY_VERSION = 1
@@ -36,7 +37,7 @@ class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.config = self.path / "config.yaml"
-        self.metrics = self.path / "metrics.csv"
+        self._metrics = self.path / "metrics.csv"
         self.summary = self.path / "summary.json"
         self._checkpoints = self.path / _CHECKPOINTS
 
@@ -44,18 +45,30 @@ class RunFolder:
     def holds_run(self) -> bool:
         return self.config.is_file() and self._checkpoints.is_dir()
 
+    @property
+    def metrics(self) -> Path:
+        """The file with the latest evaluations."""
+        return spare if (spare := new_name(self._metrics)).is_file() else self._metrics
+
     @contextmanager
     def claim(self) -> Iterator[None]:
-        """Become the folder's only writer. The lock ends with the process, however that ends."""
+        """Lock a folder to train in, which is new or holds a run."""
         if not self.holds_run:
             refuse_other_files(self.path, "a run", allowed=_CHECKPOINTS)
         self._checkpoints.mkdir(parents=True, exist_ok=True)
+        with self.locked():
+            yield
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Become the folder's only writer. The lock ends with the process, however that ends."""
         lock = FileLock(self.path / _LOCK)
         try:
             lock.acquire(timeout=0)
         except Timeout:
             raise ValueError(
-                f"another process is training in {self.path}: stop it, or choose another --out"
+                f"another process is training or adapting in {self.path}: wait for it, stop it, or "
+                "choose another folder"
             ) from None
         try:
             for leftover in self.path.rglob(f".*{PARTIAL}"):
@@ -79,6 +92,32 @@ class RunFolder:
             ) from None
         check_version(self.summary, version, SUMMARY_VERSION)
         return summary
+
+    def why_unfinished(self) -> str | None:
+        """What to tell whoever judges the run's planner, if its training has not ended."""
+        summary = self.read_summary()
+        if (status := summary["status"]) == "finished":
+            return None
+        text = (
+            f"The run in {self.path} is unfinished ({status} at step {summary['timesteps']:,} of "
+            f"{summary['total_timesteps']:,}), so this is its planner so far."
+        )
+        return text + " The same `econ-env train` command continues it." * (status != "diverged")
+
+    def save_metrics(self, history: Sequence[Mapping[str, Any]]) -> None:
+        """On Windows a spreadsheet locks the file that it shows, which must not end the run."""
+        spare = new_name(self._metrics)
+        try:
+            write_csv(self._metrics, history, columns=["timesteps"])
+            spare.unlink(missing_ok=True)
+        except PermissionError:
+            with suppress(PermissionError):  # that one is open too; the checkpoint has the rows
+                write_csv(spare, history, columns=["timesteps"])
+            warnings.warn(
+                f"{self._metrics} is open in another program: until it is closed, new rows go to "
+                f"{spare.name}",
+                stacklevel=1,
+            )
 
     def save_checkpoint(self, timesteps: int, state: Mapping[str, Any]) -> None:
         checkpoints.write(self._checkpoints / f"step-{timesteps:012}.npz", state)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from baselines.runs.files import write_csv
 from baselines.runs.folder import RunFolder
 from baselines.runs.run import Run
 
@@ -38,7 +37,7 @@ def save_run(run: Run, folder: RunFolder, config: Mapping[str, Any]) -> None:
     folder.save_checkpoint(run.trainer.timesteps, run.state_dict() | {"config": config})
     folder.save_policies(run.best.policies)
     folder.save_policies(run.trainer.policies(), latest=True)
-    write_csv(folder.metrics, run.history, columns=["timesteps"])
+    folder.save_metrics(run.history)
 
 
 @contextmanager

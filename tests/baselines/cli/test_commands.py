@@ -1,10 +1,12 @@
 import json
 import re
+import shutil
 
 import pytest
 from PIL import Image
 
 from baselines.configs.loading import load_config
+from baselines.runs.folder import RunFolder
 from tests.baselines.tiny import assert_same_run, rows, summary, tiny
 
 SMALL = ["--episodes", 3, "--set", "env.n_workers=10"]
@@ -143,3 +145,35 @@ def test_a_planner_trains_in_the_world_and_its_report_shows_the_workers(
     assert any(float(row["value"]) for row in rows(tmp_path / "run/figures/activity.csv"))
     assert command("replay", "run", "--frames", 2)[0] == 0
     assert len(rows(tmp_path / "run/replay.csv")) == 100 * 4
+
+
+@pytest.mark.parametrize("start", ["preset: dynamic-ppo-v1\n", "preset: ppo\n", ""])
+def test_a_key_with_nothing_after_it_changes_nothing(start, tmp_path):
+    blanks = "seed:\nenv:\n  at_horizon:\n  n_periods: # 5\nhyperparameters: {gamma: }\n"
+    (tmp_path / "blank.yaml").write_text(start + blanks)
+    (tmp_path / "plain.yaml").write_text(start + "seed: 0\n")
+    assert load_config(tmp_path / "blank.yaml") == load_config(tmp_path / "plain.yaml")
+
+
+@pytest.mark.parametrize("slip", ["{n_workers:20}", "{strict_mask}", "{at_horizon: null}"])
+def test_a_slip_does_not_pass_as_a_blank_key(slip, tmp_path):
+    (tmp_path / "slip.yaml").write_text(f"env: {slip}")
+    with pytest.raises(ValueError, match=r"env"):
+        load_config(tmp_path / "slip.yaml")
+
+
+def test_commands_say_that_a_run_is_unfinished(command, finished_run, tmp_path):
+    run = shutil.copytree(finished_run, tmp_path / "run")
+    assert "unfinished" not in command("evaluate", "run")[1]
+    stopped = summary(run) | {"status": "interrupted", "timesteps": 800}
+    (run / "summary.json").write_text(json.dumps(stopped))
+    note = "is unfinished (interrupted at step 800 of 1,600)"
+    assert note in json.loads(command("evaluate", "run", "--json")[1])["unfinished"][0]
+    assert note in command("evaluate", "run")[1]
+    assert note in command("replay", "run", "--frames", 1)[1]
+
+
+def test_adapt_is_refused_beside_another_writer(command, finished_run):
+    with RunFolder(finished_run).claim():
+        code, text = command("adapt", finished_run)
+    assert (code, "another process" in text) == (1, True)
