@@ -1,11 +1,15 @@
 """Imports the user's code that registers economies and objectives. No config or run ever does."""
 
+import functools
 import importlib
 import importlib.metadata
 import importlib.util
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from econ_env.core import user_code
 
@@ -32,16 +36,61 @@ def load(plugin: str) -> None:
 def load_installed() -> None:
     """Import the modules that installed packages list. One that is broken only warns."""
     for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
-        try:
-            user_code.call(f"the installed plug-in {entry.name}", _import_entry, entry)
-        except ValueError as error:
+        _load_entry(entry)
+
+
+def _load_entry(entry: importlib.metadata.EntryPoint) -> None:
+    """An entry names a module, or a function of no arguments that does the registering.
+
+    A module that imports `econ_env` is only half there by now. An entry that needs it waits for it.
+    """
+    name, unfinished = f"the installed plug-in {entry.name}", _being_imported()
+    retry, found = functools.partial(_load_entry, entry), None
+    if entry.module in unfinished:
+        _after_import(unfinished[entry.module], retry)
+        return
+    try:
+        if entry.attr or not user_code.call(name, _is_the_script, entry.module):
+            found = user_code.call(name, entry.load)
+        if callable(found):
+            user_code.call(name, found)
+    except ValueError as error:
+        if unfinished and isinstance(error.__cause__, ImportError | AttributeError):
+            _after_import(unfinished.popitem()[1], retry)
+        else:
             warnings.warn(str(error), stacklevel=2)
 
 
-def _import_entry(entry: importlib.metadata.EntryPoint) -> None:
-    """An entry names a module, or a function of no arguments that does the registering."""
-    if entry.module not in sys.modules and callable(found := entry.load()):
-        found()
+def _being_imported() -> dict[str, Any]:
+    """The specs of the modules whose code has begun to run and not ended, outermost first."""
+    modules = [each for each in list(sys.modules.values()) if type(each) is ModuleType]
+    specs: list[Any] = [vars(module).get("__spec__") for module in modules]
+    return {spec.name: spec for spec in specs if getattr(spec, "_initializing", False) is True}
+
+
+def _after_import(spec: Any, action: Callable[[], None]) -> None:
+    """Python has no hook for the end of an import, but it then clears this flag of the spec."""
+    plain: Any = type(spec)
+
+    class Watched(plain):
+        def __setattr__(self, name: str, value: Any) -> None:
+            has_ended = name == "_initializing" and not value
+            if has_ended:
+                object.__setattr__(self, "__class__", plain)
+            plain.__setattr__(self, name, value)
+            if has_ended:
+                action()
+
+    spec.__class__ = Watched
+
+
+def _is_the_script(module: str) -> bool:
+    """Whether Python was started on this module, which then registers as `__main__`."""
+    script = getattr(sys.modules["__main__"], "__file__", None)
+    if script is None or Path(script).stem != module.rpartition(".")[2]:
+        return False
+    spec = importlib.util.find_spec(module)
+    return bool(spec and spec.origin and Path(spec.origin).resolve() == Path(script).resolve())
 
 
 def _import_file(path: str) -> None:
