@@ -55,7 +55,7 @@ def _load_entry(entry: importlib.metadata.EntryPoint) -> None:
         if callable(found):
             user_code.call(name, found)
     except ValueError as error:
-        if unfinished and isinstance(error.__cause__, ImportError | AttributeError):
+        if unfinished and isinstance(error.__cause__, ImportError | AttributeError | NameError):
             _after_import(unfinished.popitem()[1], retry)
         else:
             warnings.warn(str(error), stacklevel=2)
@@ -65,7 +65,8 @@ def _being_imported() -> dict[str, Any]:
     """The specs of the modules whose code has begun to run and not ended, outermost first."""
     modules = [each for each in list(sys.modules.values()) if type(each) is ModuleType]
     specs: list[Any] = [vars(module).get("__spec__") for module in modules]
-    return {spec.name: spec for spec in specs if getattr(spec, "_initializing", False) is True}
+    begun = [spec for spec in specs if getattr(spec, "_initializing", False) is True]
+    return {spec.name: spec for spec in begun if spec.name != "econ_env"}  # ours is all there
 
 
 def _after_import(spec: Any, action: Callable[[], None]) -> None:
@@ -78,7 +79,7 @@ def _after_import(spec: Any, action: Callable[[], None]) -> None:
             if has_ended:
                 object.__setattr__(self, "__class__", plain)
             plain.__setattr__(self, name, value)
-            if has_ended:
+            if has_ended and self.name in sys.modules:  # where a failed import leaves nothing
                 action()
 
     spec.__class__ = Watched

@@ -19,6 +19,7 @@ from baselines.experiments.stored import fingerprint
 from baselines.reports.run_report import write_report
 from baselines.runs.files import write_json
 from baselines.runs.folder import SUMMARY_VERSION, RunFolder
+from baselines.runs.rules import has_own_rules, record_rules
 from baselines.runs.run import Run
 from econ_env import Evaluation
 from econ_env.adapters import registry
@@ -42,9 +43,12 @@ _FIRST_REPORT_SECONDS, _REPORT_SHARE = 3, 0.04  # reports may take this share of
 class Publisher:
     def __init__(self, run: Run, config: RunConfig, folder: RunFolder) -> None:
         self._run, self._config, self._folder = run, with_copies(config, folder), folder
+        episodes = self._config.episodes(range(1))
+        self.rules = {"rules": record_rules(episodes)} if has_own_rules(episodes) else {}
         self._identity = {
             **{key: getattr(config, key) for key in ("env_id", "algo", "seed", "total_timesteps")},
             **_fingerprints(config),
+            **self.rules,
             "versions": {name: version(name) for name in _LIBRARIES},
         }
         self._selection: Ladder | None = None

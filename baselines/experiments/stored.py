@@ -11,6 +11,7 @@ from baselines.configs.config import RunConfig
 from baselines.configs.loading import differences, load_config
 from baselines.configs.upgrade import as_written
 from baselines.experiments.inputs import with_copies
+from baselines.runs import rules
 from baselines.runs.checkpoints import CorruptError
 from baselines.runs.folder import RunFolder
 
@@ -40,6 +41,7 @@ def reconcile(folder: RunFolder, config: RunConfig) -> RunConfig:
             "Only total_timesteps may change, and only grow: choose another --out, and undo any "
             "edit of the run's config.yaml"
         )
+    _check_rules(folder, stored)
     return load_config(config, {"env": stored.env, "stopper": stored.stopper})  # as first spelled
 
 
@@ -47,13 +49,37 @@ def fingerprint(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _trained_with(folder: RunFolder) -> RunConfig:
-    """The checkpoint's config, since people edit `config.yaml`."""
-    summary = None
+def _check_rules(folder: RunFolder, config: RunConfig) -> None:
+    """A config only names a user's economy or objective, whose code may have been edited since."""
+    if not rules.has_own_rules(config.episodes(range(1))):
+        return
+    episodes, summary = with_copies(config, folder).episodes(range(1)), _summary(folder) or {}
+    has_workers = config.hyperparameters.plays_workers or config.has_learning_id
+    if stored := summary.get("rules") or folder.checkpoint_says("rules"):
+        changed = rules.changes(stored, rules.probe(episodes))
+    elif summary and "rules" not in summary and not has_workers:
+        changed = rules.changes_since(summary["selection"], episodes)
+    else:
+        return
+    if changed:
+        raise ValueError(
+            f"your code behind {config.env_id} or its objective has changed since {folder.path} "
+            f"was trained: the same episodes now give another {', '.join(changed)}. Undo the edit, "
+            "or train in another --out. To score the old planner under the new rules, give "
+            f"baselines.load_planner({str(folder.path)!r}) to baselines.compare"
+        )
+
+
+def _summary(folder: RunFolder) -> dict[str, Any] | None:
     if folder.summary.exists():
         with contextlib.suppress(CorruptError):  # it will be rewritten; a newer format will not
-            summary = folder.read_summary()
-    known = folder.checkpoint_config()
+            return folder.read_summary()
+    return None
+
+
+def _trained_with(folder: RunFolder) -> RunConfig:
+    """The checkpoint's config, since people edit `config.yaml`."""
+    summary, known = _summary(folder), folder.checkpoint_says("config")
     try:
         config = load_config(known or folder.config)
     except ValueError as error:

@@ -128,14 +128,14 @@ def _train(run: Run, folder: RunFolder, config: RunConfig, watcher: Watcher) -> 
         TensorBoardLog(folder.path / "tensorboard", run),
         Publisher(run, config, folder),
     )
-    plain = config.to_dict()
+    about = {"config": config.to_dict(), **publisher.rules}
 
     def on_step() -> None:
         log.update()
         watcher.progress(run)
 
     def save() -> None:
-        save_run(run, folder, plain)
+        save_run(run, folder, about)
         publisher.refresh()
 
     try:

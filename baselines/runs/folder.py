@@ -144,11 +144,11 @@ class RunFolder:
             )
         return None
 
-    def checkpoint_config(self) -> dict[str, Any] | None:
-        """The config that the newest readable checkpoint was trained with, if it says."""
+    def checkpoint_says(self, key: str) -> Any:
+        """The "config" or the "rules" of the newest readable checkpoint, if it has them."""
         for path in self._newest_first():
             with suppress(checkpoints.CorruptError):
-                return checkpoints.read(path, with_arrays=False).get("config")
+                return checkpoints.read(path, with_arrays=False).get(key)
         return None
 
     def policy_file(self, role: str, latest: bool = False) -> Path:

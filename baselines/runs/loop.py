@@ -32,9 +32,9 @@ def drive(run: Run, on_step: Callable[[], None], save: Callable[[], None]) -> si
     return received[0] if received else None
 
 
-def save_run(run: Run, folder: RunFolder, config: Mapping[str, Any]) -> None:
-    """The checkpoint goes first: resuming rewrites the rest from it."""
-    folder.save_checkpoint(run.trainer.timesteps, run.state_dict() | {"config": config})
+def save_run(run: Run, folder: RunFolder, about: Mapping[str, Any]) -> None:
+    """The checkpoint goes first, with what is said `about` it: resuming rewrites the rest."""
+    folder.save_checkpoint(run.trainer.timesteps, run.state_dict() | dict(about))
     folder.save_policies(run.best.policies)
     folder.save_policies(run.trainer.policies(), latest=True)
     folder.save_metrics(run.history)

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from econ_env.adapters import registry
+from econ_env.evaluation.ladder import OPTIMUM
 from econ_env.evaluation.play import Episodes, play_periods
 from econ_env.evaluation.score import known_answers
-from econ_env.planners.simple import Recorded
+from econ_env.planners.simple import Random, Recorded
 
 Rules = dict[str, list[float]]  # a few sums of each thing that the economy gave, by its name
 
@@ -58,19 +59,33 @@ def probe(episodes: Episodes) -> Rules:
     return {name: _sums(values) for name, values in found.items()}
 
 
+def changes_since(comparison: Mapping[str, Any], episodes: Episodes) -> list[str]:
+    """For a run with no record: which of its baselines no longer get what they got then."""
+    episodes = episodes._replace(n_episodes=comparison["n_episodes"], seed=comparison["seed"])
+
+    def returns() -> Rules:
+        truth = known_answers(episodes) if _is_plugin(episodes) else None
+        found = {"Random": episodes.play(Random()).returns}
+        found |= {OPTIMUM: truth.returns} if truth else {}
+        return {name: [each.mean().item()] for name, each in found.items()}
+
+    then, now = {row["name"]: [row["mean_return"]] for row in comparison["ladder"]}, returns()
+    return [] if changes(now, returns()) else [f"return of {name}" for name in changes(then, now)]
+
+
 def changes(stored: Mapping[str, Any] | None, now: Mapping[str, Any] | None) -> list[str]:
     """The names of what differs. A figure that only one of them has changes no result."""
+    now = now or {}
     return [
         name
         for name, sums in (stored or {}).items()
-        if name in (now := now or {})
+        if name in now
         and not np.allclose(sums, now[name], rtol=0, atol=_TOLERANCE * np.abs(sums).max())
     ]
 
 
 def _is_plugin(episodes: Episodes) -> bool:
-    family = registry.find(episodes.env_id).family
-    return not all(k.__module__.startswith("econ_env.") for k in (family.economy, family.config))
+    return registry.find(episodes.env_id).family.is_users
 
 
 def _fixed_shares(*shape: int) -> np.ndarray:

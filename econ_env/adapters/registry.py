@@ -9,9 +9,10 @@ import gymnasium as gym
 
 from curricula import Gate, checks
 from econ_env import render as plain_render
-from econ_env.adapters import aliases
+from econ_env.adapters import aliases, luggage
 from econ_env.config import EconomyConfig
 from econ_env.core import user_code
+from econ_env.economics import objectives
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Economy
 from econ_env.game import Game
@@ -39,6 +40,11 @@ class Family(NamedTuple):
     game: type[Game] | None = None  # the economy with its workers played from outside
     learners: type[LearningWorkers] = LearningWorkers
 
+    @property
+    def is_users(self) -> bool:
+        """Whether it comes from a plug-in."""
+        return not all(k.__module__.startswith("econ_env.") for k in (self.economy, self.config))
+
 
 class EnvId(NamedTuple):
     name: str
@@ -49,7 +55,7 @@ class EnvId(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an env shares the registered parts, which may be modules."""
-        return _alias, (self.name, self.base, dict(self.defaults))
+        return _alias, (self.name, _Portable(self.base), dict(self.defaults))
 
     def configure(self, keywords: Mapping[str, Any] | None) -> Any:
         """The validated keywords, as an instance of the family's config."""
@@ -120,6 +126,30 @@ class EnvId(NamedTuple):
 ENV_IDS: dict[str, EnvId] = {}
 
 
+class _Portable(str):
+    """An id that, once pickled, registers what it needs in the process that loads it."""
+
+    def __deepcopy__(self, _: Any) -> "_Portable":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        found, welfares = ENV_IDS.get(self), objectives._REGISTERED
+        errands: list[luggage.Errand] = [(_keep_welfare, item) for item in welfares.items()]
+        if found and found.family.is_users:
+            first = next(each.name for each in ENV_IDS.values() if each.family is found.family)
+            errands.append((_register, (first, found.family)))
+        return _arrived, (str(self), luggage.pack(errands))
+
+
+def _arrived(name: str, packed: list[bytes]) -> str:
+    luggage.unpack(packed)
+    return _Portable(name)
+
+
+def _keep_welfare(name: str, function: objectives.WelfareFunction) -> None:
+    objectives._REGISTERED.setdefault(name, function)
+
+
 def register_economy(
     env_id: str, economy: type[Economy], config: type[EconomyConfig], **parts: Any
 ) -> None:
@@ -134,13 +164,18 @@ def register_economy(
       yields the number of periods played and the economy, from 0 to the horizon, batch by batch.
     - `render` has functions `ansi(scene)` and `rgb_array(scene)`, as a module may.
     """
-    if not (found := re.fullmatch(r"([\w.-]+)(-v\d+)", str(env_id))):
-        raise ValueError(f'an env id ends in its version, as "Mine-v0" does, got {env_id!r}')
     for name in parts:
         checks.one_of("part of an economy", name, Family._fields)
     family = Family(economy, config, **parts)
+    if env_id not in ENV_IDS or ENV_IDS[env_id].family != family:  # an entry point may repeat it
+        _register(env_id, family)
+
+
+def _register(env_id: str, family: Family) -> None:
+    if not (found := re.fullmatch(r"([\w.-]+)(-v\d+)", str(env_id))):
+        raise ValueError(f'an env id ends in its version, as "Mine-v0" does, got {env_id!r}')
     _check_parts(env_id, family)
-    names = [env_id] if config.one_rate else [env_id, f"{found[1]}Continuous{found[2]}"]
+    names = [env_id] if family.config.one_rate else [env_id, f"{found[1]}Continuous{found[2]}"]
     if taken := [name for name in names if name in gym.registry]:
         raise ValueError(f"the env id {taken[0]!r} is taken: choose another name or version")
     for name in names:
@@ -150,7 +185,7 @@ def register_economy(
             entry_point=aliases.ENTRY_POINT,
             vector_entry_point="econ_env.adapters.vector:TaxVectorEnv",
             nondeterministic=ENV_IDS[name].learns,  # a seed does not undo what workers learned
-            kwargs={"env_id": name},
+            kwargs={"env_id": _Portable(name)},
         )
 
 

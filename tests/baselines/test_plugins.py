@@ -1,6 +1,8 @@
 """Economies, objectives and aliases of a user's own."""
 
 import json
+import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,10 +15,15 @@ from gymnasium.utils.env_checker import check_env
 import baselines
 import econ_env
 from baselines.configs.loading import load_config
+from baselines.experiments.stored import load_run
+from baselines.reports.comparison_panels import comparison_panels
+from baselines.reports.comparison_tables import comparison_tables
+from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds
+from baselines.reports.run_panels import rate_history
 from econ_env import Instrument, plugins
 from econ_env.adapters import registry
 from econ_env.economics import objectives
-from tests.baselines.tiny import assert_same_run, summary, tiny
+from tests.baselines.tiny import assert_same_run, contents, summary, tiny
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_economy.py"
 
@@ -234,3 +241,149 @@ def test_an_alias_with_a_wrapper_is_refused_and_not_trained_without_it():
     gym.register("Mine-v0", lambda: gym.wrappers.ClipReward(gym.make("TaxEconomy-v0"), 0, 1))
     with pytest.raises(ValueError, match="Mine-v0 adds a wrapper"):
         baselines.make_vec_env("Mine-v0")
+
+
+def edited_example(folder, old="", new=""):
+    """Load the example anew, as the next command would after this edit."""
+    for name in ("CarbonTax-v0", "CarbonTaxContinuous-v0"):
+        gym.registry.pop(name, None), registry.ENV_IDS.pop(name, None)
+    assert old in EXAMPLE.read_text()
+    file = folder / f"carbon{len(plugins.loaded)}.py"
+    file.write_text(EXAMPLE.read_text().replace(old, new))
+    plugins.load(str(file))
+
+
+@pytest.fixture
+def carbon_run(tmp_path, no_report):
+    edited_example(tmp_path)
+    baselines.train(carbon(total_timesteps=160), tmp_path / "run")
+    return tmp_path / "run"
+
+
+def test_a_run_is_refused_once_its_plugin_has_other_rules(carbon_run, command, tmp_path):
+    before = contents(carbon_run)
+    for old, new, named in [
+        ("cost * cut**2 / 2", "cost * cut**2", "reward"),
+        ("cut = tax / cost", "cut = np.where(tax == 0.35, 0.3, tax / cost)", "reward"),
+        ("Field(0.8,", "Field(0.7,", "reward"),
+        ('"revenue": tax *', '"revenue": 2 * tax *', "revenue"),
+        ("np.ones(draws.n)", "np.zeros(draws.n)", "observation"),
+        ("step=0.05", "step=0.1", "instruments"),
+        ('["damage"][:, None]', '["damage"][:, None] / 2', "best rates"),
+    ]:
+        edited_example(tmp_path, old, new)
+        with pytest.raises(ValueError, match=f"has changed since.*give another .*{named}"):
+            baselines.train(carbon_run, carbon_run)
+    for name in ("evaluate", "replay"):
+        code, text = command(name, carbon_run)
+        assert (code, "Undo the edit" in text) == (1, True)
+    assert contents(carbon_run) == before
+    edited_example(tmp_path, "# 0 with no tax", "# a better comment")
+    assert baselines.train(carbon_run, carbon_run, {"total_timesteps": 240})["timesteps"] == 240
+
+
+@pytest.mark.parametrize("lost", ["summary", "record"])
+def test_an_edit_is_noticed_without_the_summary_or_without_a_record(carbon_run, lost, tmp_path):
+    if lost == "summary":
+        (carbon_run / "summary.json").unlink()
+    else:
+        kept = {key: value for key, value in summary(carbon_run).items() if key != "rules"}
+        (carbon_run / "summary.json").write_text(json.dumps(kept))
+        shutil.rmtree(carbon_run / "checkpoints")
+    assert load_run(carbon_run).env_id == "CarbonTax-v0"
+    edited_example(tmp_path, "cost * cut**2 / 2", "cost * cut**2")
+    with pytest.raises(ValueError, match="has changed since"):
+        load_run(carbon_run)
+
+
+def test_runs_from_before_and_after_an_edit_are_not_averaged(carbon_run, tmp_path):
+    baselines.train(carbon(total_timesteps=160, seed=1), tmp_path / "same")
+    edited_example(tmp_path, "cost * cut**2 / 2", "cost * cut**2")
+    baselines.train(carbon(total_timesteps=160, seed=2), tmp_path / "other")
+    groups = group_seeds(find_runs([carbon_run, tmp_path / "other", tmp_path / "same"]))
+    assert [[run.summary["seed"] for run in group.runs] for group in groups] == [[0, 1], [2]]
+
+
+@pytest.mark.usefixtures("no_report")
+def test_a_run_is_refused_once_its_objective_is_another(tmp_path):
+    econ_env.register_welfare("mine")(lambda shown: shown.coin.min(axis=1))
+    env = {"skills": [1, 4, 9], "bracket_cutoffs": [0], "welfare": "mine"}
+    baselines.train(tiny(env=env, total_timesteps=80), tmp_path)
+    assert load_run(tmp_path).env["welfare"] == "mine"
+    objectives._REGISTERED["mine"] = lambda shown: shown.coin.mean(axis=1)
+    with pytest.raises(ValueError, match="has changed since"):
+        load_run(tmp_path)
+
+
+def test_instruments_are_shown_in_their_own_units():
+    found = baselines.compare([157, 0.157], two(), n_episodes=2)
+    assert comparison_tables(found)[-1].rows[0] == ["Your planner", "157", "0.157"]
+    panel = comparison_panels(found)[0]
+    assert [row["value"] for row in panel.rows[:2]] == pytest.approx([157, 0.157])
+    history = [{"timesteps": 0, "rate_0": 157, "rate_1": 0.157, "tax_cap": 1}]
+    panel = rate_history(Group("", [StoredRun(Path(), {}, history)]), found, "")
+    assert [row["value"] for row in panel.rows] == [157, 0.157, 1]
+
+
+def python(code, folder):
+    """What a new process prints, in which any warning is an error."""
+    command = [sys.executable, "-W", "error::UserWarning", "-c", code]
+    return subprocess.check_output(command, cwd=folder, text=True).split()
+
+
+def test_a_pickled_spec_brings_its_economy_and_objectives_to_another_process(tmp_path):
+    """RL Zoo hands each process of a SubprocVecEnv a spec, and nothing else."""
+    shutil.copy(EXAMPLE, tmp_path)
+    plugins.load(str(tmp_path / EXAMPLE.name))
+    econ_env.register_welfare("mine")(lambda shown: shown.coin.min(axis=1))
+    specs = gym.spec("CarbonTaxContinuous-v0"), gym.spec("TaxEconomy-v0")
+    assert json.loads(specs[0].to_json())["kwargs"] == {"env_id": specs[0].id}
+    (tmp_path / "specs").write_bytes(pickle.dumps(specs))
+    code = """
+import pickle
+carbon, labor = pickle.loads(open("specs", "rb").read())
+print(*carbon.make().unwrapped.instrument_names)
+print(labor.make(welfare="mine").unwrapped.config.objective)
+"""
+    assert python(code, tmp_path) == ["carbon_tax", "mine"]
+
+
+def test_entry_points_register_even_if_their_modules_are_imported_first(tmp_path):
+    economy = EXAMPLE.read_text().partition("econ_env.register_economy(")[0]
+    register = "econ_env.register_economy('{}-v0', CarbonEconomy, CarbonConfig)".format
+    files = {
+        "mine-1.dist-info/METADATA": "Name: mine\nVersion: 1\n",
+        "mine-1.dist-info/entry_points.txt": "[econ_env.plugins]\n"
+        "a = first:a\nb = first:b\nc = second\nd = third:d\ne = second:e",
+        "first.py": f"{economy}\ndef a(): {register('A')}\ndef b(): {register('B')}",
+        "second.py": f"from first import *\n{register('C')}\ndef e(): {register('E')}",
+        "third.py": f"{economy}\ndef d(): {register('D')}",
+    }
+    (tmp_path / "mine-1.dist-info").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    code = """
+import first, gymnasium
+print(*sorted(name for name in gymnasium.registry if len(name) == 4))
+first.a()  # which changes nothing
+"""
+    assert python(code, tmp_path) == [f"{letter}-v0" for letter in "ABCDE"]
+
+
+def small_town(**given):
+    return gym.make("TaxEconomy-v0", skills=[1, 9], **given)
+
+
+@pytest.mark.parametrize(
+    ("entry_point", "keywords"),
+    [
+        (f"{__name__}:small_town", {}),
+        ("gymnasium:make", {"id": "TaxEconomy-v0", "skills": [1, 9]}),
+    ],
+)
+def test_an_alias_may_name_its_function(entry_point, keywords):
+    gym.register("Mine-v0", entry_point, kwargs=keywords | {"n_periods": 2})
+    own = econ_env.evaluate([0.4] * 7, "TaxEconomy-v0", {"skills": [1, 9], "n_periods": 2}, 1)
+    assert econ_env.evaluate([0.4] * 7, "Mine-v0", n_episodes=1).mean_return == own.mean_return
+    with pytest.raises(ValueError, match="unknown env id 'CartPole-v1'"):
+        registry.find("CartPole-v1")
