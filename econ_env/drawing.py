@@ -39,7 +39,8 @@ def draw_instruments(axes: Any, scene: Scene) -> None:
 def write_numbers_out(figure: Figure) -> None:
     """Rid every axis of exponents and offsets, unless it has a format of its own."""
     for axis in figure.findobj(Axis):
-        if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+        formatter = axis.get_major_formatter()
+        if type(formatter) is ScalarFormatter or isinstance(formatter, LogFormatter):
             axis.set_major_formatter(_WrittenOut())
             axis.set_minor_formatter(NullFormatter())
 

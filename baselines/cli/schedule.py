@@ -1,9 +1,11 @@
 """`econ-env schedule`."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from baselines.cli import terminal
@@ -15,6 +17,10 @@ from baselines.reports.page import save_picture
 from baselines.reports.schedule_panel import schedule_panel
 from baselines.reports.tables import Number, Table
 from curricula import Linear
+from curricula.masks import is_open
+from econ_env import Instrument
+from econ_env.config import BracketConfig
+from econ_env.core.numbers import written_out
 
 _WHEN = "such as 10%, '5000 steps' or '200 episodes'; a bare number is on the clock."
 
@@ -49,9 +55,9 @@ def schedule(
         raise ValueError("give a config, or --warmup with --slope, or --start with --end")
     if out:
         episode = config.clock("episodes").step_at(1)
-        save_picture(
-            out, [schedule_panel(timetable.cap_over_time(config), config.total_timesteps, episode)]
-        )
+        label = "rate" if isinstance(config.economy, BracketConfig) else "share of each instrument"
+        rows = timetable.cap_over_time(config)
+        save_picture(out, [schedule_panel(rows, config.total_timesteps, episode, label)])
     _describe(config, table_file)
     say(f"Plot: {out}" if out else "Add --out schedule.png for a plot.")
 
@@ -78,13 +84,17 @@ def _reading(text: str, config: RunConfig) -> float:
 
 
 def _describe(config: RunConfig, table_file: Path | None) -> None:
-    rows = [_row(entry) for entry in timetable.rate_openings(config)]
+    economy, openings = config.economy, timetable.rate_openings(config)
+    # The cap is a rate under brackets. Elsewhere it is a share of each instrument's range.
+    own = [] if isinstance(economy, BracketConfig) else economy.instruments
+    header = [each.label or each.name for each in own] or ["rate"]
+    rows = [[*_opened(entry["rate"], own), *_when(entry)] for entry in openings]
     caption = (
         f"When each rate opens, with {config.n_envs:,} replica{'s' * (config.n_envs > 1)} and a "
         f"budget of {config.total_timesteps:,} steps. The cap changes only between episodes."
     )
     terminal.show(
-        Table(["rate", "episodes", "steps", "budget", "open"], rows, caption=caption),
+        Table([*header, "episodes", "steps", "budget", "open"], rows, caption=caption),
         save_as=table_file,
     )
     text, warning = timetable.announcement(config)
@@ -99,12 +109,19 @@ def _describe(config: RunConfig, table_file: Path | None) -> None:
         say(f"As the env's own keyword:\ntax_annealing_schedule={own}\n")
 
 
-def _row(entry: dict[str, Any]) -> list[str]:
+def _opened(cap: float, instruments: Sequence[Instrument]) -> list[str]:
+    """How far from 0 each instrument may go under this cap, in its own units."""
+    sizes = [(np.abs(each.grid), each.magnitude) for each in instruments]
+    reach = [grid[is_open(grid / magnitude, cap)].max() for grid, magnitude in sizes]
+    return [written_out(each) for each in reach or [cap]]
+
+
+def _when(entry: dict[str, Any]) -> list[str]:
     if entry["steps"] is None:
-        return [f"{entry['rate']:g}", "never", "-", "-", "." * 30]
+        return ["never", "-", "-", "." * 30]
     bar = ("." * round(30 * min(entry["progress"], 1))).ljust(30, "#")
     counts = (
         *(Number(entry[k], digits=0) for k in ("episodes", "steps")),
         f"{entry['progress']:.1%}",
     )
-    return [f"{entry['rate']:g}", *counts, bar]
+    return [*counts, bar]

@@ -73,7 +73,8 @@ def _draw_history(
     """The cap is a rate where there are brackets, and else a share of each instrument's size."""
     from matplotlib import colormaps
 
-    series, cap, lines = by_series(rows, "rate"), by_series(rows, "cap")["cap"], {}
+    series, cap = by_series(rows, "rate"), by_series(rows, "cap")["cap"]
+    lines: dict[str, Any] = {}
     colors = dict(zip(series, colormaps["viridis"](np.linspace(0, 0.92, len(series))), strict=True))
     parts = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
     for axes, group in zip(parts, groups, strict=True):

@@ -8,12 +8,14 @@ from baselines.reports.drawing import GREY, column
 from baselines.reports.page import COLORS, Panel, Rows
 
 
-def schedule_panel(rows: Rows, budget: int, steps_per_episode: int) -> Panel:
+def schedule_panel(rows: Rows, budget: int, steps_per_episode: int, label: str) -> Panel:
     """`rows` hold "steps", the "cap" from then on, and the "largest_open" grid rate."""
-    return Panel("schedule", "The tax cap", "", rows, partial(_draw, budget, steps_per_episode))
+    return Panel(
+        "schedule", "The tax cap", "", rows, partial(_draw, budget, steps_per_episode, label)
+    )
 
 
-def _draw(budget: int, steps_per_episode: int, figure: Any, rows: Rows) -> None:
+def _draw(budget: int, steps_per_episode: int, label: str, figure: Any, rows: Rows) -> None:
     axes, steps = figure.subplots(), column(rows, "steps")
     largest = column(rows, "largest_open")
     marks = {
@@ -24,6 +26,6 @@ def _draw(budget: int, steps_per_episode: int, figure: Any, rows: Rows) -> None:
     scale = (lambda x: x / steps_per_episode, lambda x: x * steps_per_episode)
     axes.secondary_xaxis("top", functions=scale).set_xlabel("episodes per replica")
     axes.set_ylim(0, 1.05)
-    drawing.percent_axis(axes, "rate")
+    drawing.percent_axis(axes, label)
     drawing.steps_axis(axes)
     drawing.legend(figure, marks)

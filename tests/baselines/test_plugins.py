@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -315,7 +316,7 @@ def test_a_run_is_refused_once_its_objective_is_another(tmp_path):
         load_run(tmp_path)
 
 
-def test_instruments_are_shown_in_their_own_units():
+def test_instruments_are_shown_in_their_own_units(command):
     found = baselines.compare([157, 0.157], two(), n_episodes=2)
     assert comparison_tables(found)[-1].rows[0] == ["Your planner", "157", "0.157"]
     panel = comparison_panels(found)[0]
@@ -323,6 +324,8 @@ def test_instruments_are_shown_in_their_own_units():
     history = [{"timesteps": 0, "rate_0": 157, "rate_1": 0.157, "tax_cap": 1}]
     panel = rate_history(Group("", [StoredRun(Path(), {}, history)]), found, "")
     assert [row["value"] for row in panel.rows] == [157, 0.157, 1]
+    text = command("schedule", "--warmup", 0, "--slope", 0.01, "--set", "env_id=Two-v0")[1]
+    assert re.search(r"price +tariff +episodes.*\n150 +0\.3 +75 ", text, re.DOTALL)
 
 
 def python(code, folder):
