@@ -9,7 +9,7 @@ import pickle
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
+import cloudpickle
 
 Errand = tuple[Callable[..., Any], tuple[Any, ...]]  # a function, and its arguments
 
