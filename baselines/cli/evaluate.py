@@ -136,11 +136,7 @@ def _judge(
             "--set env.workers=DIR"
         )
     episodes = final_episodes(config, workers, choice.n_episodes, choice.seed)
-    ladder = ladder_for(config, episodes, workers, more=untrained)
-    comparison = ladder.compare(planners | typed, cap)
-    for row in comparison["planners"]:  # as typed, even in a bracket that nobody reaches
-        row["rates"] = typed.get(row["name"], row["rates"])
-    return comparison
+    return ladder_for(config, episodes, workers, more=untrained).compare(planners | typed, cap)
 
 
 def parse_rates(text: str, config: RunConfig) -> list[float]:

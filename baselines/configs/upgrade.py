@@ -23,21 +23,28 @@ def upgraded(config: Mapping[str, Any]) -> Mapping[str, Any]:
     env = config.get("env") or {}
     if config.get("format_version") != 1 or not isinstance(env, Mapping):
         return config
-    return {**config, "env": {**_ENV_DEFAULTS_OF_VERSION_1, **_labor_defaults(config), **env}}
+    return {**config, "env": {**_ENV_DEFAULTS_OF_VERSION_1, **_economy_defaults(config), **env}}
 
 
 def with_fit(config: dict[str, Any]) -> dict[str, Any]:
     """A config with the fit that calibration now records. Overrides must come after this."""
-    fit = _labor_defaults(config).get("fitted_income")
+    fit = _economy_defaults(config).get("fitted_income")
     return config if fit is None else config | {"env": config["env"] | {"fitted_income": fit}}
 
 
 def as_written(config: Mapping[str, Any]) -> dict[str, Any]:
     """A complete config without what `upgraded` adds, since summaries hold a digest of that."""
     bare = {k: v for k, v in config["env"].items() if k not in ("max_hours", "fitted_income")}
-    defaults = _ENV_DEFAULTS_OF_VERSION_1 | _labor_defaults({**config, "env": bare})
+    defaults = _ENV_DEFAULTS_OF_VERSION_1 | _economy_defaults({**config, "env": bare})
     added = defaults.items() if config["format_version"] == 1 else ()
     return {**config, "env": dict(item for item in config["env"].items() if item not in added)}
+
+
+def possible_forms(config: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """`as_written`, and the same for a user who had spelled out the old limit on hours."""
+    bare = as_written(config)
+    limit = {key: value for key, value in config["env"].items() if key == "max_hours"}
+    return [bare, bare | {"env": bare["env"] | limit}]
 
 
 def carried_beside(file: Path) -> Carried:
@@ -51,7 +58,7 @@ def carried_beside(file: Path) -> Carried:
     return Carried(envs=state["envs"], curriculum=state["curriculum"])
 
 
-def _labor_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
+def _economy_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
     """In version 1 the limit on hours was always 100, and calibration did not record its fit."""
     if config.get("format_version") != 1:
         return {}

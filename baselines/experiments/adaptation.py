@@ -19,6 +19,7 @@ import numpy as np
 
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import load_config
+from baselines.configs.upgrade import as_written
 from baselines.experiments.adapting import adapt_one
 from baselines.experiments.processes import n_cores, run_side_by_side
 from baselines.runs import checkpoints
@@ -111,11 +112,12 @@ def worker_training(terms: Terms, contender: Contender) -> RunConfig:
         for name in ("learning_rate", "ent_coef")
     }
     start = {"play": "learn", "start": str(terms.workers), "labor_cost": 1}
-    ignored = ("welfare", "tax_annealing_schedule")  # no worker learns otherwise by them
+    ignored = ("welfare", "tax_annealing_schedule", "mask_penalty")  # they change no worker
     cap = contender.tax_cap and min(contender.tax_cap / given.economy.largest_rate, 1)
     return load_config(
         {
             **{key: getattr(learned, key) for key in ("env_id", "seed", "algo", "n_envs")},
+            "format_version": given.format_version,
             "env": {key: value for key, value in learned.env.items() if key not in ignored},
             "total_timesteps": terms.n_steps,
             "curriculum": {"schedule": 1 if cap is None else cap},
@@ -155,7 +157,7 @@ def _round_of(config: RunConfig, budget: int) -> dict[str, Any]:
 
 def _file_name(contender: Contender, config: RunConfig, terms: Terms) -> str:
     """A name that changes with anything that would change the result, such as a weight."""
-    plain = config.to_dict()
+    plain = as_written(config.to_dict())
     sides, digest = plain["hyperparameters"], hashlib.sha256()
     policies = [load_workers(sides["workers"].pop("start"))]
     if isinstance(contender.play, str) and Path(contender.play).is_file():

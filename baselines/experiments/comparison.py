@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baselines.reports.run_report import write_comparison
+from baselines.reports.run_report import page_at, write_comparison
 from curricula import checks
 from econ_env import Evaluation
 from econ_env.adapters.rate_setters import as_planner
@@ -14,6 +14,7 @@ from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import as_trained, assess, checked_episodes, complaints
 from econ_env.planners import FreeMarket
+from econ_env.planners.simple import FixedRates
 
 Comparison = dict[str, Any]  # plain data, as `summary.json` holds it and reports read it
 
@@ -38,6 +39,7 @@ def compare(
     given = planners if isinstance(planners, Mapping) else {"Your planner": planners}
     named = {str(name): as_planner(planner) for name, planner in given.items()}
     checks.integer("the number of planners", len(named), 1, 100)
+    page = None if out is None else page_at(Path(out))  # refused now, and not after playing
     episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps)
     terms = {name: as_trained(each, episodes, tax_cap) for name, each in named.items()}
     shared = next((own for own, _ in terms.values() if own is not episodes), episodes)
@@ -50,8 +52,8 @@ def compare(
     for name, result in results.items():
         for complaint in complaints(result):
             warnings.warn(f"{name}: {complaint}", stacklevel=2)
-    if out is not None:
-        write_comparison(comparison, episodes.env_id, Path(out))
+    if page:
+        write_comparison(comparison, episodes.env_id, page)
     return comparison
 
 
@@ -98,6 +100,7 @@ class Ladder:
             "planners": [
                 ladder.row(name, result, not self._brief)
                 | {"leads": self._leads(result), "tax_cap": caps.get(name)}
+                | _as_typed(planners[name], result)
                 for name, result in results.items()
             ],
             "ladder": self._rows,
@@ -111,3 +114,9 @@ class Ladder:
         """The gain in return over each rival, paired by episode."""
         gaps = {name: result.returns - rival.returns for name, rival in self._rivals.items()}
         return {k: {"mean": float(v.mean()), "interval": mean_interval(v)} for k, v in gaps.items()}
+
+
+def _as_typed(planner: Any, result: Evaluation) -> dict[str, Any]:
+    """Fixed rates are listed in full, even in a bracket that nobody reaches."""
+    is_fixed = isinstance(as_planner(planner), FixedRates)
+    return {"rates": result.rates[0, 0].tolist()} if is_fixed else {}

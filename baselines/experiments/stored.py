@@ -9,7 +9,7 @@ from typing import Any
 
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import differences, load_config
-from baselines.configs.upgrade import as_written
+from baselines.configs.upgrade import possible_forms
 from baselines.experiments.inputs import with_copies
 from baselines.runs import rules
 from baselines.runs.checkpoints import CorruptError
@@ -97,11 +97,7 @@ def _trained_with(folder: RunFolder) -> RunConfig:
 
 def _matches(config: RunConfig, summary: Mapping[str, Any]) -> bool:
     """Without a config in the checkpoint, the summary's digest of it still shows an edit."""
-    plain: dict[str, Any] = as_written(config.to_dict()) | {
-        "seed": None,
-        "total_timesteps": summary["total_timesteps"],
-    }
+    plain = config.to_dict() | {"seed": None, "total_timesteps": summary["total_timesteps"]}
     unextended = plain | {"curriculum": plain["curriculum"] | {"budget": None}}
-    return config.seed == summary["seed"] and summary["setup"] in map(
-        fingerprint, (plain, unextended)
-    )
+    digests = (fingerprint(form) for each in (plain, unextended) for form in possible_forms(each))
+    return config.seed == summary["seed"] and summary["setup"] in digests

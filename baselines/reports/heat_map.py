@@ -7,6 +7,7 @@ import numpy as np
 
 from baselines.reports.drawing import column
 from baselines.reports.page import COLORS, Panel, Rows
+from econ_env.core.numbers import written_out
 
 _UNITS = {  # of the warmup, and of the slope
     "episodes": ("episodes per replica", "per episode"),
@@ -47,11 +48,9 @@ def _draw(units: tuple[str, str], label: str, plain: float | None, figure: Any, 
             axes.plot(*place, "o", color=color, markersize=11, markerfacecolor="none")
         if len(rows) <= _MOST_LABELLED:
             style = {"color": color, "fontsize": 8, "ha": "center", "textcoords": "offset points"}
-            axes.annotate(f"{value:.3g}", place, (0, 7), **style)
+            axes.annotate(written_out(value, 3), place, (0, 7), **style)
     axes.set(xlabel=f"warmup ({units[0]})", ylabel=f"slope (share opened {units[1]})", yscale="log")
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("")
 
 
 def _pixels(trials: Any) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from baselines.runs.folder import RunFolder
@@ -35,8 +36,10 @@ def drive(run: Run, on_step: Callable[[], None], save: Callable[[], None]) -> si
 def save_run(run: Run, folder: RunFolder, about: Mapping[str, Any]) -> None:
     """The checkpoint goes first, with what is said `about` it: resuming rewrites the rest."""
     folder.save_checkpoint(run.trainer.timesteps, run.state_dict() | dict(about))
-    folder.save_policies(run.best.policies)
-    folder.save_policies(run.trainer.policies(), latest=True)
+    for policies, latest in ((run.best.policies, False), (run.trainer.policies(), True)):
+        planner = policies.get("planner")
+        capped = {"planner": replace(planner, cap_reached=run.trainer.tax_cap)} if planner else {}
+        folder.save_policies({**policies, **capped}, latest)
     folder.save_metrics(run.history)
 
 

@@ -1,5 +1,6 @@
 """Loads what a run has trained, without torch."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from baselines.runs.folder import RunFolder
@@ -25,5 +26,4 @@ def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
     if not (file := folder.policy_file("planner", latest)).is_file():
         raise FileNotFoundError(f"{file} does not exist: give a folder from `econ-env train --out`")
     planner = Policy.load(file)
-    object.__setattr__(planner, "cap_reached", summary.get("tax_cap"))
-    return planner
+    return replace(planner, cap_reached=summary.get("tax_cap", planner.cap_reached))

@@ -12,8 +12,9 @@ from baselines.experiments.publishing import adapted_result
 from baselines.experiments.stored import fingerprint
 from baselines.experiments.training import new_run
 from baselines.runs.files import write_text
+from baselines.runs.rules import record_rules
 from baselines.tuning.curves import Curve
-from baselines.tuning.outputs import stored_identity
+from baselines.tuning.outputs import check_folder, stored_identity
 from baselines.tuning.params import (
     RAMP_KEYS,
     Params,
@@ -57,7 +58,9 @@ def plan_study(
         )
     subject, own_params = base.to_dict(), params_of(base.curriculum.schedule)
     spec = make_spec(settings, subject, own_params, base.seed, n_trials, out, storage, study)
-    return spec._replace(effect=partial(_effect, spec.subject))
+    rules = record_rules(base.episodes(range(1)))
+    check_folder(out, spec := spec._replace(effect=partial(_effect, spec.subject), rules=rules))
+    return spec
 
 
 def tune_config(spec: Spec, out: Path, n_processes: int, on_progress: OnProgress) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from baselines.configs.loading import differences, load_config
 from baselines.runs.files import check_version
+from baselines.runs.rules import Rules, changes
 from baselines.tuning import sampling
 from baselines.tuning.curves import Curve, value_of
 from baselines.tuning.database import Database
@@ -39,6 +40,7 @@ class Spec(NamedTuple):
     command: str  # unique to one start of the command
     own: Params  # the user's own schedule, if there is one
     effect: Callable[[Params], str] = as_given  # equal for parameters that would train alike
+    rules: Rules | None = None  # of a user's own economy or objective
 
     @property
     def clock(self) -> str | None:
@@ -47,7 +49,8 @@ class Spec(NamedTuple):
         return named or ("progress" if self.subject.get("budget") == 1 else None)
 
     def identity(self) -> dict[str, Any]:
-        return self.subject | {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}
+        own = {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}
+        return self.subject | own | ({"rules": self.rules} if self.rules else {})
 
 
 class Trial(NamedTuple):
@@ -248,9 +251,16 @@ def refuse_other_study(stored: dict[str, Any], given: dict[str, Any]) -> None:
             f"the stored study has another config or search space: {', '.join(changed.values())}. "
             "Choose another --out, and with --storage another --study"
         )
+    if edited := changes(stored.get("rules"), given.get("rules")):
+        raise ValueError(
+            "your economy or objective has changed since the stored study began: the same "
+            f"episodes now give another {', '.join(edited)}. Undo the edit, or choose another "
+            "--out, and with --storage another --study"
+        )
 
 
 def _meaning(identity: dict[str, Any]) -> dict[str, Any]:
     """A config is the same whether or not it spells out a default."""
+    identity = {key: value for key, value in identity.items() if key != "rules"}
     is_config = "env_id" in identity
     return identity | load_config(identity).meaning() if is_config else identity

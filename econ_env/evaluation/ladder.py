@@ -66,15 +66,16 @@ def row(name: str, result: Evaluation, every_objective: bool = True) -> Row:
     """A planner's result as plain data. "objectives" judges the same rates by other welfares."""
     others = _other_objectives(result._episodes) if every_objective else {}
     rejudged = {welfare: assess(Recorded(result.rates), same) for welfare, same in others.items()}
-    # Rates on other brackets have no place in the env's columns.
-    blank = dict.fromkeys(["rates", "people_by_bracket"] if result._episodes.levy else [])
+    rates, own = result.rates.mean(axis=(0, 1)).tolist(), {}
+    if levy := result._episodes.levy:  # a status quo on other brackets than the env's
+        own = {"rates": rates, "bracket_cutoffs": levy[1]["bracket_cutoffs"]}
     return {
         "name": name,
         **{measure: getattr(result, measure) for measure in _MEASURES},
-        "rates": result.rates.mean(axis=(0, 1)).tolist(),
+        "rates": rates,
         "objectives": {k: {"score": v.score, "welfare": v.welfare} for k, v in rejudged.items()},
         **result.incidence,
-    } | blank
+    } | own
 
 
 def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:

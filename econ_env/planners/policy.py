@@ -50,7 +50,7 @@ class Policy:
     member_weights: Sequence[float] = (1.0,)
     action_range: Sequence[float] = (-1.0, 1.0)
     training_layer: Layer | None = None
-    cap_reached: float | None = field(default=None, init=False)  # by its run, if that is known
+    cap_reached: float | None = None  # by a planner's run, if that is known
     _rng: np.random.Generator = field(default_factory=np.random.default_rng, init=False)
 
     def __post_init__(self) -> None:
@@ -130,6 +130,8 @@ class Policy:
     def save(self, file: str | Path | IO[bytes]) -> None:
         header = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
         del header["members"], header["training_layer"]
+        if self.cap_reached is None:
+            del header["cap_reached"]
         header |= {"format_version": FORMAT_VERSION, "n_layers": [len(m) for m in self.members]}
         arrays: dict[str, Any] = {"header": np.array(json.dumps(header))}
         for m, layers in enumerate(self.members):

@@ -21,6 +21,8 @@ from baselines.reports.comparison_panels import comparison_panels
 from baselines.reports.comparison_tables import comparison_tables
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds
 from baselines.reports.run_panels import rate_history
+from baselines.tuning.configs import plan_study
+from baselines.tuning.outputs import write_identity
 from econ_env import Instrument, plugins
 from econ_env.adapters import registry
 from econ_env.economics import objectives
@@ -390,3 +392,14 @@ def test_an_alias_may_name_its_function(entry_point, keywords):
     assert econ_env.evaluate([0.4] * 7, "Mine-v0", n_episodes=1).mean_return == own.mean_return
     with pytest.raises(ValueError, match="unknown env id 'CartPole-v1'"):
         registry.find("CartPole-v1")
+
+
+def test_a_study_is_refused_once_its_plugin_has_other_rules(tmp_path):
+    edited_example(tmp_path)
+    terms = carbon().to_dict(), tmp_path / "study", 2, None, "study"
+    write_identity(terms[1], plan_study(*terms))
+    (terms[1] / "curves.csv").touch()
+    assert plan_study(*terms).rules
+    edited_example(tmp_path, "cost * cut**2 / 2", "cost * cut**2")
+    with pytest.raises(ValueError, match="has changed since the stored study"):
+        plan_study(*terms)

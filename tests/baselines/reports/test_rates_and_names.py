@@ -45,9 +45,8 @@ def test_a_rate_on_capital_stands_beside_the_steps():
 
 
 def test_a_status_quo_with_its_own_brackets_is_drawn_and_listed_on_them():
-    one = baselines.compare([0.1, 0.3, 0.5], ID, TOWN | {"status_quo": [0.2] * 3}, 1)
-    today = next(row for row in one["ladder"] if row["name"] == "Status quo")
-    today |= {"bracket_cutoffs": [0, 60], "rates": [0.2, 0.4]}
+    today = {"status_quo": [0.2, 0.4], "status_quo_cutoffs": [0, 60]}
+    one = baselines.compare([0.1, 0.3, 0.5], ID, TOWN | today, 1)
     lines = [line.get_xydata().tolist() for line in drawn(one, "rates")[0].lines]
     assert [[0, 0.2], [60, 0.2], [60, 0.4], [125, 0.4]] in lines
     assert "20.0% on 0-60, 40.0% on 60+" in comparison_tables(one)[-1].caption

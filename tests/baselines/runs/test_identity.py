@@ -120,8 +120,9 @@ def test_a_run_that_ended_under_a_cap_says_so_and_a_flag_opens_it(command, tmp_p
     opened = json.JSONDecoder().raw_decode(text)[0]
     assert (opened["tax_cap"], max(opened["planners"][0]["rates"]) > 0.2) == (1, True)
     assert "never played rates beyond 20%" in text
-    with pytest.warns(UserWarning, match="only reached a tax cap of 20%"):
-        econ_env.evaluate(load_planner("run"), config.env_id, config.env, 1)
+    for source in ("run", "run/planner.npz"):
+        result = econ_env.evaluate(load_planner(source), config.env_id, config.env, 1)
+        assert result.rates.max() == 0.2
 
 
 def test_evaluate_scores_a_folder_of_seeds(run, command, tmp_path):

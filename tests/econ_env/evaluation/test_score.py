@@ -147,3 +147,19 @@ def test_a_result_can_be_pickled_whatever_its_keywords_hold():
     result = evaluate([0.3], "TaxEconomy-v0", keywords, 1)
     revenue = pickle.loads(pickle.dumps(result)).revenue
     assert revenue == pytest.approx(0.3 * result.productivity / 2)
+
+
+def test_a_score_is_0_with_no_tax_even_where_the_reward_is_not(monkeypatch):
+    plain = econ_env.evaluate([0.3] * 7, "TaxEconomy-v0", {"n_workers": 10}, 3)
+    play_period = LaborEconomy.play_period
+
+    def with_a_loss(self, rates, which):
+        play_period(self, rates, which)
+        self.outcome["reward"] -= 5
+
+    monkeypatch.setattr(LaborEconomy, "play_period", with_a_loss)
+    untaxed, taxed = (
+        econ_env.evaluate([rate] * 7, "TaxEconomy-v0", {"n_workers": 10}, 3) for rate in (0, 0.3)
+    )
+    assert (untaxed.mean_return, untaxed.score) == (-50, 0)
+    assert taxed.score_interval == pytest.approx(plain.score_interval)
