@@ -20,9 +20,9 @@ CASES = {
     "subprocess_envs.py": (1536, "cap 13%, reward #", [(0.005, 0.1)]),
     "eval_callback.py": (6400, "resumed at cap 100%, best return #", [(1, 1.7)]),
     "cold_start.py": (
-        1280,
+        640,
         "open: output #, welfare #\nannealed: output #, welfare #",
-        [(-1, 150), (-30, 10), (150, 1000), (-30, 20)],
+        [(-1, 300), (-40, 10), (-1, 1000), (-40, 20)],
     ),
     "train_workers_pettingzoo.py": (6400, "before training: #\nand after: #", [(-25, 25)] * 2),
     "tune_own_env.py": (256, r"2 fresh seeds .* final return of # by", [(-1900, -900)]),

@@ -97,7 +97,8 @@ def _trained_with(folder: RunFolder) -> RunConfig:
 
 def _matches(config: RunConfig, summary: Mapping[str, Any]) -> bool:
     """Without a config in the checkpoint, the summary's digest of it still shows an edit."""
-    plain = config.to_dict() | {"seed": None, "total_timesteps": summary["total_timesteps"]}
+    changes: dict[str, Any] = {"seed": None, "total_timesteps": summary["total_timesteps"]}
+    plain = config.to_dict() | changes
     unextended = plain | {"curriculum": plain["curriculum"] | {"budget": None}}
     digests = (fingerprint(form) for each in (plain, unextended) for form in possible_forms(each))
     return config.seed == summary["seed"] and summary["setup"] in digests

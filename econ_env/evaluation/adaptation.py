@@ -3,20 +3,20 @@
 Workers who have not yet adapted to a tax keep their old habits, which flatters it.
 """
 
+import math
 from typing import Any, cast
-
-import numpy as np
 
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.play import Episodes, begin_episodes, play_periods
 from econ_env.planners import Planner, Policy
+from econ_env.planners.simple import Recorded
 from econ_env.workers.learning import LearningWorkers
-from econ_env.workers.policies import act_by_policy
 
 SETTLING_SHARE, FINAL_RATE = 0.3, 0.1  # the learning rate falls at the end, to steady the score
 _MAX_ENVS, _MAX_WORKERS, _MIN_EPISODES = 32, 3200, 10
-_SEED_OFFSET, _MAX_REGRET = 2**38, 0.02
+_SEED_OFFSET = 2**38
+_CLOSE_ENOUGH = 0.03  # of the output with no tax
 
 
 def adapted_workers(planner: Any, episodes: Episodes, tax_cap: float | None) -> Policy:
@@ -40,39 +40,24 @@ def adapted_workers(planner: Any, episodes: Episodes, tax_cap: float | None) -> 
     return workers.policy
 
 
-def check_taught(workers: Policy, episodes: Episodes, rates: Floats) -> None:
-    """Refuse the result of workers who began from nothing, and have not yet learned to respond."""
-    config, advice = episodes.config, "raise adapt_steps, or pass trained workers"
-    game = next(episodes.with_workers(workers)._replace(n_episodes=1).batches())
-    if game.game.exact:
-        if (regret := workers_regret(workers, rates, episodes)) > _MAX_REGRET:
-            raise ValueError(
-                f"after {episodes.adapt_steps:,} steps from nothing, the workers still give up "
-                f"{regret:.0%} of their untaxed income against their best response, so their "
-                f"returns would mean nothing: {advice}"
-            )
-        return
-    per_step = config.n_workers * game.game.announce(game.government.rates, game.everyone)
-    if episodes.adapt_steps < (needed := config.settings(1).first_lessons / per_step):
-        raise ValueError(
-            f"workers who start from nothing need {needed:,.0f} steps to learn their trade, and "
-            f"before that their returns would mean nothing: {advice}"
-        )
+def check_taught(episodes: Episodes, rates: Floats, output: float) -> None:
+    """Refuse the `output` of workers who began from nothing, unless they have had time to learn.
 
-
-def workers_regret(workers: Policy, rates: Floats, episodes: Episodes) -> float:
-    """The mean gain from switching alone to the best response, with the rebate held fixed.
-
-    `rates` has shape (episodes, periods, brackets).
+    They have when their first schedules are over, or when exact workers produce about as much.
     """
-    total, first = 0.0, 0
-    for batch in episodes.without_learning().batches(as_game=True):
-        game = batch.game
-        for period in rates[first : first + batch.n_envs].swapaxes(0, 1):
-            announced = np.ascontiguousarray(period)
-            game.step(announced, batch.everyone)
-            act_by_policy(workers, game, batch.everyone)
-            game.step(announced, batch.everyone)
-            total += game.regrets(announced).mean(axis=1).sum()
-        first += batch.n_envs
-    return total / rates.shape[0] / rates.shape[1]
+    config, exact = episodes.config, episodes.without_learning()
+    batch, settings = next(exact._replace(n_episodes=1).batches(as_game=True)), config.settings(1)
+    per_step = config.n_workers * batch.game.announce(batch.government.rates, batch.everyone)
+    needed = (settings.first_lessons or settings.ent_coef.settles_at) / per_step
+    if episodes.adapt_steps >= needed:
+        return
+    if batch.game.exact:
+        best, untaxed = (
+            exact.play(Recorded(r)).outcomes["productivity"] for r in (rates, 0 * rates)
+        )
+        if abs(output - best.mean()) <= _CLOSE_ENOUGH * untaxed.mean():
+            return
+    raise ValueError(
+        "these workers started from nothing, and have not learned enough for their returns to mean "
+        f"anything: raise adapt_steps to {math.ceil(needed):,}, or pass trained workers"
+    )

@@ -179,7 +179,7 @@ def assess(
     asked, episodes = episodes, episodes.with_workers(workers)
     outcomes, rates, returns, workers_returns = episodes.play(planner, tax_cap)
     if workers and asked.config.workers is None:
-        check_taught(workers, asked, rates)
+        check_taught(asked, rates, outcomes["productivity"].mean())
     exact_returns, truth = returns, known_answers(episodes) if scored else None
     if truth and env_id.learns:
         exact_returns = episodes.without_learning().play(planner, tax_cap).returns

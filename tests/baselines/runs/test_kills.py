@@ -31,7 +31,7 @@ cli.main()
 """
 MID_ROLLOUT = ("baselines.sb3.vec_env:TaxVecEnv", "step_wait", 47)
 INSIDE_A_SAVE = ("numpy.lib.format", "write_array", 30)
-AFTER_A_CHECKPOINT = ("baselines.runs.loop", "write_csv", 4)
+AFTER_A_CHECKPOINT = ("baselines.runs.folder:RunFolder", "save_metrics", 4)
 
 
 def start(config, folder, moment, number):

@@ -16,7 +16,7 @@ from econ_env.adapters.registry import ENV_IDS
 from tests.reference.world_play import WORLD
 
 LABOR = "TaxEconomy-v0"
-GAMES = [name for name in ENV_IDS if not name.startswith(("Dynamic", "Learning", "Savings"))]
+GAMES = [name for name in ENV_IDS if name.startswith(("Flat", "Gather", "Tax"))]
 both_economies = pytest.mark.parametrize("env_id", [WORLD, LABOR])
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import econ_env
-from econ_env.evaluation.adaptation import workers_regret
 from econ_env.evaluation.play import Episodes
+from econ_env.evaluation.regret import workers_regret
 from econ_env.planners import Policy
 
 

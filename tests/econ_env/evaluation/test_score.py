@@ -13,6 +13,7 @@ from econ_env.evaluation.intervals import (
     t_quantile,
 )
 from econ_env.evaluation.play import Episodes
+from econ_env.labor.economy import LaborEconomy
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
 
 ID = "TaxEconomy-v0"
@@ -150,7 +151,7 @@ def test_a_result_can_be_pickled_whatever_its_keywords_hold():
 
 
 def test_a_score_is_0_with_no_tax_even_where_the_reward_is_not(monkeypatch):
-    plain = econ_env.evaluate([0.3] * 7, "TaxEconomy-v0", {"n_workers": 10}, 3)
+    plain = evaluate([0.3] * 7, "TaxEconomy-v0", {"n_workers": 10}, 3)
     play_period = LaborEconomy.play_period
 
     def with_a_loss(self, rates, which):
@@ -159,7 +160,7 @@ def test_a_score_is_0_with_no_tax_even_where_the_reward_is_not(monkeypatch):
 
     monkeypatch.setattr(LaborEconomy, "play_period", with_a_loss)
     untaxed, taxed = (
-        econ_env.evaluate([rate] * 7, "TaxEconomy-v0", {"n_workers": 10}, 3) for rate in (0, 0.3)
+        evaluate([rate] * 7, "TaxEconomy-v0", {"n_workers": 10}, 3) for rate in (0, 0.3)
     )
     assert (untaxed.mean_return, untaxed.score) == (-50, 0)
     assert taxed.score_interval == pytest.approx(plain.score_interval)
