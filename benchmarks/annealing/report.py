@@ -16,6 +16,7 @@ from benchmarks.studies import markdown_table, mean_and_interval, mean_and_sprea
 
 _DRAWN = (design.OPEN, design.ANNEALED, design.NO_TAX)
 _RIVALS = (design.OPEN, design.FLAT)
+_LOWEST_SHOWN = {"productivity": 0, "welfare": -10}  # new workers start far below
 
 BySeed = Mapping[int, Result]
 
@@ -74,7 +75,7 @@ def curve_panels(found: Mapping[str, Sequence[Result]], n_steps: int) -> list[Pa
         Panel(kind, title, "", rows, partial(_draw, kind, unit))
         for kind, title, unit in (
             ("productivity", "Output", "coin produced"),
-            ("welfare", "Welfare", "welfare, from 0 up"),
+            ("welfare", "Welfare", "welfare"),
         )
     ]
 
@@ -82,7 +83,7 @@ def curve_panels(found: Mapping[str, Sequence[Result]], n_steps: int) -> list[Pa
 def _draw(kind: str, unit: str, figure: Any, rows: Rows) -> None:
     axes = figure.subplots()
     lines = drawing.curves(axes, drawing.by_series(rows, kind))
-    axes.set(ylabel=unit, ylim=(0, None))
+    axes.set(ylabel=unit, ylim=(_LOWEST_SHOWN[kind], None))
     drawing.steps_axis(axes)
     caps = axes.twinx()
     for (name, points), color in zip(drawing.by_series(rows, "cap").items(), COLORS, strict=False):
