@@ -24,7 +24,7 @@ def write_study_report(
     clock: str | None,
 ) -> None:
     ranked = _ranked(trials)
-    panels = [_map(ranked, clock), _curves(ranked, curves), _pairs(verdict)]
+    panels = [_map(trials, clock), _curves(ranked, curves), _pairs(verdict)]
     tables = [_trial_table(keys, trials)]
     if failed := [[str(t["number"]), t["error"]] for t in trials if t["error"]]:
         tables.append(Table(["failed trial", "cause"], failed[:_N_LISTED], slug="failures"))
@@ -57,7 +57,11 @@ def _cell(value: Any) -> str:
     return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _map(ranked: Rows, clock: str | None) -> Panel:
+def _map(trials: Rows, clock: str | None) -> Panel:
+    """A trial that would have repeated another has that one's value."""
+    ranked = _ranked(
+        [t | {"value": trials[t.get("same_as", t["number"])]["value"]} for t in trials]
+    )
     ramps = [t for t in ranked if "warmup" in t and t["slope"] and t.get("kind") != Gate.kind]
     rows = [{key: t[key] for key in ("number", "warmup", "slope", "value")} for t in ramps]
     plain = next((t["value"] for t in ranked if not t["annealing"]), None)

@@ -123,6 +123,9 @@ class TaxVecEnv(PickledWhole, VecEnv):
             return [self._common[attr_name] for _ in self._get_indices(indices)]
         return [getattr(self._replicas[i], attr_name) for i in self._get_indices(indices)]
 
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in self._common or hasattr(self._replicas[0], attr_name)
+
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(
             f"cannot set {attr_name!r}: use env_method('set_tax_cap', rate) or "

@@ -69,6 +69,11 @@ class Watchdog:
         workers, government = self._batch.workers, self._batch.government
         if workers and workers.untaught:
             raise ValueError(_UNTAUGHT)
+        if isinstance(workers, LearningWorkers):
+            raise ValueError(
+                "the workers of this evaluation env are not the training's, and would learn as "
+                f"they are scored. {_ADD_CALLBACK}, or freeze them with workers_learn=False"
+            )
         if government.is_opening(0):
             raise ValueError(
                 "this env is being used for evaluation, but its own tax_annealing_schedule holds "

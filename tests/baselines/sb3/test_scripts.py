@@ -145,6 +145,14 @@ def test_an_evaluation_env_whose_workers_know_nothing_is_refused(frozen):
         ppo(make_vec_env(LEARNING, 2, 0, SMALL)).learn(8, evaluation_of(judge))
 
 
+def test_so_is_one_whose_workers_would_learn_as_they_are_scored():
+    model = ppo(make_vec_env(LEARNING, 2, 0, SMALL)).learn(8)
+    keywords = SMALL | {"workers": model.get_env().get_attr("workers")[0]}
+    model.learn(8, evaluation_of(make_vec_env(LEARNING, 1, 9, keywords | {"workers_learn": False})))
+    with pytest.raises(ValueError, match=r"learn as they are scored.*CurriculumCallback"):
+        model.learn(8, evaluation_of(make_vec_env(LEARNING, 1, 9, keywords)))
+
+
 @pytest.mark.parametrize("make", [make_vec_env, env_util.make_vec_env])
 @pytest.mark.parametrize("own", [None, GATE, [0, 0.1]])
 def test_one_call_saves_workers_and_curriculum_and_one_restores_them(make, own, tmp_path):

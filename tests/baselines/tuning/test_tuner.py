@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from baselines import tune_schedule
+from baselines.reports import study_report
 from baselines.tuning import outputs
 from curricula import Constant, Gate, Staircase
 from tests.baselines.tiny import contents, rows
@@ -49,6 +50,17 @@ def test_the_tuner_finds_a_known_best_schedule(tmp_path):
         "best-curves",
         "verdict",
     }
+
+
+def test_the_map_gives_a_repeat_the_value_of_the_trial_that_it_repeats():
+    ramp = {"annealing": True, "slope": 2, "value": None}
+    trials = [
+        {"number": 0, "annealing": False, "value": 0.8},
+        ramp | {"number": 1, "warmup": 0, "value": 20},
+        ramp | {"number": 2, "warmup": -1, "same_as": 0},
+    ]
+    drawn = study_report._map(trials, None).rows
+    assert [(row["warmup"], row["value"]) for row in drawn] == [(0, 20), (-1, 0.8)]
 
 
 @pytest.mark.usefixtures("no_page")
