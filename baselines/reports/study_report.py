@@ -59,9 +59,8 @@ def _cell(value: Any) -> str:
 
 def _map(trials: Rows, clock: str | None) -> Panel:
     """A trial that would have repeated another has that one's value."""
-    ranked = _ranked(
-        [t | {"value": trials[t.get("same_as", t["number"])]["value"]} for t in trials]
-    )
+    values = {t["number"]: t["value"] for t in trials}
+    ranked = _ranked([t | {"value": values[t.get("same_as", t["number"])]} for t in trials])
     ramps = [t for t in ranked if "warmup" in t and t["slope"] and t.get("kind") != Gate.kind]
     rows = [{key: t[key] for key in ("number", "warmup", "slope", "value")} for t in ramps]
     plain = next((t["value"] for t in ranked if not t["annealing"]), None)
