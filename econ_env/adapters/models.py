@@ -24,9 +24,8 @@ def carried_by(planner: Any) -> Carried:
     return Carried.from_envs(planner) if _ask_envs(planner, "n_played") else _left_in(planner)
 
 
-def cap_reached(planner: Any) -> float | None:
+def cap_reached(planner: Any, carried: Carried) -> float | None:
     """The cap that the planner's training ended with, or None if all was open."""
-    carried = carried_by(planner)
     is_unknown = _is_trained_by_sb3(planner) and carried.tax_cap is None and not carried.envs
     if is_unknown and _ask_envs(planner, "mask_opening"):
         raise ValueError(

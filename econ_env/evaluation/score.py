@@ -114,7 +114,7 @@ def evaluate(
     """Play `planner` for `n_episodes`, seeded `seed`, `seed + 1` and so on, and score it.
 
     The planner is a list of rates, a baseline planner or anything with SB3's `predict`. A model
-    plays under the cap that its training reached, or else under `tax_cap`. Any schedule in
+    plays under `tax_cap`, or else under the cap that its training reached. Any schedule in
     `env_kwargs` is left out.
 
     It meets the workers that it was trained with, unless `env_kwargs` names others or they learned
@@ -132,15 +132,15 @@ def as_trained(
     planner: Any, episodes: Episodes, tax_cap: float | None
 ) -> tuple[Episodes, float | None]:
     """The episodes and the cap, with those of the planner's training where the user gave none."""
-    if tax_cap is None and (reached := cap_reached(planner)) is not None:
+    carried = carried_by(planner)
+    if tax_cap is None and (reached := cap_reached(planner, carried)) is not None:
         tax_cap = reached if reached < episodes.config.largest_rate else None
     env_id = registry.find(episodes.env_id)
     given = {**env_id.defaults, **(episodes.env_kwargs or {})}
-    carried = carried_by(planner)
     # From a Learning id, one turns to a plain id in order to meet its own workers.
     fits = env_id.learns or ("workers" in dict(episodes.config) and not carried.is_of_a_learning_id)
-    if fits and "workers" not in given and carried.policy:
-        episodes = episodes._replace(env_kwargs=given | {"workers": carried.policy})
+    if fits and "workers" not in given and (workers := carried.policy):
+        episodes = episodes._replace(env_kwargs=given | {"workers": workers})
     return episodes, tax_cap
 
 
