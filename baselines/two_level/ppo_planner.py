@@ -35,9 +35,9 @@ class PPOPlanner(LearningSide):
         head = Head(batch.config.n_brackets, len(self._grid))
         self._basis = _basis(*head)
         layers = initial_layers([len(scaling.mean), *settings.net_arch, len(self._basis)], rng)
-        network, centre = Network(layers, self._basis), np.zeros_like(scaling.mean)
+        network = Network(layers, np.zeros_like(scaling.mean), self._basis)
         shape = min(settings.n_steps, batch.config.n_periods), batch.n_envs
-        self._learner = Learner(settings, "hyperparameters.planner", network, head, centre, shape)
+        self._learner = Learner(settings, "hyperparameters.planner", network, head, shape)
 
     def begin(self, rng: np.random.Generator) -> None:
         self._rng, self._masks = rng, self._batch.government.masks()

@@ -17,6 +17,7 @@ from econ_env.learning.network import Vector
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _CLOSED = np.float32(-1e30)
 _FLOOR = np.float32(-30)  # of a logit below the largest: smaller odds would turn denormal
+_EXP_SERIES = np.array([64.0**-k / math.factorial(k) for k in range(6, -1, -1)], np.float32)
 _LOG_SPREAD_START, _LOG_SPREAD_LOW, _LOG_SPREAD_HIGH = -1.0, -5.0, 0.0
 
 
@@ -54,8 +55,9 @@ def sample(head: Head, outputs: Vector, chances: Vector, actions: Vector) -> Non
     for k in range(head.n_actions):
         own, left, choice = chances[k * head.n_choices :], actions[k], 0
         for j in range(head.n_choices):
-            choice = j if (left >= 0) & (own[j] > 0) else choice
-            left -= own[j]
+            choice, left = j if own[j] > 0 else choice, left - own[j]
+            if left < 0:
+                break
         actions[k] = choice
 
 
@@ -112,9 +114,9 @@ def _softmax(logits: Vector, is_open: Flags, chances: Vector) -> None:
 @inlined
 def _exp(x: np.float32) -> np.float32:
     """exp(x) from `_FLOOR` to 0. It is the series for x / 64 squared six times, to use SIMD."""
-    small, value = x * np.float32(1 / 64), _ONE
-    for order in range(6, 0, -1):
-        value = _ONE + value * small * np.float32(1 / order)
+    value = _ZERO
+    for term in _EXP_SERIES:
+        value = value * x + term
     for _ in range(6):
         value *= value
     return value

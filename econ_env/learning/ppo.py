@@ -49,7 +49,6 @@ class Agents(NamedTuple):
     weights: Weights
     head: Head
     rollout: Rollout
-    centre: Vector  # subtracted from observations
 
 
 class _Loss(NamedTuple):
@@ -69,20 +68,19 @@ class Learner:
         key: str,
         network: Network,
         head: Head,
-        centre: Vector,
         shape: tuple[int, int],
         n_threads: int = 1,
     ) -> None:
         self.n_steps, self.n_agents = shape
         n_rows = math.prod(shape)
-        if (size := n_rows * (4 * len(centre) + head.n_outputs)) > MAX_ROLLOUT_BYTES:
+        if (size := n_rows * (4 * network.n_inputs + head.n_outputs)) > MAX_ROLLOUT_BYTES:
             raise ValueError(
                 f"a rollout would take {size / 1e9:.1f} GB, over the limit of "
                 f"{MAX_ROLLOUT_BYTES / 1e9:g}: use fewer envs, or lower {key}.n_steps"
             )
         self.network, self.n_threads, self._settings, self._key = network, n_threads, settings, key
         rollout = Rollout(
-            np.zeros((n_rows, len(centre)), np.float32),
+            np.zeros((n_rows, network.n_inputs), np.float32),
             np.ones((n_rows, head.n_outputs), bool),
             np.zeros((n_rows, head.n_actions), np.float32),
             log_chances=np.zeros(n_rows, np.float32),
@@ -91,7 +89,7 @@ class Learner:
             counts=np.zeros(n_rows, bool),
             ends=np.zeros(n_rows, bool),
         )
-        self.agents = Agents(network.weights, head, rollout, centre)
+        self.agents = Agents(network.weights, head, rollout)
         self.n_filled = 0  # steps
 
     def rows(self, first: int, n_steps: int = 1) -> Rollout:
@@ -133,11 +131,11 @@ class Learner:
         if len(counted) and learning_rate:
             loss = self._loss(rollout, counted, observations, ent_coef)
             n_batches = -(-len(counted) // settings.batch_size)
-            rooms: Mapping[int, Any] = defaultdict(self._new_room)  # allocating holds the GIL
+            buffers: Mapping[int, Any] = defaultdict(self._new_buffers)  # allocating holds the GIL
             for _ in range(settings.n_epochs):
                 for rows in np.array_split(rng.permutation(counted), n_batches):
-                    gradient = self._gradient(loss, np.sort(rows), rooms)  # sorted, to load faster
-                    self.network.descend(gradient, learning_rate, settings.max_grad_norm)
+                    total = self._gradient(loss, np.sort(rows), buffers)  # sorted, to load faster
+                    self.network.descend(total, len(rows), learning_rate, settings.max_grad_norm)
         self.n_filled = 0
         if not np.abs(self.network.weights.values).max() < _MAX_WEIGHT:
             raise DivergedError(
@@ -156,7 +154,7 @@ class Learner:
             advantages /= advantages[counted].std() + np.float32(1e-8)
         return _Loss(advantages, targets, settings.clip_range, float(bonus), settings.vf_coef)
 
-    def _new_room(self) -> tuple[Vector, Vector, Vector]:
+    def _new_buffers(self) -> tuple[Vector, Vector, Vector]:
         """What one thread needs for a gradient: two scratches, and the sum."""
         network = self.network
         return (
@@ -165,16 +163,16 @@ class Learner:
             aligned_zeros(len(network.weights.values)),
         )
 
-    def _gradient(self, loss: _Loss, rows: NDArray[np.int64], rooms: Mapping[int, Any]) -> Vector:
+    def _gradient(self, loss: _Loss, rows: NDArray[np.int64], buffers: Mapping[int, Any]) -> Vector:
         def part(start: int, stop: int) -> Vector:
-            values, errors, out = rooms[start]
+            values, errors, out = buffers[start]
             out.fill(0)
             _add_gradient(self.agents, loss, rows[start:stop], values, errors, out)
             return out
 
         n_threads = min(self.n_threads, len(rows) // _MIN_ROWS_PER_THREAD)
         total, *others = in_threads(part, len(rows), n_threads)
-        return sum(others, total) / np.float32(len(rows))
+        return sum(others, total)
 
 
 def fold(layers: Sequence[Layer], centre: Vector) -> list[Layer]:
@@ -186,11 +184,10 @@ def fold(layers: Sequence[Layer], centre: Vector) -> list[Layer]:
 @accessor
 def _feed(agents: Agents, observations: Matrix, scratch: Vector) -> Matrix:
     """The outputs for up to a block of observations."""
-    weights, centre, n_rows = agents.weights, agents.centre, len(observations)
+    weights, n_rows = agents.weights, len(observations)
     inputs = rows_at(weights, scratch, 0, n_rows)
     for i in range(n_rows):
-        for j in range(len(centre)):
-            inputs[i, j] = observations[i, j] - centre[j]
+        _copy(observations[i], inputs[i])
     forward(weights, scratch, n_rows)
     return rows_at(weights, scratch, len(weights.widths) - 1, n_rows)
 
@@ -248,14 +245,12 @@ def _add_gradient(
     agents: Agents, loss: _Loss, rows: Any, values: Vector, errors: Vector, out: Vector
 ) -> None:
     """Add the gradient of the loss, summed over these rows of the rollout."""
-    weights, rollout, centre = agents.weights, agents.rollout, agents.centre
+    weights, rollout = agents.weights, agents.rollout
     for start in range(0, len(rows), BLOCK):
         block, last = rows[start : start + BLOCK], len(weights.widths) - 1
         inputs = rows_at(weights, values, 0, len(block))
         for i in range(len(block)):
-            seen = rollout.inputs[block[i]]
-            for j in range(len(centre)):
-                inputs[i, j] = seen[j] - centre[j]
+            _copy(rollout.inputs[block[i]], inputs[i])
         forward(weights, values, len(block))
         outputs = rows_at(weights, values, last, len(block))
         own = rows_at(weights, errors, last, len(block))

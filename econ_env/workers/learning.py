@@ -47,15 +47,14 @@ class LearningWorkers(Workers):
             check_workers(start, game)
             layers = fold(_trainable(start, head.n_outputs + 1), -centre)
         shape = settings.n_steps, self.returns.size
-        self._learner = Learner(
-            settings, key, Network(layers), head, centre, shape, settings.n_threads
-        )
+        network = Network(layers, centre)
+        self._learner = Learner(settings, key, network, head, shape, settings.n_threads)
         self.n_decisions, self._seed, self._n_draws = 0, 0, 0
         self.untaught = start is None
 
     @property
     def policy(self) -> Policy:
-        *hidden, (weight, bias) = fold(self._learner.network.layers(), self._learner.agents.centre)
+        *hidden, (weight, bias) = fold(self._learner.network.layers(), self._learner.network.centre)
         n, space = self._head.n_choices or 1, self._space
         is_box = isinstance(space, spaces.Box)
         return Policy(
@@ -90,11 +89,11 @@ class LearningWorkers(Workers):
 
     def learner_state(self) -> dict[str, Any]:
         """The weights and the optimiser alone."""
-        return self._learner.network.state_dict() | {"centre": self._learner.agents.centre.copy()}
+        return self._learner.network.state_dict() | {"centre": self._learner.network.centre.copy()}
 
     def load_learner_state(self, state: Mapping[str, Any]) -> None:
+        self._learner.network.centre[...] = state.get("centre", self._learner.network.centre)
         self._learner.network.load_state_dict(state)
-        self._learner.agents.centre[...] = state.get("centre", self._learner.agents.centre)
         self.untaught = False
 
     def state_dict(self, with_rollout: bool = True) -> dict[str, Any]:

@@ -8,12 +8,12 @@ import torch
 from econ_env import DivergedError
 from econ_env.learning import heads
 from econ_env.learning.heads import GAUSSIAN, Head
-from econ_env.learning.matrices import add_product
+from econ_env.learning.matrices import add_outer_products, set_product
 from econ_env.learning.network import Network, initial_layers
 from econ_env.learning.ppo import Learner
 from econ_env.learning.settings import PPOSettings
 
-N_STEPS, N_AGENTS, N_INPUTS = 6, 51, 5  # rows that fill neither whole blocks nor whole tiles
+N_STEPS, N_AGENTS, N_INPUTS = 6, 51, 5  # rows that do not fill whole blocks
 RATE, BONUS = 0.02, 0.3
 SETTINGS = {"gamma": 0.9, "gae_lambda": 0.7, "n_epochs": 4, "clip_range": 0.1, "vf_coef": 0.8}
 SETTINGS |= {"value_scale": 3, "max_grad_norm": 0.4}
@@ -23,19 +23,19 @@ def draw(rng, *shape):
     return rng.standard_normal(shape, np.float32)
 
 
-def collect(head, with_basis=False, n_threads=1, **changes):
+def collect(head, with_basis=False, n_threads=1, width=20, **changes):
     """A learner with a full rollout, in which some episodes end and some agents do not count."""
     rng, settings = np.random.default_rng(0), PPOSettings.parse(SETTINGS | changes)
     basis = draw(rng, 4, head.n_outputs + 1) / 2 if with_basis else None
-    layers = initial_layers([N_INPUTS, 20, 7, 4 if with_basis else head.n_outputs + 1], rng)
+    layers = initial_layers([N_INPUTS, width, 7, 4 if with_basis else head.n_outputs + 1], rng)
     layers[-1] = 20 * layers[-1][0], layers[-1][1]
     shape, centre = (N_STEPS, N_AGENTS), draw(rng, N_INPUTS) / 4
-    learner = Learner(settings, "own", Network(layers, basis), head, centre, shape, n_threads)
+    learner = Learner(settings, "own", Network(layers, centre, basis), head, shape, n_threads)
     learner.prepare(N_STEPS, np.arange(N_AGENTS) > 2, rng)
     for _ in range(N_STEPS):
         masks = rng.random((N_AGENTS, head.n_outputs)) < 0.6
         masks[:, 2 :: max(head.n_choices, 1)] = True
-        learner.choose(draw(rng, N_AGENTS, N_INPUTS), masks)
+        learner.choose(draw(rng, N_AGENTS, N_INPUTS).clip(0), masks)
         learner.record(draw(rng, N_AGENTS))
         learner.end_episodes(rng.random(N_AGENTS) < 0.2)
     return learner, settings, layers, basis
@@ -43,7 +43,7 @@ def collect(head, with_basis=False, n_threads=1, **changes):
 
 class TorchPPO:
     def __init__(self, learner, layers, basis):
-        self.head, self.centre = learner.agents.head, torch.tensor(learner.agents.centre)
+        self.head, self.centre = learner.agents.head, torch.tensor(learner.network.centre)
         self.rows = type(learner.agents.rollout)(*map(torch.tensor, learner.agents.rollout))
         self.weights = [torch.tensor(a, requires_grad=True) for layer in layers for a in layer]
         self.basis = basis
@@ -97,7 +97,7 @@ class TorchPPO:
 @pytest.mark.parametrize(
     ("head", "options"),
     [
-        (Head(1, 50), {}),
+        (Head(1, 50), {"width": 70}),
         (Head(1, 50), {"n_threads": 2, "normalize_advantage": False}),
         (Head(3, 5), {"with_basis": True}),
         (GAUSSIAN, {}),
@@ -135,12 +135,16 @@ def test_the_gaussian_samples_around_its_mean_and_keeps_its_spread_in_range():
         assert action == pytest.approx(0.5 + 2 * spread)
 
 
-def test_the_compiled_product_is_numpys():
-    rng, compiled = np.random.default_rng(0), numba.njit(lambda *m: add_product(*m))
-    a, b, out = draw(rng, 9, 12).T, draw(rng, 9, 32), draw(rng, 12, 32)
-    expected = out + a @ b
-    compiled(a, b, out)
-    np.testing.assert_allclose(out, expected, atol=1e-5)
+def test_the_compiled_products_are_numpys():
+    rng = np.random.default_rng(0)
+    a, b, bias = draw(rng, 9, 128).clip(0), draw(rng, 128, 192), draw(rng, 1, 192)
+    a[0], a[1], out = 0, -1, np.empty((9, 192), np.float32)
+    numba.njit(lambda *given: set_product(*given))(a, b, bias, -1.0, out)
+    np.testing.assert_allclose(out, np.maximum(a @ b + bias, -1), atol=1e-4)
+    expected = b + a.T @ out, bias + out.sum(axis=0)
+    numba.njit(lambda *given: add_outer_products(*given))(a, out, b, bias)
+    for ours, theirs in zip((b, bias), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
 @pytest.mark.parametrize("rate", [1e6, float("nan")])
