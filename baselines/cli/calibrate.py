@@ -53,6 +53,9 @@ def calibrate(
     ] = None,
     decimal: Annotated[_Text, typer.Option(help="The decimal mark, '.' or ','.")] = None,
     sheet: Annotated[_Text, typer.Option(help="Which sheet, or which file in a zip.")] = None,
+    encoding: Annotated[
+        _Text, typer.Option(help="Of text that is not Unicode or Windows-1252, such as gbk.")
+    ] = None,
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Leave out rows with a missing value.")
     ] = False,
@@ -90,6 +93,7 @@ def calibrate(
         weights,
         [each for each in elasticities.values() if isinstance(each, str)],
         sheet=sheet,
+        encoding=encoding,
         decimal=decimal,
         skip_missing=skip_missing,
         missing_codes=_listed(missing_codes),

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from baselines.surveys.encoding import garbling_hint
 from baselines.surveys.table import N_SHOWN, Column, legible
 from econ_env.economics.brackets import Floats
 
-# A byte that is not UTF-8 arrives as U+DC00 plus its value. These are the signs of Windows-1252.
-_SYMBOL = r"[$¢-¥₠-⃀\udc80\udca2-\udca5]"
-_GAP = r"['’\s\udc92\udca0]"  # noqa: RUF001
+_SYMBOL = r"[$¢-¥₠-⃀]"
+_GAP = r"['’\s]"  # noqa: RUF001
 _CURRENCY = re.compile(
     rf"[A-Z]{{0,2}}{_SYMBOL}|USD|EUR|GBP|CHF|JPY|CAD|AUD|[DNS][KOE]K|PLN|kr\.?|zł"
 )
@@ -95,7 +95,8 @@ def _read_text(column: Column, decimal: str | None, is_relative: bool) -> Floats
         "Correct these rows, list words that mean no answer in --missing-codes, "
         "or give the amounts of bands in --bands"
     )
-    _refuse(column, ~(points | commas), "is not a number", fix)
+    is_word = ~(points | commas)
+    _refuse(column, is_word, "is not a number", fix + garbling_hint(cells[is_word][:N_SHOWN]))
     if decimal is None and points.all() and commas.all():
         decimal = _undecided_mark(column, readings, shape_of, is_relative)
     mark = decimal or ("." if points.sum() >= commas.sum() else ",")
@@ -128,7 +129,7 @@ def _read(cell: str) -> _Reading:
     bare = _CURRENCY.sub(lambda found: " " * len(found[0]), cell)
     if not (found := _NUMBER.search(bare)):
         return _NO_AMOUNT
-    around = re.sub(r"[\s\udca0]", "", bare.replace(found[0], "#", 1))
+    around = re.sub(r"\s", "", bare.replace(found[0], "#", 1))
     if around not in _SIGNS or found[0] not in cell:
         return _NO_AMOUNT
     point, comma = (form.fullmatch(found[0]) is not None for form in _FORMS.values())

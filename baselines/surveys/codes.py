@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from baselines.surveys.header import key, spellings
+from baselines.surveys.header import key
 from baselines.surveys.table import Column, legible, some
 from econ_env.economics.brackets import Floats
 
@@ -38,7 +38,7 @@ _N_TYPED = 100
 
 def among(column: Column, values: Floats, codes: Iterable[str]) -> np.ndarray:
     """Which rows hold one of these: a number, a cell's text, or a value's label in Stata."""
-    words = {spelling for code in codes for spelling in spellings(code)}
+    words = set(map(key, codes))
     numbers = pd.to_numeric(pd.Series(list(codes), dtype=object), errors="coerce").dropna().tolist()
     numbers += [value for value, label in column.value_labels.items() if key(label) in words]
     cells = column.cells.tolist()

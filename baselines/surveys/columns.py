@@ -6,14 +6,16 @@ from tempfile import TemporaryDirectory
 
 from baselines.surveys import delimited, excel, stata
 from baselines.surveys.header import place
-from baselines.surveys.table import Contents, Table
+from baselines.surveys.table import Contents, SurveyTable
 from baselines.surveys.unpacking import File, is_named, unpack
 
 
-def read_columns(path: Path, names: Sequence[str], sheet: str | None) -> tuple[Table, Contents]:
+def read_columns(
+    path: Path, names: Sequence[str], sheet: str | None, encoding: str | None
+) -> tuple[SurveyTable, Contents]:
     """The table, and its columns without the empty rows."""
     with TemporaryDirectory() as folder:
-        files = unpack(path, Path(folder), sheet)
+        files = (file._replace(encoding=encoding) for file in unpack(path, Path(folder), sheet))
         tables = [table for file in files for table in _tables(file, names)]
         table = _choose(tables, len(names), sheet, path)
         contents = table.read([place(name, table.header.names, table.name) for name in names])
@@ -22,13 +24,13 @@ def read_columns(path: Path, names: Sequence[str], sheet: str | None) -> tuple[T
     return table, contents
 
 
-def _tables(file: File, names: Sequence[str]) -> Iterable[Table]:
+def _tables(file: File, names: Sequence[str]) -> Iterable[SurveyTable]:
     if file.is_workbook:
         return excel.tables(file, names)
     return (stata if stata.is_stata(file) else delimited).tables(file, names)
 
 
-def _choose(tables: list[Table], n_names: int, sheet: str | None, path: Path) -> Table:
+def _choose(tables: list[SurveyTable], n_names: int, sheet: str | None, path: Path) -> SurveyTable:
     if not tables:
         raise ValueError(f"{path} holds no CSV, Stata or Excel table: save it as one of these")
     if not (tables := [table for table in tables if table.header.names]):
@@ -44,5 +46,5 @@ def _choose(tables: list[Table], n_names: int, sheet: str | None, path: Path) ->
     return best
 
 
-def _listed(tables: Sequence[Table], path: Path) -> str:
+def _listed(tables: Sequence[SurveyTable], path: Path) -> str:
     return ", ".join(repr(table.name.removeprefix(f"{path}/")) for table in tables[:50])

@@ -6,7 +6,6 @@ cells nor a stray quote, and both give wrong numbers. So each row is checked on 
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -17,8 +16,9 @@ import numpy as np
 import pandas as pd
 
 from baselines.surveys.amounts import is_amount, is_missing
+from baselines.surveys.encoding import encoding_of
 from baselines.surveys.header import N_TOP_ROWS, find_header, likeness
-from baselines.surveys.table import Column, Contents, Header, Table, reading
+from baselines.surveys.table import Column, Contents, Header, SurveyTable, reading
 from baselines.surveys.totals import N_NAME_COLUMNS, odd_names
 from baselines.surveys.unpacking import File
 
@@ -35,10 +35,12 @@ class _Layout(NamedTuple):
     amounts_at: int
 
 
-def tables(file: File, wanted: Sequence[str]) -> list[Table]:
+def tables(file: File, wanted: Sequence[str]) -> list[SurveyTable]:
     """The file's one table, or none if it is not text."""
     if b"\0\0\0\0" in file.start:
         return []
+    with file.path.open("rb") as stream:
+        file = file._replace(encoding=file.encoding or encoding_of(stream))
     with reading(file.name, "text"), _open(file) as text:
         top = text.read(_TOP_LENGTH)
     if "\0\0" in top[:1000]:
@@ -48,12 +50,15 @@ def tables(file: File, wanted: Sequence[str]) -> list[Table]:
     delimiter, header = max(headers.items(), key=lambda item: likeness(item[1]))
     if _has_row_names(lines[header.n_above :], delimiter):
         header = header._replace(names=["", *header.names], has_amounts=True)
-    return [Table(file.name, header, partial(_read, file, header, delimiter))]
+    return [SurveyTable(file.name, header, partial(_read, file, header, delimiter))]
 
 
 def _open(file: File) -> TextIO:
-    """Bytes that are not Unicode pass through as they are, so no encoding stops the reading."""
-    return file.path.open(encoding=json.detect_encoding(file.start), errors="surrogateescape")
+    """The text after any BOM. A stray byte does no harm, unless it is in an amount."""
+    text = file.path.open(encoding=file.encoding, errors="replace")
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+    return text
 
 
 def _cells(lines: Iterator[str] | list[str], delimiter: str) -> list[str]:
@@ -98,8 +103,7 @@ def _parse(rows: dict[int, str], layout: _Layout, places: Sequence[int]) -> pd.D
     names = layout.delimiter.join(map(str, range(layout.width)))
     text = "".join([names, "\n", *rows.values()]).replace("\0", "?")  # NUL would end a cell
     frame = pd.read_csv(
-        io.BytesIO(text.encode(errors="surrogateescape")),
-        encoding_errors="surrogateescape",
+        io.BytesIO(text.encode()),
         sep=layout.delimiter,
         skipinitialspace=True,
         usecols=sorted(set(places)),

@@ -7,12 +7,12 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from baselines.surveys.header import N_TOP_ROWS, find_header
-from baselines.surveys.table import Column, Contents, Header, Table, reading
+from baselines.surveys.table import Column, Contents, Header, SurveyTable, reading
 from baselines.surveys.totals import N_NAME_COLUMNS, odd_names
 from baselines.surveys.unpacking import File
 
 
-def tables(file: File, wanted: Sequence[str]) -> Iterator[Table]:
+def tables(file: File, wanted: Sequence[str]) -> Iterator[SurveyTable]:
     """Not by `pd.read_excel`, which before pandas 3.1 takes FALSE and 0 for the same value."""
     with reading(file.name, "a workbook"), file.path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
@@ -23,7 +23,7 @@ def tables(file: File, wanted: Sequence[str]) -> Iterator[Table]:
         }
     for name, rows in sheets.items():
         header = find_header([list(map(_text, row)) for row in rows[:N_TOP_ROWS]], wanted)
-        yield Table(f"{file.name}/{name}", header, partial(_read, rows, header))
+        yield SurveyTable(f"{file.name}/{name}", header, partial(_read, rows, header))
 
 
 def _read(rows: list[list], header: Header, places: Sequence[int]) -> Contents:

@@ -3,14 +3,13 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from itertools import zip_longest
 
 from baselines.surveys.amounts import is_amount, is_missing
+from baselines.surveys.encoding import garbling_hint
 from baselines.surveys.table import Header, legible
 
 N_TOP_ROWS = 200  # searched for the header: a title of 100, and enough below it to tell
-_ENCODINGS = ("utf-8", "cp1252", "cp1250", "mac-roman", "gbk")
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
@@ -72,8 +71,8 @@ def likeness(header: Header) -> tuple[int, bool, int]:
 
 def places(name: str, names: Sequence[str]) -> list[int]:
     """Where a name is, whatever its case and spaces."""
-    spelled = spellings(name)
-    return [i for i, found in enumerate(names) if key(found) in spelled]
+    wanted = key(name)
+    return [i for i, found in enumerate(names) if key(found) == wanted]
 
 
 def place(name: str, names: Sequence[str], source: str) -> int:
@@ -85,7 +84,8 @@ def place(name: str, names: Sequence[str], source: str) -> int:
     listed = ", ".join(legible(found) for found in names[:50] if found)
     more = f", and {len(names) - 50:,} more" if len(names) > 50 else ""
     problem = f"{len(alike)} columns" if alike else "no column"
-    raise ValueError(f"{source} has {problem} named {name!r}. Its columns are {listed}{more}")
+    hint = "" if alike else garbling_hint(names)
+    raise ValueError(f"{source} has {problem} named {name!r}. Its columns are {listed}{more}{hint}")
 
 
 def _starts_with_amount(rows: Sequence[Sequence[str]], at: int) -> bool:
@@ -93,16 +93,7 @@ def _starts_with_amount(rows: Sequence[Sequence[str]], at: int) -> bool:
     return is_amount(next(cells, ""))
 
 
-@cache
-def spellings(name: str) -> set[str]:
-    """A file keeps the bytes of its text, so this is the name's key in each encoding."""
-    name = unicodedata.normalize("NFC", name)
-    cases = [name, name.lower(), name.upper(), name.title(), name.capitalize()]
-    cases += [case.replace("'", "\u2019") for case in cases] + [name.replace("\u2019", "'")]
-    written = (case.encode(code, "backslashreplace") for case in cases for code in _ENCODINGS)
-    return {key(each.decode(errors="surrogateescape")) for each in written}
-
-
 def key(name: str) -> str:
-    """What is left of a name without its case and spaces."""
-    return "".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+    """What is left of a name without its case, its spaces and the curl of its apostrophes."""
+    plain = unicodedata.normalize("NFC", name).casefold().replace("\u2019", "'")
+    return "".join(plain.replace("_", " ").split())

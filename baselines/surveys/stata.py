@@ -1,72 +1,73 @@
 """Reads a Stata file: its numbers, never the labels that stand for them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
+import numpy as np
 import pandas as pd
-from pandas.io.stata import StataReader
+import pyreadstat
 
+from baselines.surveys.encoding import encoding_of
 from baselines.surveys.header import places
-from baselines.surveys.table import Column, Contents, Header, Table, reading
+from baselines.surveys.table import Column, Contents, Header, SurveyTable, reading
 from baselines.surveys.totals import odd_names
 from baselines.surveys.unpacking import File
 
 _START = re.compile(rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01")  # release, byte order, file type
-_CELLS_AT_ONCE = 2_000_000
-
-
-class _Reader(StataReader):
-    """pandas has no public way to pass over badly encoded text, or to find a column's labels."""
-
-    _lbllist: list[str]
-
-    def _set_encoding(self) -> None:
-        self._encoding = "latin-1"  # which keeps every byte, for `_text`
-
-    def labels_by_column(self) -> dict[str, dict[float, str]]:
-        named = self.value_labels()
-        pairs = zip(self.variable_labels(), self._lbllist, strict=True)
-        return {column: named.get(name, {}) for column, name in pairs}
+_RAW = "iso-8859-1"  # keeps every byte, as many files are not in the encoding of their release
 
 
 def is_stata(file: File) -> bool:
     return _START.match(file.start) is not None
 
 
-def tables(file: File, wanted: Sequence[str]) -> list[Table]:
-    with reading(file.name, "a Stata file"), _Reader(file.path) as reader:
-        labels = reader.labels_by_column()
-    names = list(map(_text, labels))
+def tables(file: File, wanted: Sequence[str]) -> list[SurveyTable]:
+    _, about = _load(file, metadataonly=True)
+    names = _decoded(about.column_names, file)
     header = Header(names, sum(bool(places(name, names)) for name in wanted))
-    return [Table(file.name, header, partial(_read, file, labels))]
+    return [SurveyTable(file.name, header, partial(_read, file, header, about))]
 
 
-def _read(file: File, labels: dict[str, dict[float, str]], at: Sequence[int]) -> Contents:
-    first, *names = (list(labels)[i] for i in (0, *at))
-    reader = _Reader(
-        file.path,
-        columns=list(dict.fromkeys([first, *names])),
-        convert_categoricals=False,
-        convert_dates=False,
-        chunksize=_CELLS_AT_ONCE // (len(labels) + 10),
-    )
-    with reading(file.name, "a Stata file"), reader:
-        frames, odd = [], dict[int, str]()
-        for chunk in reader:
-            chunk.index += 1
-            odd |= odd_names(chunk[[first]])
-            frames.append(chunk[list(dict.fromkeys(names))].copy())
-    frame = pd.concat(frames or [pd.DataFrame(columns=names)])
-    return Contents([_column(name, frame[name], labels[name]) for name in names], odd)
+def _load(file: File, **options: Any) -> tuple[pd.DataFrame, Any]:
+    with reading(file.name, "a Stata file"):
+        return pyreadstat.read_dta(
+            str(file.path), encoding=_RAW, disable_datetime_conversion=True, **options
+        )
 
 
-def _column(name: str, cells: pd.Series, labels: dict[float, str]) -> Column:
-    if not pd.api.types.is_numeric_dtype(cells):
-        cells = pd.Series(list(map(_text, cells)), cells.index, dtype=object)
-    return Column(_text(name), cells, value_labels={k: _text(v) for k, v in labels.items()})
+def _read(file: File, header: Header, about: Any, places: Sequence[int]) -> Contents:
+    stored = [about.column_names[at] for at in places]
+    first = about.column_names[0]  # may name a row that is a total
+    first = stored[0] if _is_long_text(first, about) else first
+    frame, _ = _load(file, usecols=list({first, *stored}))
+    frame.index += 1
+    columns = [
+        _column(header.names[at], frame[name], about, file)
+        for at, name in zip(places, stored, strict=True)
+    ]
+    return Contents(columns, odd_names(frame[[first]]))
 
 
-def _text(raw: str) -> str:
-    """Text as it would come from a CSV file."""
-    return raw.encode("latin-1").decode(errors="surrogateescape")
+def _column(name: str, cells: pd.Series, about: Any, file: File) -> Column:
+    kind = about.readstat_variable_types[cells.name]
+    labels = about.variable_value_labels.get(cells.name, {})
+    labels = {value: label for value, label in labels.items() if not isinstance(value, str)}  # .a
+    if kind != "string":
+        cells = cells.astype(np.float32 if kind == "float" else np.float64)
+    else:
+        texts = cells if _is_long_text(cells.name, about) else _decoded(cells, file)
+        cells = pd.Series(texts, cells.index, dtype=object)
+    return Column(name, cells, dict(zip(labels, _decoded(labels.values(), file), strict=True)))
+
+
+def _is_long_text(name: str, about: Any) -> bool:
+    """Whether a column is a strL, which pyreadstat reads as UTF-8 or not at all."""
+    return about.variable_storage_width[name] == 0
+
+
+def _decoded(texts: Iterable[str], file: File) -> list[str]:
+    raw = [text.encode(_RAW) for text in texts]
+    encoding = file.encoding or encoding_of(raw)
+    return [each.decode(encoding, "replace") for each in raw]

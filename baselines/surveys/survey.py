@@ -11,7 +11,8 @@ import pandas as pd
 from baselines.surveys import codes
 from baselines.surveys.amounts import complaint, read_amounts
 from baselines.surveys.columns import read_columns
-from baselines.surveys.table import Column, Table, legible, some
+from baselines.surveys.encoding import check_encoding
+from baselines.surveys.table import Column, SurveyTable, legible, some
 from baselines.surveys.totals import find_totals
 from curricula import checks
 from econ_env.economics.brackets import Floats
@@ -41,6 +42,7 @@ def read_survey(
     others: Sequence[str] = (),
     *,
     sheet: str | None = None,
+    encoding: str | None = None,
     decimal: str | None = None,
     skip_missing: bool = False,
     missing_codes: Sequence[str] = (),
@@ -57,8 +59,10 @@ def read_survey(
     decimal = decimal and checks.one_of("decimal mark", decimal, ".,")
     losses = losses and checks.one_of("--losses", losses, ["zero", "drop"])
     totals = totals and checks.one_of("--totals", totals, ["drop", "keep"])
+    if encoding:
+        check_encoding(encoding)
     names = [incomes, *([weights] if weights else []), *others]
-    table, (columns, odd_names) = read_columns(path, names, sheet)
+    table, (columns, odd_names) = read_columns(path, names, sheet, encoding)
     rows = _Rows(columns[0].cells.index, np.ones(len(columns[0].cells), bool), [])
     rows.note_source(table, path)
     values = [
@@ -110,7 +114,7 @@ class _Rows:
     kept: np.ndarray
     notes: list[str]
 
-    def note_source(self, table: Table, path: Path) -> None:
+    def note_source(self, table: SurveyTable, path: Path) -> None:
         if table.name != str(path):
             self.notes.append(f"Read {table.name}.")
         gaps = np.diff(self.numbers) - 1

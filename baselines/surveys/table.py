@@ -31,7 +31,7 @@ class Header(NamedTuple):
         return self.n_found, self.has_amounts
 
 
-class Table(NamedTuple):
+class SurveyTable(NamedTuple):
     name: str  # of its file or its sheet
     header: Header
     read: Callable[[Sequence[int]], Contents]  # the columns at these places
@@ -56,5 +56,5 @@ def some(items: Sequence[str], between: str = ", ") -> str:
 
 
 def legible(text: str) -> str:
-    """Text from a file, quoted for a message. A byte that is not UTF-8 shows as '?'."""
-    return f"{text.strip().encode(errors='replace').decode()!r:.40}"
+    """Text from a file, quoted for a message."""
+    return f"{text.strip()!r:.40}"

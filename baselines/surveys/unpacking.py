@@ -29,6 +29,7 @@ _TABLE_SUFFIXES = {
 class File(NamedTuple):
     name: str  # as the user knows it
     path: Path
+    encoding: str | None = None  # of its text, if the user has named it
 
     @property
     def start(self) -> bytes:

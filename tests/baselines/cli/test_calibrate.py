@@ -47,6 +47,12 @@ def test_a_file_as_people_save_it_gives_the_same_config(saved, run):
     assert "--income-floor" in text
 
 
+def test_a_file_is_read_in_the_encoding_that_is_named(run):
+    saved = CLEAN.replace("income", "доход").encode("cp1251")
+    code, text = run(saved, "--scale", "0.001", "--column", "доход", "--encoding", "cp1251")
+    assert (code, "4 rows gave 4 workers" in text) == (0, True)
+
+
 @pytest.mark.parametrize(
     ("saved", "message"),
     [

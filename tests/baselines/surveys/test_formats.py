@@ -8,7 +8,6 @@ import tracemalloc
 import pytest
 
 from baselines.surveys import delimited, unpacking
-from baselines.surveys import stata as stata_files
 from tests.baselines.surveys.samples import (
     BODY,
     FRAME,
@@ -44,6 +43,12 @@ SAVED = {
     "stata with amounts as text": stata(
         FRAME.assign(income=[f"€{x}" for x in INCOMES]), version=118
     ),
+    "stata with amounts as long text": stata(
+        FRAME.assign(income=[f"€{x}" for x in INCOMES]), version=118, convert_strl=["income"]
+    ),
+    "stata with a label that is not unicode": stata(
+        version=118, variable_labels={"name": "Grosse"}
+    ).replace(b"Grosse", b"Gr\xf6\xdfe!"),
     "sheets and a title": workbook(codebook=CODEBOOK, data=TITLED),
     "sheet with amounts as text": workbook(a=[*ROWS[:-1], ["Di", "$85,000.00", 2]]),
     "a header merged over two rows": workbook(
@@ -65,7 +70,11 @@ SAVED = {
     "r write.table": FRAME.rename(index=str).to_csv(quoting=2, index_label=False),
     "tabs": GOOD.replace(",", "\t"),
     "bars": GOOD.replace(",", "|"),
-    "utf-16 with no bom": GOOD.encode("utf-16-le"),
+    "excel's unicode text": GOOD.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "utf-16, big-endian": f"\ufeff{GOOD}".encode("utf-16-be"),
+    "utf-32": GOOD.encode("utf-32"),
+    "a bom before the incomes": FRAME[["income", "w"]].to_csv(index=False).encode("utf-8-sig"),
+    "windows-1252 far down": GOOD.replace("Di,", "\n" * 10_000 + "Di,£").encode("cp1252"),
     "gbk": GOOD.replace("Ann", "张亐").encode("gbk"),
     "windows-1250": GOOD.replace("Ann", "Šťastný").replace("000,", "000 €,").encode("cp1250"),
     "macroman": GOOD.replace("Ann", "Åsa Françoise").replace("\n", "\r").encode("mac-roman"),
@@ -80,15 +89,41 @@ SAVED = {
 @pytest.mark.parametrize("kind", SAVED)
 def test_every_way_to_save_a_survey_gives_the_same_people(kind, read, monkeypatch):
     monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 120)
-    monkeypatch.setattr(stata_files, "_CELLS_AT_ONCE", 40)
     survey = read(SAVED[kind])
     assert (survey.incomes.tolist(), survey.weights.tolist()) == (INCOMES, [2] * 4)
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Einkünfte", "cp1252"), ("收入", "gbk")])
-def test_a_name_is_found_in_an_old_encoding(name, encoding, read):
-    saved = GOOD.replace("income", name.upper()).encode(encoding)
-    assert read(saved, incomes=name).incomes.tolist() == INCOMES
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_name_is_found_in_the_usual_encodings(encoding, read):
+    saved = GOOD.replace("income", "EINKÜNFTE").encode(encoding)
+    assert read(saved, incomes="Einkünfte").incomes.tolist() == INCOMES
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_a_stata_file_has_names_and_labels_in_any_release(version, read):
+    frame = FRAME.rename(columns={"income": "año"})
+    saved = (
+        stata(frame, version=118) if version == 118 else stata().replace(b"income", b"a\xf1o\0\0\0")
+    )
+    assert read(saved, incomes="AÑO").incomes.tolist() == INCOMES
+    saved = stata(version=version, value_labels={"income": {85000: "Weiß nicht"}})
+    assert read(saved, missing_codes=["weiß nicht"]).incomes.tolist() == INCOMES[:-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("收入", "gbk"), ("Einkünfte", "mac-roman"), ("income", "utf-16-le")]
+)
+def test_a_name_in_another_encoding_needs_the_flag(name, encoding, read):
+    saved = GOOD.replace("income", name).encode(encoding)
+    with pytest.raises(ValueError, match=r"no column named.*--encoding"):
+        read(saved, incomes=name)
+    assert read(saved, incomes=name, encoding=encoding).incomes.tolist() == INCOMES
+
+
+@pytest.mark.parametrize("encoding", ["ansii", "hex"])
+def test_an_unknown_encoding_is_refused(encoding, read):
+    with pytest.raises(ValueError, match=f"--encoding must be .* got '{encoding}'"):
+        read(GOOD, encoding=encoding)
 
 
 def test_a_name_under_two_groups_goes_by_its_group(read):

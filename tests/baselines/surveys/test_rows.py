@@ -8,7 +8,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 GAPS = {row: GOOD + row for row in ("e,,2", "e,NA,2", "e,.,2", "e,.b,2", "e,9,", "e,9,-1", "Notes")}
-GAPS["stata .a"] = stata_with(7777, "int32").replace(
+GAPS["stata .a"] = stata_with(7777, "int32", value_labels={"income": {7777: "Refused"}}).replace(
     *map(struct.Struct("<i").pack, (7777, 2147483622))
 )
 GAPS["excel"] = workbook(a=[*ROWS, ["Ed", "#N/A", 2]])
@@ -57,14 +57,21 @@ def test_false_in_a_workbook_is_not_a_zero(read):
     assert read(saved, None, missing_codes=["FALSE", "true"]).incomes.tolist() == [30000, 0, 0, 1]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "mac-roman"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 @pytest.mark.parametrize(
     ("cell", "typed"),
     [("Weiß nicht", "weiß nicht"), ("REFUSÉ", "refuse\u0301"), ("Don\u2019t know", "don't know")],
 )
-def test_a_word_for_no_answer_is_found_in_any_encoding(cell, typed, encoding, read):
+def test_a_word_for_no_answer_is_found_in_the_usual_encodings(cell, typed, encoding, read):
     saved = f"{GOOD}e,{cell},2\n".encode(encoding)
     assert read(saved, missing_codes=[typed]).incomes.tolist() == INCOMES
+
+
+def test_a_word_in_another_encoding_needs_the_flag(read):
+    saved, codes = f"{GOOD}e,Weiß nicht,2\n".encode("mac-roman"), ["weiß nicht"]
+    with pytest.raises(ValueError, match=r"row 6 .*not a number.*--encoding"):
+        read(saved, missing_codes=codes)
+    assert read(saved, missing_codes=codes, encoding="mac-roman").incomes.tolist() == INCOMES
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
