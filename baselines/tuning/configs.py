@@ -25,7 +25,7 @@ from baselines.tuning.params import (
 )
 from baselines.tuning.planning import make_spec
 from baselines.tuning.settings import Range, TuningSettings
-from baselines.tuning.study import Spec
+from baselines.tuning.spec import Spec
 from baselines.tuning.tuner import OnProgress, run_study
 from curricula import checks
 

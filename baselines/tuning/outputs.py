@@ -10,7 +10,8 @@ from baselines.reports.study_report import write_study_report
 from baselines.runs.files import check_version, write_csv, write_json
 from baselines.runs.folder import refuse_other_files
 from baselines.tuning.params import Params, is_annealed
-from baselines.tuning.study import FORMAT_VERSION, Spec, Trial, refuse_other_study
+from baselines.tuning.records import TrialRecord
+from baselines.tuning.spec import FORMAT_VERSION, Spec, refuse_other_study
 
 DATABASE = "study.db"
 
@@ -40,20 +41,24 @@ def write_identity(out: Path, spec: Spec) -> None:
     write_json(out / "study.json", {"format_version": FORMAT_VERSION, "identity": spec.identity()})
 
 
-def write_tables(out: Path, spec: Spec, trials: Sequence[Trial], arms: Sequence[Trial]) -> None:
+def write_tables(
+    out: Path, spec: Spec, trials: Sequence[TrialRecord], arms: Sequence[TrialRecord]
+) -> None:
     columns = ["number", "state", "value", "spread", "annealing", *spec.settings.space, "error"]
     write_csv(out / "trials.csv", _trial_rows(spec, trials), columns)
     if curves := _curve_rows(trials, arms):
         write_csv(out / "curves.csv", curves)
 
 
-def write_results(out: Path, spec: Spec, trials: Sequence[Trial], verdict: dict[str, Any]) -> None:
+def write_results(
+    out: Path, spec: Spec, trials: Sequence[TrialRecord], verdict: dict[str, Any]
+) -> None:
     write_json(out / "verdict.json", verdict)
     keys, rows = list(spec.settings.space | spec.own), _trial_rows(spec, trials)
     write_study_report(out, keys, rows, _curve_rows(trials, []), verdict, spec.clock)
 
 
-def _trial_rows(spec: Spec, trials: Sequence[Trial]) -> Rows:
+def _trial_rows(spec: Spec, trials: Sequence[TrialRecord]) -> Rows:
     return [
         {"number": t.number, "state": t.state, "value": t.value, "error": t.error}
         | {"spread": t.spread(spec.settings.objective)}
@@ -68,7 +73,7 @@ def _cells(params: Params) -> dict[str, Any]:
     return {"annealing": is_annealed(params), **cells}
 
 
-def _curve_rows(trials: Sequence[Trial], arms: Sequence[Trial]) -> Rows:
+def _curve_rows(trials: Sequence[TrialRecord], arms: Sequence[TrialRecord]) -> Rows:
     phases = [("search", t.number, t) for t in trials] + [("verdict", None, arm) for arm in arms]
     return [
         {"phase": phase, "number": number, "annealing": is_annealed(trial.params), "seed": seed}

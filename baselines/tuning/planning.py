@@ -10,7 +10,7 @@ from baselines.tuning.database import sqlite_url
 from baselines.tuning.params import Params
 from baselines.tuning.sampling import grid_size
 from baselines.tuning.settings import TuningSettings
-from baselines.tuning.study import Spec
+from baselines.tuning.spec import Spec
 from curricula import checks
 
 MAX_TRIALS = 100_000

@@ -5,79 +5,25 @@ trains it holds a lock. A seed with neither a curve nor a lock is free to take, 
 cleaning up after a kill.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from baselines.configs.loading import differences, load_config
 from baselines.runs.files import check_version
-from baselines.runs.rules import Rules, changes
 from baselines.tuning import sampling
 from baselines.tuning.curves import Curve, value_of
 from baselines.tuning.database import Database
-from baselines.tuning.params import Params, as_given, completed, without_annealing
-from baselines.tuning.settings import TuningSettings
+from baselines.tuning.params import Params, completed, without_annealing
+from baselines.tuning.records import TrialRecord, best_of
+from baselines.tuning.spec import FORMAT_VERSION, Spec, refuse_other_study
 
-FORMAT_VERSION = 1
 _N_HOPELESS = 3  # when this many trials have ended and all failed, the study stops
 _VERDICT_SEED_OFFSET = 1000
 _MAX_DRAWS = 30  # to find parameters that no trial has tried
-
-
-class Spec(NamedTuple):
-    """Everything that a process needs to join a study."""
-
-    url: str
-    name: str
-    settings: TuningSettings
-    subject: dict[str, Any]  # what is trained; a stored study must have the same
-    seed: int
-    n_trials: int
-    command: str  # unique to one start of the command
-    own: Params  # the user's own schedule, if there is one
-    effect: Callable[[Params], str] = as_given  # equal for parameters that would train alike
-    rules: Rules | None = None  # of a user's own economy or objective
-
-    @property
-    def clock(self) -> str | None:
-        """What the schedules read, if that is known."""
-        named = self.subject.get("curriculum", self.subject).get("clock")
-        return named or ("progress" if self.subject.get("budget") == 1 else None)
-
-    def identity(self) -> dict[str, Any]:
-        own = {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}
-        return self.subject | own | ({"rules": self.rules} if self.rules else {})
-
-
-class Trial(NamedTuple):
-    """A trial or an arm of the verdict, as plain data."""
-
-    number: int
-    state: str
-    value: float | None
-    params: Params
-    seeds: list[int]
-    curves: dict[int, Curve]
-    error: str | None
-    same_as: int | None = None  # the earlier trial that it would repeat, and so is not trained
-
-    def spread(self, objective: str) -> float | None:
-        """The standard deviation of its value over seeds."""
-        values = [value_of(curve, objective) for curve in self.curves.values()]
-        return stdev(values) if self.value is not None and len(values) > 1 else None
-
-    @classmethod
-    def of(cls, trial: FrozenTrial) -> "Trial":
-        attrs = trial.user_attrs
-        curves = {s: attrs[f"curve {s}"] for s in attrs["seeds"] if f"curve {s}" in attrs}
-        head = trial.number, trial.state.name, trial.value
-        return cls(
-            *head, attrs["params"], attrs["seeds"], curves, attrs.get("error"), attrs.get("same_as")
-        )
 
 
 class Job(NamedTuple):
@@ -118,12 +64,12 @@ class Study:
             about = {"format_version": FORMAT_VERSION, "identity": self.spec.identity()}
             self._trials.set_user_attr("econ-env", about)
 
-    def trials(self) -> list[Trial]:
-        return [Trial.of(trial) for trial in self._trials.get_trials(deepcopy=False)]
+    def trials(self) -> list[TrialRecord]:
+        return [TrialRecord.of(trial) for trial in self._trials.get_trials(deepcopy=False)]
 
-    def arms(self) -> list[Trial]:
+    def arms(self) -> list[TrialRecord]:
         """The best annealed trial, and the same without annealing, as far as they have started."""
-        started = [Trial.of(arm) for arm in self._arms.get_trials(deepcopy=False)]
+        started = [TrialRecord.of(arm) for arm in self._arms.get_trials(deepcopy=False)]
         return [arm for params in self._arm_params() for arm in started if arm.params == params]
 
     def hopeless(self) -> bool:
@@ -217,12 +163,15 @@ class Study:
         for frozen in study.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
             if self._settle(study, frozen):  # a kill can fall between the last curve and this
                 continue
-            trial = Trial.of(frozen)
+            trial = TrialRecord.of(frozen)
+            trial_id = self._storage.get_trial_id_from_study_id_trial_number(
+                self._storage.get_study_id_from_name(study.study_name), trial.number
+            )
             for seed in (seed for seed in trial.seeds if seed not in trial.curves):
                 key, command = f"attempts {seed}", self.spec.command
                 last_command, n_attempts = frozen.user_attrs.get(key, [None, 0])
                 n_deaths = n_attempts if last_command == command else 0
-                job = Job(study, frozen._trial_id, trial.params, seed, n_deaths)
+                job = Job(study, trial_id, trial.params, seed, n_deaths)
                 if self._database.acquire(job.lock):
                     self._storage.set_trial_user_attr(job.trial_id, key, [command, n_deaths + 1])
                     return job
@@ -230,37 +179,10 @@ class Study:
 
     def _settle(self, study: optuna.Study, frozen: FrozenTrial) -> bool:
         """End the trial if it has failed or has all its curves."""
-        trial = Trial.of(frozen)
+        trial = TrialRecord.of(frozen)
         if trial.error:
             study.tell(trial.number, state=TrialState.FAIL)
         elif len(trial.curves) == len(trial.seeds):
             objective = self.spec.settings.objective
             study.tell(trial.number, fmean(value_of(c, objective) for c in trial.curves.values()))
         return bool(trial.error) or len(trial.curves) == len(trial.seeds)
-
-
-def best_of(trials: list[Trial]) -> Trial | None:
-    """The completed trial with the highest value. A tie goes to the earlier."""
-    complete = [trial for trial in trials if trial.state == "COMPLETE"]
-    return max(complete, key=lambda trial: trial.value or 0.0, default=None)
-
-
-def refuse_other_study(stored: dict[str, Any], given: dict[str, Any]) -> None:
-    if changed := differences(_meaning(stored), _meaning(given)):
-        raise ValueError(
-            f"the stored study has another config or search space: {', '.join(changed.values())}. "
-            "Choose another --out, and with --storage another --study"
-        )
-    if edited := changes(stored.get("rules"), given.get("rules")):
-        raise ValueError(
-            "your economy or objective has changed since the stored study began: the same "
-            f"episodes now give another {', '.join(edited)}. Undo the edit, or choose another "
-            "--out, and with --storage another --study"
-        )
-
-
-def _meaning(identity: dict[str, Any]) -> dict[str, Any]:
-    """A config is the same whether or not it spells out a default."""
-    identity = {key: value for key, value in identity.items() if key != "rules"}
-    is_config = "env_id" in identity
-    return identity | load_config(identity).meaning() if is_config else identity

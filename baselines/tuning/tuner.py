@@ -12,7 +12,9 @@ from baselines.experiments.processes import run_side_by_side
 from baselines.tuning import outputs
 from baselines.tuning.curves import Curve, as_curve
 from baselines.tuning.params import Params
-from baselines.tuning.study import Job, Spec, Study, Trial
+from baselines.tuning.records import TrialRecord as Trial
+from baselines.tuning.spec import Spec
+from baselines.tuning.study import Job, Study
 from baselines.tuning.verdict import verdict
 
 Objective = Callable[[Params, int], Any]  # from parameters and a seed to a learning curve

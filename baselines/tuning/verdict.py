@@ -7,7 +7,8 @@ import numpy as np
 
 from baselines.tuning.curves import value_of
 from baselines.tuning.params import describe, without_annealing
-from baselines.tuning.study import FORMAT_VERSION, Trial, best_of
+from baselines.tuning.records import TrialRecord, best_of
+from baselines.tuning.spec import FORMAT_VERSION
 from econ_env.evaluation.intervals import mean_interval
 
 _SENTENCES = {
@@ -17,7 +18,9 @@ _SENTENCES = {
 }
 
 
-def verdict(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[str, Any]:
+def verdict(
+    trials: list[TrialRecord], arms: Sequence[TrialRecord], objective: str
+) -> dict[str, Any]:
     """Plain data. The trials' own values are left out of it: the best of many is flattered."""
     best, tested = best_of(trials), _test(trials, arms, objective)
     assert best is not None
@@ -31,7 +34,9 @@ def verdict(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[
     }
 
 
-def _chosen(best: Trial, trials: list[Trial], arms: Sequence[Trial], helps: bool) -> dict[str, Any]:
+def _chosen(
+    best: TrialRecord, trials: list[TrialRecord], arms: Sequence[TrialRecord], helps: bool
+) -> dict[str, Any]:
     """What to train with. A schedule is handed over only if it has won on fresh seeds too."""
     params = best.params if helps else without_annealing(best.params)
     if helps and params == arms[1].params:
@@ -40,7 +45,7 @@ def _chosen(best: Trial, trials: list[Trial], arms: Sequence[Trial], helps: bool
     return {"params": params, "value": next(values, None)}
 
 
-def _test(trials: list[Trial], arms: Sequence[Trial], objective: str) -> dict[str, Any]:
+def _test(trials: list[TrialRecord], arms: Sequence[TrialRecord], objective: str) -> dict[str, Any]:
     if not arms or any(arm.error for arm in arms):
         cause = next((arm.error for arm in arms if arm.error), "no annealed trial has completed")
         blank = dict.fromkeys(["difference", "interval", "seeds", "annealed", "no_annealing"])
