@@ -1,7 +1,7 @@
-"""95% confidence intervals, from Student's t or the bootstrap."""
+"""95% confidence intervals, from Student's t or the bootstrap. SciPy is imported on first use."""
 
 import math
-from statistics import NormalDist
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,22 +31,20 @@ def interquartile_mean(values: ArrayLike) -> tuple[float, Interval]:
 
     Agarwal et al. (2021) recommend it over seeds. The same values give the same interval.
     """
+    from scipy import stats
+
     sample = np.sort(np.asarray(values, dtype=np.float64))
-    middle = slice(len(sample) // 4, len(sample) - len(sample) // 4)
-    resamples = np.random.default_rng(0).choice(sample, (_N_RESAMPLES, len(sample)))
-    low, high = np.quantile(np.sort(resamples)[:, middle].mean(axis=1), [0.025, 0.975])
-    return float(sample[middle].mean()), (float(low), float(high))
+    if len(sample) == 1:
+        return float(sample[0]), (float(sample[0]), float(sample[0]))
+    middle = partial(stats.trim_mean, proportiontocut=0.25)
+    low, high = stats.bootstrap(
+        [sample], middle, n_resamples=_N_RESAMPLES, method="percentile", rng=0
+    ).confidence_interval
+    return float(middle(sample)), (float(low), float(high))
 
 
 def t_quantile(degrees: int) -> float:
-    """The 97.5% point of Student's t, to 0.001: exact to 3 degrees, then Fisher's expansion."""
-    if degrees <= 3:
-        return (12.7062, 4.3027, 3.1824)[degrees - 1]
-    z = NormalDist().inv_cdf(0.975)
-    terms = (
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
-    )
-    return z + sum(term / degrees ** (k + 1) for k, term in enumerate(terms))
+    """The 97.5% point of Student's t."""
+    from scipy.special import stdtrit  # loads much faster than scipy.stats
+
+    return float(stdtrit(degrees, 0.975))
