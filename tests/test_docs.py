@@ -69,7 +69,7 @@ def test_the_notebook_runs_to_a_tuned_schedule(tmp_path, monkeypatch):
     assert verdict["conclusion"] == "no_evidence", "one update teaches neither arm anything"
     assert verdict["no_annealing"]["values"][1] == namespace["train"](1, verdict["seeds"][1])
     gaps = np.subtract(verdict["annealed"]["values"], verdict["no_annealing"]["values"])
-    half = 4.3027 * gaps.std(ddof=1) / 3**0.5
+    half = 4.30265273 * gaps.std(ddof=1) / 3**0.5
     assert verdict["interval"] == pytest.approx([gaps.mean() - half, gaps.mean() + half])
 
 
