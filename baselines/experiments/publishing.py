@@ -24,7 +24,7 @@ from baselines.runs.run import Run
 from econ_env import Evaluation
 from econ_env.adapters import registry
 from econ_env.evaluation.regret import exploitability
-from econ_env.evaluation.score import assess, obituary
+from econ_env.evaluation.score import assess, warning_if_dead
 
 RUNNING, FINISHED = "running", "finished"
 _HEADLINE = (
@@ -115,7 +115,7 @@ class Publisher:
         complaints = []
         if final:
             output = judged["final"]["planners"][0]["productivity"]
-            complaints = [run.trainer.curriculum.complaint(), obituary(output, final.episodes)]
+            complaints = [run.trainer.curriculum.complaint(), warning_if_dead(output, final.episodes)]
         return judged | {"warnings": list(filter(None, complaints))}
 
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 import econ_env
 from baselines import make_vec_env
 from econ_env.evaluation.play import Episodes
-from econ_env.evaluation.score import obituary
+from econ_env.evaluation.score import warning_if_dead
 
 N_ENVS, N_EPISODES = 32, 200
 ECONOMIES = {  # the id's stem, its keywords, and the planner's discount
@@ -94,7 +94,7 @@ def train_and_score(
         "return": result.mean_return,
         "cap": cap,
         "mean_rate": float(result.rates.mean()),
-        "died": obituary(result.productivity, Episodes(trial.env_id, keywords)) is not None,
+        "died": warning_if_dead(result.productivity, Episodes(trial.env_id, keywords)) is not None,
         "curves": envs.curves(),
     }
     return planner, result, figures

@@ -1,9 +1,12 @@
 """Plays a trained model under the conditions that it was trained in."""
 
+import copy
+import pickle
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,6 +45,16 @@ def input_scaling(model: Any) -> Callable[[Any], Any] | None:
     running = normalizer["running"]["obs_rms"]
     spread = np.sqrt(running["var"] + normalizer["epsilon"])
     return partial(_normalized, running["mean"], spread, normalizer["clip"])
+
+
+def as_it_is_now(planner: Any) -> Any:
+    """A planner who will play as this one does now, even if it is a model that goes on training."""
+    if not hasattr(planner, "get_vec_normalize_env"):
+        return planner
+    model = copy.copy(planner)
+    model.policy = pickle.loads(cloudpickle.dumps(planner.policy))  # deepcopy refuses some tensors
+    Carried(normalizer=carried_by(planner).normalizer).give_to(model)
+    return model
 
 
 def _normalized(mean: Any, spread: Any, clip: float, observations: Any) -> NDArray[np.float32]:

@@ -37,6 +37,7 @@ class Family(NamedTuple):
     # Only the built-in economies have the rest.
     recording: Any = None  # a `Recording`, if there is more to log than `info` holds
     objectives: Sequence[str] = ()  # the welfare functions under which tables show every planner
+    audit: Callable[..., Any] | None = None  # of a planner's welfare, with workers who think ahead
     game: type[Game] | None = None  # the economy with its workers played from outside
     learners: type[LearningWorkers] = LearningWorkers
 

@@ -1,6 +1,6 @@
 """Plays a planner for one episode per seed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
 
 MAX_EVALUATED_PERIODS = 10_000_000
+ADAPT_ROUNDS = 4
 _WORKERS_PER_BATCH = 1_000_000
 _PRACTICE_OFFSET = 2**39
 
@@ -29,7 +30,7 @@ class Played(NamedTuple):
 class Episodes(NamedTuple):
     """Episode i is the first that an env plays after `reset(seed=seed + i)`.
 
-    Workers do not learn in them, but may adapt to a planner for `adapt_steps` periods before.
+    Workers do not learn in them, but may adapt to a planner before, in rounds of `adapt_steps`.
     """
 
     env_id: str
@@ -37,6 +38,7 @@ class Episodes(NamedTuple):
     n_episodes: int = 100
     seed: int = 0
     adapt_steps: int = 0
+    adapt_rounds: int = ADAPT_ROUNDS  # at most
     levy: tuple[str, Mapping[str, Any]] | None = None  # the id and keywords of other instruments
 
     @property
@@ -87,14 +89,25 @@ class Episodes(NamedTuple):
         """As many other episodes, on which a baseline may prepare for these."""
         return self._replace(seed=self.seed + _PRACTICE_OFFSET + round_number * self.n_episodes)
 
-    def play(self, planner: Any, tax_cap: float | None = None) -> Played:
-        planner = as_planner(planner)
+    def prepare(self, planner: Any) -> None:
+        """Let a baseline forget all, and practise."""
         if isinstance(planner, Planner):
             planner.start(checks.integer("seed", self.seed))
             for round_number in range(planner.n_practice_rounds(self.config)):
                 list(play_periods(planner, next(self.practice(round_number).batches())))
+
+    def play(
+        self,
+        planner: Any,
+        tax_cap: float | None = None,
+        steer: Callable[[PlannerBatch], None] | None = None,
+    ) -> Played:
+        """`steer` is handed each batch as a game, before its first period."""
+        self.prepare(planner := as_planner(planner))
         outcomes, rates, returns = [], [], []
-        for batch in self.batches(tax_cap):
+        for batch in self.batches(tax_cap, as_game=steer is not None):
+            if steer:
+                steer(batch)
             periods = [
                 (batch.economy.outcome.copy(), batch.government.rates.copy())
                 for _ in play_periods(planner, batch)

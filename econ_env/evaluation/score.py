@@ -1,9 +1,9 @@
 """Scores a planner against the optimum."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from curricula import checks
 from econ_env.adapters import registry
-from econ_env.adapters.models import cap_reached, carried_by
+from econ_env.adapters.models import as_it_is_now, cap_reached, carried_by
 from econ_env.adapters.rate_setters import as_planner
 from econ_env.adapters.watchdog import death_complaint, untaxed_output
 from econ_env.core import user_code
 from econ_env.economics.brackets import Floats
 from econ_env.economy import MEASURES
-from econ_env.evaluation.adaptation import adapted_workers, check_taught
+from econ_env.evaluation.adaptation import Adaptation, Adapted, check_taught
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
-from econ_env.evaluation.play import MAX_EVALUATED_PERIODS, Episodes
+from econ_env.evaluation.play import ADAPT_ROUNDS, MAX_EVALUATED_PERIODS, Episodes
 from econ_env.planners import Policy
 from econ_env.planners.simple import Recorded
 
@@ -35,6 +35,21 @@ class Truth(NamedTuple):
     untaxed: Floats
 
 
+class Audit(NamedTuple):
+    """The scored episodes again, with each worker keeping the habit that serves it best."""
+
+    welfare: Floats  # (episodes,)
+    returns: Floats
+    gains: Floats  # in utility, (episodes, workers)
+    habits: Sequence[str | None]  # each worker's, in words
+
+    @property
+    def largest_gain(self) -> float:
+        """Among the workers who took up a habit."""
+        pairs = zip(self.gains.mean(axis=0).tolist(), self.habits, strict=True)
+        return max((gain for gain, habit in pairs if habit), default=0.0)
+
+
 def _figure(name: str, meaning: str) -> Any:
     """A figure of `incidence`, which is None in an economy that does not have it."""
     return property(lambda self: self.incidence.get("reform", {}).get(name), doc=meaning)
@@ -48,9 +63,8 @@ class Evaluation:
     None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
     and the `product` of those two are means over periods, or final values where coin carries over.
     They are None in an economy that does not report them. `by_episode` holds each episode's value
-    of all that it does report, and "workers_return" where a network plays the workers. `workers`
-    are the workers after adaptation, if there was any. `tax_cap` is the cap that a model played
-    under, unless the mask was open.
+    of all that it does report, and "workers_return" where a network plays the workers. `tax_cap` is
+    the cap that a model played under, unless the mask was open.
 
     With workers who learn, `score` is still the planner's against exact best responses.
     """
@@ -66,9 +80,10 @@ class Evaluation:
     returns: Floats = field(repr=False)  # (episodes,)
     rates: Floats = field(repr=False)  # (episodes, periods, instruments)
     by_episode: Mapping[str, Floats] = field(default_factory=dict, repr=False)
-    workers: Policy | None = field(default=None, repr=False)
+    adapted: Adapted | None = field(default=None, repr=False)
     tax_cap: float | None = None
     _episodes: Any = field(default=None, repr=False)
+    _run_audit: Callable[[], Audit | None] | None = field(default=None, repr=False)
 
     revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
     employment = _figure("employment", "The share of workers who earn anything.")
@@ -80,6 +95,16 @@ class Evaluation:
     pretax_top_10_share = _figure("pretax_top_10_share", "The richest 10%'s share before tax.")
 
     @property
+    def workers(self) -> Policy | None:
+        """The workers after adaptation, if there was any."""
+        return self.adapted and self.adapted.workers
+
+    @property
+    def settled(self) -> bool | None:
+        """Whether they had settled under the planner by then."""
+        return self.adapted and self.adapted.settled
+
+    @property
     def deciles(self) -> dict[str, list[float]] | None:
         """The shares of "winners" and "losers", and the mean "gains", in each tenth of income.
 
@@ -89,7 +114,18 @@ class Evaluation:
 
     def __getstate__(self) -> dict[str, Any]:
         """The episodes may hold functions that cannot be pickled, so only their results go."""
-        return vars(self) | {"incidence": self.incidence, "_episodes": None}
+        worked_out = {"incidence": self.incidence, "audit": self.audit}
+        return vars(self) | worked_out | {"_episodes": None, "_run_audit": None}
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        """The world's audit, which plays more episodes. Other economies have none."""
+        return self._run_audit() if self._run_audit else None
+
+    @property
+    def audited_welfare(self) -> float | None:
+        """`welfare` once workers build when it suits them best. It takes seconds to work out."""
+        return self.audit and float(self.audit.welfare.mean())
 
     @cached_property
     def incidence(self) -> dict[str, Any]:
@@ -110,6 +146,7 @@ def evaluate(
     *,
     tax_cap: float | None = None,
     adapt_steps: int = 0,
+    adapt_rounds: int = ADAPT_ROUNDS,
 ) -> Evaluation:
     """Play `planner` for `n_episodes`, seeded `seed`, `seed + 1` and so on, and score it.
 
@@ -118,10 +155,11 @@ def evaluate(
     `env_kwargs` is left out.
 
     It meets the workers that it was trained with, unless `env_kwargs` names others or they learned
-    and `env_id` is no Learning id. A copy of them first learns under the planner for `adapt_steps`
-    periods. They are then frozen for the episodes that are scored.
+    and `env_id` is no Learning id. A copy of them first learns under the planner, in rounds of
+    `adapt_steps` periods, until they settle or `adapt_rounds` have passed. They are then frozen for
+    the episodes that are scored.
     """
-    episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps)
+    episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps, adapt_rounds)
     result = assess(planner, *as_trained(planner, episodes, tax_cap))
     for complaint in complaints(result):
         warnings.warn(complaint, stacklevel=2)
@@ -145,14 +183,15 @@ def as_trained(
 
 
 def checked_episodes(
-    env_id: str, env_kwargs: Mapping[str, Any] | None, n_episodes: int, seed: int, adapt_steps: int
+    env_id: str, env_kwargs: Mapping[str, Any] | None, n_episodes: int, seed: int, adapt_steps: int, adapt_rounds: int
 ) -> Episodes:
     """The episodes that a user's arguments ask for."""
     found, n_steps = registry.find(env_id), checks.integer("adapt_steps", adapt_steps, high=10**10)
     name = found.name
     if n_steps and not found.learns:
         name, env_kwargs = found.with_learning(env_kwargs)
-    episodes = Episodes(name, env_kwargs, n_episodes, checks.integer("seed", seed), n_steps)
+    seed, n_rounds = checks.integer("seed", seed), checks.integer("adapt_rounds", adapt_rounds, 1)
+    episodes = Episodes(name, env_kwargs, n_episodes, seed, n_steps, n_rounds)
     checks.integer("n_episodes", n_episodes, 1, MAX_EVALUATED_PERIODS // episodes.config.n_periods)
     return episodes
 
@@ -164,22 +203,24 @@ def complaints(result: Evaluation) -> Iterator[str]:
             f"a score of {result.score:.3g} is well above the best that was found on the rate "
             "grid. Rates between the grid's can earn that when the grid is coarse: lower rate_step"
         )
-    if complaint := obituary(result.productivity, result._episodes):
+    if complaint := warning_if_dead(result.productivity, result._episodes):
         yield complaint
 
 
 def assess(
-    planner: Any, episodes: Episodes, tax_cap: float | None = None, scored: bool = True
+    planner: Any, episodes: Episodes, tax_cap: float | None = None, scored: bool = True, adapted: Adapted | None = None
 ) -> Evaluation:
-    """`evaluate`, with the option to skip the search for each population's optimum."""
+    """`evaluate`, which may skip the search for each optimum, or take workers who have `adapted`."""
     if levy := getattr(planner, "levy", None):
         episodes = episodes.without_learning()._replace(levy=levy)
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
-    workers = adapted_workers(planner, episodes, tax_cap) if episodes.adapt_steps else None
-    asked, episodes = episodes, episodes.with_workers(workers)
-    outcomes, rates, returns, workers_returns = episodes.play(planner, tax_cap)
-    if workers and asked.config.workers is None:
-        check_taught(asked, rates, outcomes["productivity"].mean())
+    if episodes.adapt_steps and not adapted:
+        adapted = Adaptation(planner, episodes, tax_cap).until_settled()
+    asked, episodes = episodes, episodes.with_workers(adapted and adapted.workers)
+    outcomes, rates, returns, workers_returns = played = episodes.play(planner, tax_cap)
+    audit = env_id.family.audit
+    if adapted and asked.config.workers is None:
+        check_taught(asked, adapted.n_steps, rates, outcomes["productivity"].mean())
     exact_returns, truth = returns, known_answers(episodes) if scored else None
     if truth and env_id.learns:
         exact_returns = episodes.without_learning().play(planner, tax_cap).returns
@@ -199,9 +240,10 @@ def assess(
         returns=returns,
         rates=rates,
         by_episode=by_episode,
-        workers=workers,
+        adapted=adapted,
         tax_cap=tax_cap if hasattr(planner, "predict") else None,
         _episodes=episodes,
+        _run_audit=audit and partial(audit, as_it_is_now(planner), episodes, tax_cap, played),
     )
 
 
@@ -213,7 +255,7 @@ def measures(outcomes: NDArray[Any]) -> dict[str, Floats]:
     return {name: values.mean(axis=1) for name, values in found.items()}
 
 
-def obituary(productivity: float, episodes: Episodes) -> str | None:
+def warning_if_dead(productivity: float, episodes: Episodes) -> str | None:
     """What to tell the user if workers who learn have all but stopped producing."""
     if not (env_id := registry.find(episodes.env_id)).learns:
         return None

@@ -77,6 +77,11 @@ class LearningSettings(PPOSettings):
         """The decisions after which new workers feel labor's cost, and their first pace ends."""
         return max(self.labor_cost.settles_at, self.learning_rate.moves_at)
 
+    def standing_at(self, n_decisions: float) -> dict[str, Any]:
+        """What a workers' file keeps. Those who go on from it feel the whole cost of labor."""
+        plain = self.model_dump(mode="json", exclude={"net_arch", "n_threads"})
+        return plain | self.pace_at(n_decisions)._asdict() | {"labor_cost": 1.0}
+
     def pace_at(self, n_decisions: float) -> Pace:
         schedules = (getattr(self, name) for name in Pace._fields)
         return Pace(*(each(min(n_decisions, each.settles_at)) for each in schedules))

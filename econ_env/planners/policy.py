@@ -10,13 +10,14 @@ A planner's `rate_grid` is in the cap's units. It is one list, or one for each i
 differ, and then the logits of all instruments follow each other.
 
 Workers also keep `training.weight` and `.bias`: more outputs of the last hidden layer, such as
-the value, which play no part in acting and let their training go on.
+the value, which play no part in acting and let their training go on. Their header's
+`learning` holds the settings that they ended with.
 """
 
 import io
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import IO, Any
@@ -34,6 +35,7 @@ SHIPPED = Path(__file__).parent / "weights"
 Layer = tuple[NDArray[np.float32], NDArray[np.float32]]  # weight (outputs, inputs) and bias
 _ACTIVATIONS: dict[str, Any] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
 _HEADS = ("categorical", "tanh", "clip")
+_OPTIONAL = ("cap_reached", "learning")
 _TRAINING = ("training.weight", "training.bias")
 
 
@@ -51,6 +53,7 @@ class Policy:
     action_range: Sequence[float] = (-1.0, 1.0)
     training_layer: Layer | None = None
     cap_reached: float | None = None  # by a planner's run, if that is known
+    learning: Mapping[str, Any] | None = None  # the settings that workers ended with, if known
     _rng: np.random.Generator = field(default_factory=np.random.default_rng, init=False)
 
     def __post_init__(self) -> None:
@@ -130,8 +133,7 @@ class Policy:
     def save(self, file: str | Path | IO[bytes]) -> None:
         header = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
         del header["members"], header["training_layer"]
-        if self.cap_reached is None:
-            del header["cap_reached"]
+        header = {k: v for k, v in header.items() if v is not None or k not in _OPTIONAL}
         header |= {"format_version": FORMAT_VERSION, "n_layers": [len(m) for m in self.members]}
         arrays: dict[str, Any] = {"header": np.array(json.dumps(header))}
         for m, layers in enumerate(self.members):

@@ -36,7 +36,7 @@ def workers_for(game: Game, learners: type[LearningWorkers]) -> Workers:
     if config.workers is not None and not config.workers_learn:
         return frozen_workers(game, config.workers)
     start = None if config.workers is None else load_workers(config.workers)
-    workers = learners(game, config.settings(game.n_envs), start)
+    workers = learners(game, config.settings(game.n_envs, start), start)
     if config.workers_learn:
         return workers
     frozen = frozen_workers(game, workers.policy)

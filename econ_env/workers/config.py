@@ -1,5 +1,6 @@
 """The keywords that the `Learning` ids add to their economy's."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, cast
@@ -22,14 +23,15 @@ def _start(value: Any) -> Any:
 
 class LearningConfig(Keywords):
     defaults: ClassVar[Mapping[str, Any]]  # of `learning`
+    decisions_to_settle: ClassVar[float] = 0  # in fewer, a new tax may not have begun to tell
 
     workers: Annotated[Any, PlainValidator(_start)] = None
     """Where the workers start: `None` for nothing, a `Policy` or its file, or a run folder. The
-    world also takes `"trained"` and `"builtin:workers-v1"`."""
+    world also takes the name of shipped workers, such as `"trained"`."""
     workers_learn: bool = True
     """`False` freezes them."""
     learning: dict[str, Any] = Field(default_factory=dict)
-    """The settings by which they learn, where they differ from the defaults."""
+    """The settings by which they learn, where they differ from their file's or the defaults."""
 
     @field_validator("learning", mode="before")
     @classmethod
@@ -38,15 +40,16 @@ class LearningConfig(Keywords):
             LearningSettings.parse({**cls.defaults, **given})
         return {} if given is None else given
 
-    def settings(self, n_envs: int) -> LearningSettings:
-        """The defaults, fitted to the workers, with the `learning` keyword on top.
+    def settings(self, n_envs: int, start: Policy | None = None) -> LearningSettings:
+        """The defaults, then the settings that `start` ended with, and then the `learning` keyword.
 
-        For workers who have learned before, each schedule is at its end. Few workers play for
-        longer between updates, so that a minibatch is as large for one replica as for many.
+        For workers who have learned before, each default schedule is at its end. Few workers play
+        for longer between updates, so that a minibatch is as large for one replica as for many.
         """
-        usual, fitted = LearningSettings.parse(self.defaults), dict(self.defaults)
+        fitted = dict(self.defaults)
         if self.workers is not None:
-            fitted |= usual.pace_at(float("inf"))._asdict()
+            fitted |= LearningSettings.parse(fitted).pace_at(math.inf)._asdict()
+        usual = LearningSettings.parse(fitted := fitted | dict(start and start.learning or {}))
         n_agents = n_envs * cast(Any, self).n_workers
         fitted["n_steps"] = usual.n_steps * max(1, usual.batch_size // (usual.n_steps * n_agents))
         return LearningSettings.parse(fitted | self.learning)

@@ -35,7 +35,7 @@ class LearningWorkers(Workers):
         super().__init__(game)
         self.settings = settings
         self.pace: Pace | None = None
-        self.seats = np.ones(self.returns.shape, bool)  # the workers who learn
+        self.who_learns = np.ones(self.returns.shape, bool)
         self._space = space = game.worker_action_space()
         head = Head(1, int(space.n)) if isinstance(space, spaces.Discrete) else GAUSSIAN
         self._head = head
@@ -65,6 +65,7 @@ class LearningWorkers(Workers):
             observation_names=list(self.game.worker_observation_names),
             action_range=[0.0, float(space.high[0])] if isinstance(space, spaces.Box) else [-1, 1],
             training_layer=(weight[n:], bias[n:]),
+            learning=self.settings.standing_at(self.n_decisions),
         )
 
     def seed(self, seed: int) -> None:
@@ -125,7 +126,7 @@ class LearningWorkers(Workers):
         return self._learner.rows(0, n_filled)._asdict() if n_filled else {}
 
     def _play(self, n_steps: int, rates: Floats, which: Flags, last: Flags) -> None:
-        learner, counts = self._learner, (self.seats & which[:, None]).ravel()
+        learner, counts = self._learner, (self.who_learns & which[:, None]).ravel()
         self.untaught = False
         while n_steps:
             n_now = min(n_steps, learner.n_steps - learner.n_filled)

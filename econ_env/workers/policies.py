@@ -16,7 +16,8 @@ from econ_env.game import Game
 from econ_env.planners.policy import SHIPPED, Policy
 
 TRAINED, WORKERS_FILE = "trained", "workers.npz"
-_BY_NAME = {TRAINED: SHIPPED, "builtin:workers-v1": SHIPPED / "workers-v1.npz"}
+_BY_NAME = {f"builtin:workers-v{k}": SHIPPED / f"workers-v{k}.npz" for k in range(2)}
+_BY_NAME[TRAINED] = _BY_NAME["builtin:workers-v1"]  # always the best
 
 
 def load_workers(source: str | os.PathLike | Policy) -> Policy:

@@ -41,9 +41,9 @@ class WorldConfig(PopulationConfig):
     n_workers: Int = Field(4, ge=2, le=MAX_WORKERS)
     """The size of the population. Any list with an entry per worker sets it too."""
     workers: Annotated[Any, PlainValidator(_workers)] = SCRIPTED
-    """Who plays the workers in the Gymnasium ids: `"scripted"`, `"trained"`,
-    `"builtin:workers-v1"`, a policy file, a folder that holds `workers.npz`, or a function from
-    observations and masks to actions."""
+    """Who plays the workers in the Gymnasium ids: `"scripted"`, shipped workers such as
+    `"trained"`, a policy file, a folder that holds `workers.npz`, or a function from observations
+    and masks to actions."""
     layout: Annotated[Any, PlainValidator(read_layout)] = Field(
         "open_quadrant", validate_default=True
     )

@@ -13,7 +13,7 @@ from econ_env.economics.distribution import summary_names
 from econ_env.economics.objectives import Allocation, call_welfare
 from econ_env.economy import Economy, Flags
 from econ_env.world import rules, scripted
-from econ_env.world.audit import audit
+from econ_env.world.checks import check_state
 from econ_env.world.config import WorldConfig
 from econ_env.world.idleness import why_idle
 from econ_env.world.routes import Search, new_search
@@ -95,10 +95,11 @@ class WorldEconomy(Economy):
         return {name: array.copy() for name, array in arrays.items()}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: array for name, array in self.state._asdict().items() if name != "scratch"}
+        return {k: v for k, v in self.state._asdict().items() if k not in ("scratch", "hoards")}
 
     def check_state(self, replicas: slice) -> None:
-        audit(State._make(array[replicas] for array in self.state), self.terrain, self._params)
+        state = State._make(array[replicas] for array in self.state)
+        check_state(state, self.terrain, self._params)
 
     def _clear(self, which: Flags) -> None:
         cells = self.terrain.cells.copy()

@@ -1,5 +1,6 @@
 """The world one tick at a time, for workers who are played from outside."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ class WorldGame(WorldEconomy, Game):
         self.worker_masks = np.zeros((*shape, N_ACTIONS), bool)
         self.worker_rewards = np.zeros(shape)
         self.worker_actions = np.zeros(shape, np.int64)
+        self.after_tick: Callable[[Floats, int, int], None] | None = None  # before workers look
         self._full = config.worker_view == "full"
         self._step_cost = self._tick_cost * (5 if self._full else 1)
 
@@ -73,6 +75,8 @@ class WorldGame(WorldEconomy, Game):
         tick(
             self.kernel_arrays, rates, self.worker_actions, self.worker_rewards, which, start, stop
         )
+        if self.after_tick:
+            self.after_tick(rates, start, stop)
         self._look_share(rates, which, start, stop)
 
     def _look_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from econ_env.adapters.registry import register_economy
 from econ_env.evaluation.ladder import income_tax_references
 from econ_env.world import render
+from econ_env.world.audit import audit
 from econ_env.world.config import WorldConfig
 from econ_env.world.economy import WorldEconomy
 from econ_env.world.game import WorldGame
@@ -20,6 +21,7 @@ def register() -> None:
         "render": render,
         "recording": WorldRecording,
         "objectives": ("equality_productivity", "inverse_income_utility"),
+        "audit": audit,
         "game": WorldGame,
         "learners": WorldLearners,
     }

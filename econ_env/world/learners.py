@@ -36,6 +36,7 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
         "vf_coef": 2,
         "value_scale": 10,
     }
+    decisions_to_settle: ClassVar = 5e6
 
 
 class ColdStartConfig(LearningWorldConfig):

@@ -58,7 +58,7 @@ def _take_step(worker: Any) -> int:
 def _decide(world: World, i: int, search: Search) -> int:
     worker, params = world.workers[i], world.params
     worker.route = ARRIVED
-    wage = _wage(world, worker)
+    wage = _wage(world, i)
     house = worker.payment - wage * params.build_labor
     worth = max(house - wage * params.move_labor, 0.0) / 2  # each house needs a step to a new plot
     order = _order(world, i, worth, wage * params.order_labor)
@@ -74,14 +74,16 @@ def _decide(world: World, i: int, search: Search) -> int:
 
 
 @inlined
-def _wage(world: World, worker: Any) -> float:
+def _wage(world: World, i: int) -> float:
     """Under the tax on the next house's payment, or on a busy rest of the period if less."""
+    worker = world.workers[i]
     params, income = world.params, wealth(worker) - worker.coin_at_rebate
     n_houses = max((params.period_length - world.ledger.tick) / _TICKS_PER_HOUSE, 1.0)
     gain = max(worker.payment, 1.0)
-    rate = min(_mean_rate(world, income, gain), _mean_rate(world, income, n_houses * gain))
+    rate = min(mean_rate(world, income, gain), mean_rate(world, income, n_houses * gain))
     kept = 1 - rate * (1 - 1 / len(world.workers))  # a worker gets its share of its own tax back
-    return params.labor_cost * _expected_coin(world, worker, gain / 2) ** params.eta / kept
+    unbuilt = gain / 2 + world.hoards[i] * worker.payment * kept
+    return params.labor_cost * _expected_coin(world, worker, unbuilt) ** params.eta / kept
 
 
 @inlined
@@ -95,7 +97,7 @@ def _expected_coin(world: World, worker: Any, gain: float) -> float:
 
 
 @inlined
-def _mean_rate(world: World, income: float, gain: float) -> float:
+def mean_rate(world: World, income: float, gain: float) -> float:
     """The tax on `gain` more coin, as a share of it. A loss is made good at the first rate."""
     tax, low = 0.0, max(income, 0.0)
     for k in range(len(world.cutoffs)):

@@ -100,6 +100,7 @@ class State(NamedTuple):
     outcome: NDArray[Any]
     summary: NDArray[np.float32]
     scratch: Floats  # (B, 3, N)
+    hoards: NDArray[np.int64]  # (B, N): pairs of goods, which only workers with `habits` put by
 
 
 def allocate(config: WorldConfig, n_envs: int, bytes_per_worker: int = 0) -> State:
@@ -113,6 +114,7 @@ def allocate(config: WorldConfig, n_envs: int, bytes_per_worker: int = 0) -> Sta
         "outcome": ((), outcome_record(MEASURES)),
         "summary": ((2 * len(summary_names("", config.n_brackets)),), np.float32),
         "scratch": ((3, n), np.float64),
+        "hoards": ((n,), np.int64),
     }
     each = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in parts.values())
     each += n * bytes_per_worker
@@ -140,13 +142,14 @@ class World(NamedTuple):
     outcome: Any
     summary: NDArray[np.float32]
     scratch: Floats
+    hoards: NDArray[np.int64]
 
 
 @accessor
 def replica(arrays: tuple, rates: Floats, b: int) -> World:
     """Replica `b` of `(params, terrain, cutoffs, state)`: plain tuples, which pass faster."""
     params, terrain, cutoffs, state = arrays
-    cells, workers, books, ledger, streams, outcome, summary, scratch = state
+    cells, workers, books, ledger, streams, outcome, summary, scratch, hoards = state
     return World(
         Params(*params),
         Terrain(*terrain),
@@ -160,6 +163,7 @@ def replica(arrays: tuple, rates: Floats, b: int) -> World:
         outcome[b],
         summary[b],
         scratch[b],
+        hoards[b],
     )
 
 
