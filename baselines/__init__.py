@@ -4,13 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from baselines.experiments.comparison import compare
-    from baselines.experiments.training import train
-    from baselines.runs.planner import load_planner
-    from baselines.sb3.curriculum import CurriculumCallback
-    from baselines.sb3.saving import restore_training, save_training
-    from baselines.sb3.stopping import StopperCallback
-    from baselines.sb3.vec_env import make_vec_env
+    from baselines.runs.comparison import compare
+    from baselines.runs.training import train
+    from baselines.storage.planner import load_planner
+    from baselines.trainers.sb3.curriculum import CurriculumCallback
+    from baselines.trainers.sb3.saving import restore_training, save_training
+    from baselines.trainers.sb3.stopping import StopperCallback
+    from baselines.trainers.sb3.vec_env import make_vec_env
     from baselines.tuning.functions import Tuned, tune_schedule
 
 __all__ = [
@@ -27,14 +27,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "CurriculumCallback": "sb3.curriculum",
-    "StopperCallback": "sb3.stopping",
-    "compare": "experiments.comparison",
-    "load_planner": "runs.planner",
-    "make_vec_env": "sb3.vec_env",
-    "restore_training": "sb3.saving",
-    "save_training": "sb3.saving",
-    "train": "experiments.training",
+    "CurriculumCallback": "trainers.sb3.curriculum",
+    "StopperCallback": "trainers.sb3.stopping",
+    "compare": "runs.comparison",
+    "load_planner": "storage.planner",
+    "make_vec_env": "trainers.sb3.vec_env",
+    "restore_training": "trainers.sb3.saving",
+    "save_training": "trainers.sb3.saving",
+    "train": "runs.training",
     "Tuned": "tuning.functions",
     "tune_schedule": "tuning.functions",
 }

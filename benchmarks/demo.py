@@ -15,13 +15,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 import econ_env
 from baselines.cli import terminal
-from baselines.experiments.processes import run_side_by_side
+from baselines.jobs import run_jobs
 from baselines.reports.animation import write_gif
 from baselines.reports.page import save_picture
 from baselines.reports.tables import Table
 from benchmarks.annealing.design import ANNEALED, N_STEPS, NO_TAX, OPEN, Part
 from benchmarks.annealing.report import curve_panels
-from benchmarks.annealing.trials import N_ENVS, Trial, train_and_score
+from benchmarks.annealing.trials import N_ENVS, AnnealingTrial, train_and_score
 from benchmarks.results import Result
 
 _EPISODE_STEPS = 10 * N_ENVS
@@ -49,7 +49,7 @@ def main() -> None:
     terminal.say(f"Curves: {curves}\nAnimation: {animation}")
 
 
-def _train_all(trials: Mapping[str, Trial], n_frames: int) -> tuple[dict[str, Result], dict]:
+def _train_all(trials: Mapping[str, AnnealingTrial], n_frames: int) -> tuple[dict[str, Result], dict]:
     """Each arm's figures and frames. All train at once, with a progress bar each."""
     counts = {name: multiprocessing.get_context("spawn").Value("i") for name in trials}
     with tempfile.TemporaryDirectory() as folder, terminal.progress_bar() as bar:
@@ -61,14 +61,14 @@ def _train_all(trials: Mapping[str, Trial], n_frames: int) -> tuple[dict[str, Re
                 bar.update(task, completed=counts[name].value)
 
         jobs = [partial(_train, k, v, n_frames, counts[k], files[k]) for k, v in trials.items()]
-        if any(failures := run_side_by_side(jobs, len(jobs), show_progress)):
+        if any(failures := run_jobs(jobs, len(jobs), show_progress)):
             raise SystemExit(next(filter(None, failures)))
         stored = {name: dict(np.load(file)) for name, file in files.items()}
     results = {name: json.loads(each["figures"].item()) for name, each in stored.items()}
     return results, {name: each["frames"] for name, each in stored.items()}
 
 
-def _train(name: str, trial: Trial, n_frames: int, count: Any, file: Path) -> None:
+def _train(name: str, trial: AnnealingTrial, n_frames: int, count: Any, file: Path) -> None:
     def count_episode() -> None:
         count.value += 1
 
@@ -77,7 +77,7 @@ def _train(name: str, trial: Trial, n_frames: int, count: Any, file: Path) -> No
     np.savez(file, figures=json.dumps(figures), frames=frames)
 
 
-def _film(name: str, planner: Any, trial: Trial, result: Any, n_frames: int) -> list[Any]:
+def _film(name: str, planner: Any, trial: AnnealingTrial, result: Any, n_frames: int) -> list[Any]:
     """One episode's maps, each under a title that counts the houses."""
     workers = {"workers": result.workers}
     episode = econ_env.record_episode(planner, trial.env_id, workers, n_frames=n_frames)

@@ -5,7 +5,7 @@ import multiprocessing
 import gymnasium as gym
 import numpy as np
 
-from baselines.experiments.processes import n_cores
+from baselines.jobs import n_cores
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import assess
 

@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from baselines.configs.loading import load_config
-from baselines.runs.folder import RunFolder
+from baselines.storage.folder import RunFolder
 from benchmarks.studies import AUDIT, train_all
 from econ_env import optimal_tax
 from econ_env.evaluation.intervals import interquartile_mean

@@ -16,13 +16,13 @@ from econ_env.economics.welfare import WELFARE_NAMES
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.optimum import best_on_grid
 from econ_env.labor.search import QUICK, THOROUGH, polish, search
-from econ_env.labor.trial import Trial
+from econ_env.labor.rate_tester import RateTester
 
 N_POPULATIONS, FIRST_SEED = 30, 100
 N_WORKERS = 10_000
 
 
-def gains(trial: Trial) -> list[float]:
+def gains(trial: RateTester) -> list[float]:
     grid, thorough = trial.config.rate_grid, best_on_grid(trial)
     starts = np.random.default_rng(1).integers(len(grid), size=(300, trial.config.n_brackets))
     summit = polish(lambda at: trial.welfare(grid[at]), starts, len(grid))
@@ -36,7 +36,7 @@ def compare_searches() -> None:
     envs.reset(seed=FIRST_SEED)
     for welfare in WELFARE_NAMES[:3]:
         config = LaborConfig.parse({"welfare": welfare})
-        found = np.array([gains(Trial(config, skills)) for skills in envs.snapshot()["skill"]])
+        found = np.array([gains(RateTester(config, skills)) for skills in envs.snapshot()["skill"]])
         best = found.max(axis=1)
         for name, each in zip(("optimal_tax", "per episode", "300 starts"), found.T, strict=True):
             n_missed, shortfall = np.sum(each < best - 1e-9), 1 - each.sum() / best.sum()
@@ -70,7 +70,7 @@ def time_types(whole: bool) -> None:
             line = f"{welfare}, {name}: {seconds[-1]:.1f} s, {seconds[-1] / seconds[0]:.1f} times"
             if whole and keywords:
                 config = LaborConfig.parse({"skills": skills, "welfare": welfare, **keywords})
-                objective = Trial(config, skills).welfare_on_grid
+                objective = RateTester(config, skills).welfare_on_grid
                 best = objective(search(objective, 21, config.n_brackets, THOROUGH)[None]).item()
                 line += f", short by {(best - found.welfare) / (best - found.untaxed_welfare):.4%}"
             print(line, flush=True)

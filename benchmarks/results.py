@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol, Self, TypeVar
 
-from baselines.experiments.processes import n_cores, run_side_by_side
+from baselines.jobs import n_cores, run_jobs
 
 Result = dict[str, Any]
 
@@ -44,7 +44,7 @@ class Results:
             return
         self._file.parent.mkdir(parents=True, exist_ok=True)
         jobs = [partial(_run_into, self._file, trial, arguments) for trial in waiting]
-        failures = run_side_by_side(jobs, n_cores(), lambda: None)
+        failures = run_jobs(jobs, n_cores(), lambda: None)
         self._found = self._read()
         for trial, failure in zip(waiting, failures, strict=True):
             if failure:

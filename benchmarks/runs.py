@@ -23,7 +23,7 @@ def saving(config: ConfigSource, out: Path) -> tuple[float, list[float]]:
     def drive_with_timed_saves(run, on_step, save):
         return drive(run, on_step, lambda: seconds.append(fastest(save, n_tries=1)))
 
-    with patch("baselines.experiments.training.drive", drive_with_timed_saves):
+    with patch("baselines.runs.training.drive", drive_with_timed_saves):
         return fastest(lambda: train(config, out), n_tries=1), seconds
 
 

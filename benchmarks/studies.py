@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from baselines.configs.loading import load_config
-from baselines.experiments.processes import n_cores, run_side_by_side
-from baselines.experiments.stored import reconcile
-from baselines.experiments.training import train
-from baselines.runs.folder import RunFolder
+from baselines.jobs import n_cores, run_jobs
+from baselines.runs.resuming import reconcile
+from baselines.runs.training import train
+from baselines.storage.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
 
 AUDIT = ("gain if surprised, %", "gain if foreseen, %")  # figures of the savings economy
@@ -29,7 +29,7 @@ def train_all(configs: Mapping[Path, Mapping[str, Any]]) -> None:
     """Train each config into its folder, one on each core. Finished runs are left as they are."""
     waiting = {path: config for path, config in configs.items() if not _is_done(path, config)}
     jobs = [partial(train, config, path) for path, config in waiting.items()]
-    for path, failure in zip(waiting, run_side_by_side(jobs, n_cores(), lambda: None), strict=True):
+    for path, failure in zip(waiting, run_jobs(jobs, n_cores(), lambda: None), strict=True):
         if failure:
             raise SystemExit(f"{path}: {failure}")
 

@@ -4,12 +4,12 @@ import json
 import re
 from pathlib import Path
 
+from baselines.configs import game_settings as sides
+from baselines.configs import sb3_settings as settings
 from baselines.configs.config import RunConfig
+from baselines.configs.scheduled import to_plain
 from baselines.configs.sections import CurriculumSettings, EvaluationSettings
-from baselines.learning.scheduled import to_plain
-from baselines.sb3 import settings
 from baselines.tuning.settings import Range, TuningSettings
-from baselines.two_level import settings as sides
 from curricula import Schedule
 from econ_env.adapters.registry import ENV_IDS
 from econ_env.core import ai_economist

@@ -10,7 +10,7 @@ from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from curricula import Gate, Schedule
 from econ_env.core import ai_economist
-from econ_env.core.validation import Float, Int, Keywords, Opener
+from econ_env.core.validation import Float, Int, Keywords, ScheduleOrGate
 from econ_env.economics.brackets import US_CUTOFFS, Floats, bracket_labels
 from econ_env.economics.objectives import WelfareFunction, check_welfare, own_function
 from econ_env.instruments import Instrument, check_grid
@@ -23,7 +23,7 @@ class EconomyConfig(Keywords):
 
     one_rate: ClassVar[bool] = False  # whether the action is a single number
 
-    tax_annealing_schedule: Opener | None = None
+    tax_annealing_schedule: ScheduleOrGate | None = None
     """`(warmup, slope)` or another schedule over episodes, or the gate `{"kind": "gated"}`. `None`
     opens every rate."""
     strict_mask: bool = False

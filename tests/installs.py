@@ -15,9 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PINS = ["--constraint", str(ROOT / "constraints.txt")]
 LOWEST_TESTS = (
-    *("curricula", "baselines/cli", "baselines/sb3", "baselines/runs/test_run.py"),
+    *("curricula", "baselines/cli", "baselines/trainers/sb3", "baselines/runs/test_run.py"),
     *("baselines/runs/test_checkpoints.py", "baselines/tuning/test_database.py"),
-    "baselines/experiments/test_processes.py",
+    "baselines.runs/test_processes.py",
     *("econ_env/adapters/test_contract.py", "econ_env/adapters/test_annealing.py"),
 )
 PLAY = (

@@ -14,7 +14,7 @@ from baselines.configs.config import FORMAT_VERSION
 from baselines.configs.loading import MAX_CONFIG_BYTES, to_yaml
 from baselines.reports.comparison_tables import figure, objective_name
 from baselines.reports.tables import Table
-from baselines.runs.files import replacing, write_text
+from baselines.storage.files import replacing, write_text
 from econ_env.economics.objectives import check_welfare
 from econ_env.labor.calibration import UnitsError
 from econ_env.labor.incidence import figures_under, for_tables

@@ -10,18 +10,18 @@ from baselines.cli import terminal
 from baselines.cli.terminal import AsJson, Overrides
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import PRESETS, load_config, parse_overrides
-from baselines.experiments.judging import (
+from baselines.reports.comparison_tables import comparison_tables
+from baselines.reports.groups import mean_comparison
+from baselines.reports.run_report import page_at, write_comparison
+from baselines.runs.comparison import Ladder
+from baselines.runs.judging import (
     final_episodes,
-    ladder_for,
     name_of,
     stored_planner_and_workers,
     untrained_planner,
 )
-from baselines.experiments.stored import load_run
-from baselines.reports.comparison_tables import comparison_tables
-from baselines.reports.groups import mean_comparison
-from baselines.reports.run_report import page_at, write_comparison
-from baselines.runs.folder import RunFolder
+from baselines.runs.resuming import load_run
+from baselines.storage.folder import RunFolder
 from econ_env.planners import Policy
 
 
@@ -104,7 +104,7 @@ def _runs_in(source: str) -> list[Path]:
     if RunFolder(source).policy_file("planner").is_file():
         RunFolder(source).read_summary()  # which says that it is missing
     runs = sorted(file.parent for file in Path(source).glob("seed-*/summary.json"))
-    if len({RunFolder(run).read_summary()["setup"] for run in runs}) > 1:
+    if len({RunFolder(run).comparable_summary()["setup"] for run in runs}) > 1:
         raise ValueError(f"the runs in {source} differ in more than their seed: give one of them")
     return runs
 
@@ -130,13 +130,13 @@ def _judge(
     typed = {name: parse_rates(text, config) for name, text in choice.rates.items()}
     if taken := typed.keys() & planners.keys():
         raise ValueError(f"{taken.pop()!r} is the run's own planner: give --rates another name")
-    if config.has_learning_id and workers is None and config.env.get("workers") is None:
+    if config.workforce.in_env and workers is None and config.env.get("workers") is None:
         raise ValueError(
             "these workers start out knowing nothing: give a run folder, or trained ones with "
             "--set env.workers=DIR"
         )
     episodes = final_episodes(config, workers, choice.n_episodes, choice.seed)
-    return ladder_for(config, episodes, workers, more=untrained).compare(planners | typed, cap)
+    return Ladder.of(episodes, more=untrained).compare(planners | typed, cap)
 
 
 def parse_rates(text: str, config: RunConfig) -> list[float]:

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from baselines.cli.terminal import Run, note_if_unfinished, say
-from baselines.experiments.judging import stored_planner_and_workers
-from baselines.experiments.stored import load_run
 from baselines.reports.animation import write_gif
 from baselines.reports.saving import save_sparing
-from baselines.runs.files import as_csv
-from baselines.runs.folder import RunFolder
+from baselines.runs.judging import stored_planner_and_workers
+from baselines.runs.resuming import load_run
+from baselines.storage.files import as_csv
+from baselines.storage.folder import RunFolder
 from econ_env import record_episode
 
 

@@ -1,6 +1,8 @@
 """What the commands share: their common options, and how they print. Text is never markup."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +14,7 @@ from rich.text import Text
 
 from baselines.configs.loading import PRESETS
 from baselines.reports.tables import Table, save_table
-from baselines.runs.folder import RunFolder
+from baselines.storage.folder import RunFolder
 
 
 def _table_file(path: Path | None) -> Path | None:
@@ -59,6 +61,16 @@ def say(text: object) -> None:
 def complain(level: str, message: object) -> None:
     label = (f"{level}: ", "bold red" if level == "error" else "bold yellow")
     _errors.print(Text.assemble(label, str(message)), soft_wrap=True)
+
+
+@contextmanager
+def resumable(what_is_kept: str) -> Iterator[None]:
+    """On Ctrl-C, say how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"{what_is_kept} Run the same command to continue.")
+        raise typer.Exit(130) from None
 
 
 def note_if_unfinished(folder: RunFolder) -> None:

@@ -1,7 +1,7 @@
 """`econ-env train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.progress import Progress
@@ -9,14 +9,15 @@ from rich.progress import Progress
 from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
 from baselines.configs.config import RunConfig
-from baselines.configs.loading import load_config, parse_overrides
+from baselines.configs.loading import load_config, parse_overrides, read_source
 from baselines.configs.timetable import announcement
-from baselines.experiments.several_seeds import train_seeds
-from baselines.experiments.training import Interrupted, Watcher, train_in
 from baselines.reports.comparison_tables import comparison_tables, exploitability_line
 from baselines.reports.tables import Number
-from baselines.runs.folder import RunFolder
+from baselines.runs.resuming import config_for
 from baselines.runs.run import Run
+from baselines.runs.several_seeds import train_seeds
+from baselines.runs.training import Interrupted, Watcher, train_in
+from baselines.storage.folder import RunFolder
 
 
 def train(
@@ -35,11 +36,11 @@ def train(
 ) -> None:
     """Train a planner, or both sides. The same command continues a stopped or killed run."""
     changes = parse_overrides(overrides or []) | ({} if seed is None else {"seed": seed})
-    config = load_config(source, changes)
+    given = read_source(source, changes)
     if n_seeds:
-        _train_several(config, out, n_seeds, processes, from_best)
+        _train_several(given, out, n_seeds, processes, from_best)
     else:
-        _train_one(config, out, from_best)
+        _train_one(config_for(RunFolder(out), given), out, from_best)
     say(f"Report: {out / 'report.html'}\nFigure: {out / 'figures' / 'overview.png'}")
 
 
@@ -81,16 +82,12 @@ def _train_one(config: RunConfig, out: Path, from_best: bool) -> None:
 
 
 def _train_several(
-    config: RunConfig, out: Path, n_seeds: int, processes: int | None, from_best: bool
+    given: dict[str, Any], out: Path, n_seeds: int, processes: int | None, from_best: bool
 ) -> None:
-    say(announcement(config)[0])
-    with terminal.progress_bar() as bar:
+    say(announcement(config := load_config(given))[0])
+    with terminal.progress_bar() as bar, terminal.resumable("Every seed is saved."):
         task = bar.add_task(f"{n_seeds} seeds", total=n_seeds * config.total_timesteps)
-        try:
-            sections = train_seeds(
-                config, out, n_seeds, processes, from_best, lambda n: bar.update(task, completed=n)
-            )
-        except KeyboardInterrupt:
-            say("Every seed is saved. Run the same command to continue.")
-            raise typer.Exit(130) from None
+        sections = train_seeds(
+            given, out, n_seeds, processes, from_best, lambda n: bar.update(task, completed=n)
+        )
     terminal.show(*sections[0].tables)

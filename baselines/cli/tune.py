@@ -7,7 +7,7 @@ import typer
 from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
 from baselines.configs.loading import parse_overrides, read_source
-from baselines.experiments.processes import n_cores
+from baselines.jobs import n_cores
 from baselines.tuning.params import Params, describe, without_annealing
 from baselines.tuning.settings import DEFAULT_STUDY
 
@@ -44,10 +44,8 @@ def tune(
 
     try:
         n_processes = processes or max(1, n_cores() // spec.subject["n_threads"])
-        verdict = tune_config(spec, out, n_processes, show_progress)
-    except KeyboardInterrupt:
-        say("Stopped. Finished trials are kept: run the same command to continue.")
-        raise typer.Exit(130) from None
+        with terminal.resumable("Stopped. Finished trials are kept."):
+            verdict = tune_config(spec, out, n_processes, show_progress)
     finally:
         if bar.tasks:
             bar.stop()

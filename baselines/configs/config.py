@@ -1,17 +1,18 @@
 """A run's config: everything that decides its result."""
 
+import hashlib
 import json
 import math
-import pkgutil
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from baselines.configs.algorithms import ALGORITHMS, AlgorithmSettings
+from baselines.configs.algorithms import ALGORITHMS
 from baselines.configs.sections import CurriculumSettings, EvaluationSettings
-from baselines.configs.upgrade import upgraded
-from baselines.runs.files import check_version
+from baselines.configs.settings import AlgorithmSettings, Context, Workforce
+from baselines.configs.upgrade import check_version, upgraded_config
 from curricula import Clock, Curriculum, Gate, Schedule, as_stopper, checks
 from econ_env.adapters import registry
 from econ_env.core.validation import Int, Keywords
@@ -20,6 +21,7 @@ from econ_env.planners import Policy
 from econ_env.workers.config import LearningConfig
 
 FORMAT_VERSION = 2
+_ONLY_FOR_TRAINING = ("tax_annealing_schedule", "mask_penalty")
 
 
 class RunConfig(Keywords):
@@ -49,7 +51,7 @@ class RunConfig(Keywords):
     @model_validator(mode="before")
     @classmethod
     def _upgrade(cls, data: Any) -> Any:
-        return upgraded(data) if isinstance(data, dict) else data
+        return upgraded_config(data) if isinstance(data, dict) else data
 
     @field_validator("format_version")
     @classmethod
@@ -86,8 +88,7 @@ class RunConfig(Keywords):
     def _check_hyperparameters(cls, settings: Any, info: ValidationInfo) -> Any:
         if "algo" not in info.data:
             return settings
-        kind = pkgutil.resolve_name(ALGORITHMS[info.data["algo"]].settings)
-        return kind.parse({} if settings is None else settings)
+        return ALGORITHMS[info.data["algo"]].settings.parse({} if settings is None else settings)
 
     @field_validator("curriculum", "evaluation", mode="before")
     @classmethod
@@ -109,14 +110,16 @@ class RunConfig(Keywords):
             raise ValueError(
                 "two schedules: drop env.tax_annealing_schedule, or set curriculum.schedule to null"
             )
-        if self.evaluation.adapt_steps and not self.has_learning_id:
+        env_id = registry.find(self.env_id)
+        if self.evaluation.adapt_steps and not env_id.learns:
             raise ValueError("evaluation.adapt_steps needs a Learning id, whose workers can adapt")
         if isinstance(gate := self.curriculum.schedule, Gate):
-            gate.metric_among(registry.find(self.env_id).info_keys)
-        self.hyperparameters.check(self)
+            gate.metric_among(env_id.info_keys)
+        is_annealed = self.schedule is not None
+        self.hyperparameters.check(Context(self.algo, env_id, self.env, self.n_envs, is_annealed))
         return self
 
-    @property
+    @cached_property
     def economy(self) -> Any:
         """The env's keywords, with defaults filled in."""
         return registry.find(self.env_id).configure(self.env)
@@ -145,46 +148,28 @@ class RunConfig(Keywords):
         )
 
     @property
-    def has_learning_id(self) -> bool:
-        """Whether the workers are a network inside the env."""
-        return registry.find(self.env_id).learns
-
-    @property
-    def _env_workers_learn(self) -> bool:
-        return getattr(self.economy, "workers_learn", False)
+    def workforce(self) -> Workforce:
+        return self.hyperparameters.workforce(registry.find(self.env_id), self.economy)
 
     @property
     def adapt_steps(self) -> int:
-        """How long the workers adapt to a planner before its published score."""
+        """The length of a round in which workers adapt to a planner, before its published score."""
         if (given := self.evaluation.adapt_steps) is not None:
             return given
-        return math.ceil(self.first_budget / 10) if self._env_workers_learn else 0
-
-    @property
-    def training_keywords(self) -> dict[str, Any]:
-        """The env's keywords, with the run's threads for workers who learn."""
-        if not self.has_learning_id:
-            return self.env
-        return self.env | {
-            "learning": {"n_threads": self.n_threads, **(self.env.get("learning") or {})}
-        }
-
-    @property
-    def has_exact_workers(self) -> bool:
-        """Whether the economy's own workers play their exact best response."""
-        return registry.find(self.env_id).has_exact_workers
+        workers = self.workforce
+        return math.ceil(self.first_budget / 10) if workers.in_env and workers.learn else 0
 
     @property
     def keeps_final(self) -> bool:
         """Whether workers learn, and no exact ones can say which planner of the run was best."""
-        if not self.hyperparameters.workers_learn:
-            return self._env_workers_learn
-        has_started = self.planner_starts_at < self.total_timesteps
-        return not (self.has_exact_workers and self.hyperparameters.planner_learns and has_started)
+        workers, has_started = self.workforce, self.planner_starts_at < self.total_timesteps
+        has_exact_judges = workers.in_trainer and workers.can_be_exact
+        can_choose = has_exact_judges and self.hyperparameters.planner_learns and has_started
+        return workers.learn and not can_choose
 
     def episodes(self, seeds: range, workers: Policy | None = None) -> Episodes:
         """The episodes that judge a planner. They have these workers, or else exact ones."""
-        is_exact = self.has_exact_workers and not self.has_learning_id
+        is_exact = self.workforce.can_be_exact and not self.workforce.in_env
         episodes = Episodes(self.env_id, self.env, len(seeds), seeds.start)
         return episodes.with_workers(None if is_exact else workers)
 
@@ -216,8 +201,6 @@ class RunConfig(Keywords):
         """The complete config as plain data."""
         settings = self.hyperparameters.model_dump(mode="json")
         plain = self.model_dump(mode="json", exclude={"hyperparameters"})
-        if not self.has_learning_id:  # stored runs and studies hold digests of their configs
-            del plain["evaluation"]["adapt_steps"]
         return {key: plain.get(key, settings) for key in type(self).model_fields}
 
     def meaning(self) -> dict[str, Any]:
@@ -231,6 +214,20 @@ class RunConfig(Keywords):
         plain["curriculum"]["budget"] = self.first_budget
         plain["evaluation"]["adapt_steps"] = self.adapt_steps
         return plain
+
+    def fingerprints(self) -> dict[str, str]:
+        """Runs with one `setup` differ only in seed. Runs with one `economy` share a ladder."""
+        env_id, workers = registry.find(self.env_id), self.workforce
+        setup = fingerprint(self.to_dict() | {"seed": None})
+        if workers.in_env or (workers.in_trainer and not workers.can_be_exact):
+            return {"setup": setup, "economy": setup}  # its ladder plays with the run's own workers
+        keywords = {k: v for k, v in self.env.items() if k not in _ONLY_FOR_TRAINING}
+        name = env_id.twin if env_id.continuous else env_id.name
+        return {"setup": setup, "economy": fingerprint([name, keywords])}
+
+
+def fingerprint(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def _plain(value: Any) -> Any:

@@ -3,15 +3,16 @@
 import copy
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from baselines.configs.config import RunConfig
-from baselines.configs.upgrade import with_fit
-from baselines.runs.folder import refuse_sb3_model
+from baselines.configs.upgrade import RENAMED_PRESETS, with_fit
 from curricula import checks
 from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
@@ -115,6 +116,18 @@ def differences(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str
     }
 
 
+def refuse_sb3_model(path: Path) -> None:
+    """Raise if `path` is a model that SB3 saved, with or without its ending, or holds one."""
+    for file in sorted(path.glob("*.zip")) if path.is_dir() else (path, Path(f"{path}.zip")):
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+            if "policy.pth" in archive.namelist():
+                raise ValueError(
+                    f"{file} is an SB3 model, not a config or a run folder. Score it from Python, "
+                    "with its own algorithm and env id: "
+                    f"econ_env.evaluate(PPO.load({str(file)!r}), 'TaxEconomy-v0')"
+                )
+
+
 def _locate(source: str | Path) -> Path:
     path = Path(source)
     if isinstance(source, str) and source in PRESETS:
@@ -128,15 +141,23 @@ def _locate(source: str | Path) -> Path:
         return path
     if path.suffix or len(path.parts) > 1:
         raise ValueError(f"{path} does not exist")
+    if new_name := RENAMED_PRESETS.get(str(source)):
+        raise ValueError(f"the preset {source} is now called {new_name}")
     raise ValueError(checks.unknown("preset", str(source), PRESETS))
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def stored_yaml(path: Path) -> dict[str, Any]:
+    """A config file's own keys and values."""
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config")
     data = _parse(path.read_bytes(), str(path))
     if not isinstance(data, dict):
         raise ValueError(f"{path} must hold keys and values, such as 'algo: ppo'")
+    return data
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    data = stored_yaml(path)
     if isinstance(env := data.get("env"), dict) and isinstance(layout := env.get("layout"), str):
         # Unlike Path's, this isfile does not raise on the text of a map, too long for a name.
         is_beside = layout not in BUILT_IN_MAPS and os.path.isfile(path.parent / layout)  # noqa: PTH113
@@ -163,7 +184,8 @@ def _parse(text: str | bytes, where: str) -> Any:
 def _over_preset(data: dict[str, Any]) -> dict[str, Any]:
     if (preset := data.pop("preset", None)) is None:
         return data
-    return _merged(read_source(checks.one_of("preset", preset, PRESETS)), data)
+    name = checks.one_of("preset", RENAMED_PRESETS.get(str(preset), preset), PRESETS)
+    return _merged(read_source(name), data)
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -6,11 +6,12 @@ from pydantic import Field, field_validator, model_validator
 
 from curricula import Gate, Schedule, checks
 from curricula.clocks import UNITS
-from econ_env.core.validation import Int, Keywords, Opener
+from econ_env.core.validation import Int, Keywords, ScheduleOrGate
+from econ_env.evaluation.play import ADAPT_ROUNDS
 
 
 class CurriculumSettings(Keywords):
-    schedule: Opener | None = None
+    schedule: ScheduleOrGate | None = None
     """A schedule for the share of the largest rate that is open, or the gate `{kind: gated}`.
     `null` turns annealing off."""
     clock: str = "episodes"
@@ -47,5 +48,7 @@ class EvaluationSettings(Keywords):
     n_final_episodes: Int = Field(100, ge=1, le=100_000)
     """The episodes on which the final score is measured."""
     adapt_steps: Int | None = Field(None, ge=0, le=10**10)
-    """On the Learning ids, the periods for which the workers adapt to each planner before its
-    published score. `null` is a tenth of the first budget."""
+    """On the Learning ids, the periods in a round of the workers' adaptation to each planner,
+    before its published score. `null` is a tenth of the first budget."""
+    adapt_rounds: Int = Field(ADAPT_ROUNDS, ge=1, le=1000)
+    """The most such rounds. They end sooner once the workers have settled."""

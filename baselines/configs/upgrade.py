@@ -5,25 +5,66 @@ has changed since, so a stored run goes on exactly as it began.
 """
 
 import contextlib
+import copy
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from baselines.runs import checkpoints
+import numpy as np
+
+from curricula import Linear
 from econ_env.adapters import registry
+from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.carried import Carried
+from econ_env.economics.brackets import bracket_labels
 from econ_env.labor.config import DynamicConfig, LaborConfig
 from econ_env.savings.config import SavingsConfig
+from econ_env.workers.random_rates import mean_observation
+from econ_env.world.learners import LearningWorldConfig
 
-_ENV_DEFAULTS_OF_VERSION_1 = {"mask_penalty": 0}
+RENAMED_PRESETS = {"maskable-ppo-v1": "maskable-ppo-long"} | {
+    f"{name}-v1": name
+    for name in ("dynamic-ppo", "dynamic-sac", "labor-fictitious-play", "td3", "world-two-level")
+}
+_TRAINED_OF_VERSION_1 = "builtin:workers-v0"
+_LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
+    "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001).to_dict(),
+    "ent_coef": Linear(6e6, 1 / 14e6, start=0.07, end=0.04).to_dict(),
+    "gae_lambda": 0.93,
+    "vf_coef": 2,
+}
 
 
-def upgraded(config: Mapping[str, Any]) -> Mapping[str, Any]:
+class NewerFormatError(ValueError):
+    """Something was stored by a later release."""
+
+
+def check_version(what: object, version: Any, supported: int) -> int:
+    if not isinstance(version, int) or not 1 <= version <= supported:
+        raise NewerFormatError(
+            f"{what} has format_version {version}, and this econ-env reads up to {supported}: "
+            "upgrade econ-env"
+        )
+    return version
+
+
+def upgraded_config(config: Mapping[str, Any]) -> Mapping[str, Any]:
     """A config that is not yet validated, with the defaults of its own version."""
-    env = config.get("env") or {}
-    if config.get("format_version") != 1 or not isinstance(env, Mapping):
+    if config.get("format_version") != 1:
         return config
-    return {**config, "env": {**_ENV_DEFAULTS_OF_VERSION_1, **_economy_defaults(config), **env}}
+    new = copy.deepcopy(dict(config))
+    with contextlib.suppress(AttributeError, TypeError, ValueError):  # validation will report it
+        new["env"] = {"mask_penalty": 0, **_economy_defaults(config), **(config.get("env") or {})}
+        env_id = registry.find(config.get("env_id", "TaxEconomy-v0"))
+        env = {**env_id.defaults, **new["env"]}
+        if env.get("workers") == "trained":
+            new["env"]["workers"] = _TRAINED_OF_VERSION_1
+        if issubclass(env_id.family.config, LearningWorldConfig):
+            new["env"]["learning"] = _learning_defaults(env) | (env.get("learning") or {})
+        if config.get("algo") in ("two-level", "fictitious-play"):
+            new["hyperparameters"] = _both_sides(
+                new.get("hyperparameters") or {}, env_id.configure(env)
+            )
+    return new
 
 
 def with_fit(config: dict[str, Any]) -> dict[str, Any]:
@@ -32,30 +73,59 @@ def with_fit(config: dict[str, Any]) -> dict[str, Any]:
     return config if fit is None else config | {"env": config["env"] | {"fitted_income": fit}}
 
 
-def as_written(config: Mapping[str, Any]) -> dict[str, Any]:
-    """A complete config without what `upgraded` adds, since summaries hold a digest of that."""
-    bare = {k: v for k, v in config["env"].items() if k not in ("max_hours", "fitted_income")}
-    defaults = _ENV_DEFAULTS_OF_VERSION_1 | _economy_defaults({**config, "env": bare})
-    added = defaults.items() if config["format_version"] == 1 else ()
-    return {**config, "env": dict(item for item in config["env"].items() if item not in added)}
+def is_tuned_as_played(config: Any) -> bool:
+    """The trials of a study of version 1 had one round of adaptation and no audit."""
+    return config.format_version == 1
 
 
-def possible_forms(config: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """`as_written`, and the same for a user who had spelled out the old limit on hours."""
-    bare = as_written(config)
-    limit = {key: value for key, value in config["env"].items() if key == "max_hours"}
-    return [bare, bare | {"env": bare["env"] | limit}]
+def upgraded_summary(summary: dict[str, Any]) -> dict[str, Any]:
+    """Older ones had only brackets for instruments, and no audit or test of adaptation."""
+    for comparison in filter(None, (summary.get("final"), summary.get("selection"))):
+        if "instruments" not in comparison:
+            labels = bracket_labels(comparison["bracket_cutoffs"])
+            comparison["instruments"] = [{"label": label} for label in labels]
+        rows = [*comparison["planners"], *comparison["ladder"]]
+        comparison.setdefault("needs_audit", "by_worker" in rows[0])
+        for row in rows if comparison.get("adapt_steps") else ():
+            row.setdefault("adapted", {"n_steps": comparison["adapt_steps"], "settled": False})
+    return summary
 
 
-def carried_beside(file: Path) -> Carried:
+def upgraded_checkpoint(state: dict[str, Any], config: Any) -> dict[str, Any]:
+    """Two-level runs once measured again, as they resumed, what their workers' inputs centre on."""
+    for learner in (state["trainer"]["learner"], state["best"]["learner"]):
+        workers = learner.get("workers", {})
+        if workers and "centre" not in (workers := workers.get("response", workers)):
+            game = PlannerBatch(config.env_id, config.n_envs, config.env, as_game=True).game
+            workers["centre"] = mean_observation(game, np.random.default_rng(0).spawn(2)[1])
+    return {"rewound": False} | state
+
+
+def upgraded_training(state: Mapping[str, Any]) -> Carried:
     """What a model now carries, from the file that `save_training` used to write beside it."""
-    if not file.is_file():
-        raise ValueError(
-            "this model's file holds no cap and no workers: save it with save_training, or train "
-            "it with a CurriculumCallback"
-        )
-    state = checkpoints.read(file)
     return Carried(envs=state["envs"], curriculum=state["curriculum"])
+
+
+def _learning_defaults(env: Mapping[str, Any]) -> dict[str, Any]:
+    """Workers who had learned before began at each schedule's end, whatever their file says."""
+    if env.get("workers") is None:
+        return _LEARNING_OF_VERSION_1
+    return {k: v["end"] if isinstance(v, dict) else v for k, v in _LEARNING_OF_VERSION_1.items()}
+
+
+def _both_sides(settings: dict[str, Any], economy: Any) -> dict[str, Any]:
+    """Evolution varied the trend, and PPO scaled the time left by its first ten periods alone."""
+    settings.pop("device", None)
+    planner = settings["planner"] = {
+        "varies": ["level", "trend"],
+        **(settings.get("planner") or {}),
+    }
+    if economy.time_feature and economy.n_periods > 10 and not planner.get("time_scale"):
+        left = 1 - np.arange(11) / economy.n_periods
+        planner["time_scale"] = [round(float(v), 8) for v in (left.mean(), max(left.std(), 0.05))]
+    if (settings.get("workers") or {}).get("start") == "trained":
+        settings["workers"]["start"] = _TRAINED_OF_VERSION_1
+    return settings
 
 
 def _economy_defaults(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,76 +8,34 @@ from typing import Any
 import numpy as np
 
 from baselines.reports import drawing
-from baselines.reports.comparison_tables import objective_name
+from baselines.reports.comparison_tables import comparison_tables
+from baselines.reports.names import Comparison
 from baselines.reports.page import Panel, Rows, Section, write_page
-from baselines.reports.tables import Number, Table
+from baselines.reports.verdict import verdict
 
-Ranking = Mapping[str, Any]
 _N_POINTS = 25
 
 
-def write_adaptation_report(ranking: Ranking, out: Path, title: str) -> Section:
-    objective = ranking["objective"]
+def write_adaptation_report(comparison: Comparison, out: Path, title: str) -> Section:
     panels = [
-        _panel(
-            ranking,
-            objective,
-            "Welfare as the workers adapt",
-            f"{objective_name(objective)}, per worker",
-        ),
-        _panel(ranking, "workers_return", "The workers' return", "mean utility gained per episode"),
+        _panel(comparison, "mean_return", "The planner's return", "welfare gained per episode"),
+        _panel(comparison, "workers_return", "The workers' return", "utility gained per episode"),
     ]
-    section = Section("", _verdicts(ranking), [_table(ranking)], panels)
-    subtitle = f"Each planner is frozen while workers train for {ranking['timesteps']:,} steps."
+    verdicts = [verdict(comparison, 0, [comparison])]
+    section = Section("", verdicts, comparison_tables(comparison), panels)
+    subtitle = "Each planner is frozen, while a copy of the same workers goes on learning."
     write_page(out / "report.html", title, subtitle, [section], out / "figures")
     return section
 
 
-def _verdicts(ranking: Ranking) -> list[str]:
-    objective, (ours, *others) = ranking["objective"], ranking["planners"]
-    rival = max((row for row in others if row["chosen"]), key=lambda row: row["after"][objective])
-    low, high = rival["lead_interval"] or (0, 0)
-    relation = "beats" if low > 0 else "trails" if high < 0 else "cannot be told apart from"
-    verdicts = [
-        f"After adaptation, {ours['name']} {relation} the strongest baseline, {rival['name']}: "
-        f"{Number(ours['after'][objective])} against {Number(rival['after'][objective])}."
-    ]
-    if moving := [row["name"] for row in ranking["planners"] if not row["is_flat"]]:
-        verdicts.append(
-            f"The workers' return is not yet flat under {', '.join(moving)}: allow more rounds."
-        )
-    return verdicts
-
-
-def _table(ranking: Ranking) -> Table:
-    objective = ranking["objective"]
-    rows = [
-        [
-            row["name"] + (" *" if row["chosen"] and row["candidate_for"] else ""),
-            Number(row["before"][objective]),
-            Number(row["after"][objective], row["interval"]),
-            *(Number(row["after"][k]) for k in ("equality", "productivity", "workers_return")),
-        ]
-        for row in ranking["planners"]
-    ]
-    caption = (
-        f"Objective: {objective_name(objective)}, with the starting workers and with adapted ones. "
-        f"All play the same {ranking['n_episodes']:,} fresh episodes; ± is a 95% interval over "
-        "them, and leaves out the chance in the workers' training. * is the best of its kind on "
-        "other episodes."
-    )
-    header = ["planner", "before", "after", "equality", "productivity", "workers' return"]
-    return Table(header, rows, 1, caption, "adaptation")
-
-
-def _panel(ranking: Ranking, measure: str, title: str, label: str) -> Panel:
+def _panel(comparison: Comparison, measure: str, title: str, label: str) -> Panel:
     rows = [
         {"series": row["name"], "timesteps": steps, "value": value}
-        for row in ranking["planners"]
-        if row["chosen"]
-        for steps, value in [(0, row["before"][measure]), *_thinned(row["curve"], measure)]
+        for row in (*comparison["planners"], *comparison["ladder"])
+        if row["curve"]
+        for steps, value in _thinned(row["curve"], measure)
     ]
-    caption = "Means over the workers' training episodes."
+    caption = "Means over the episodes in which the workers adapt."
     return Panel(measure.replace("_", "-"), title, caption, rows, partial(_draw, label))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from baselines.runs.files import replacing
+from baselines.storage.files import replacing
 
 _SECONDS, _SLOWEST_FRAME, _LAST_FRAME = 10, 0.8, 2
 

@@ -1,7 +1,7 @@
 """The tables of planners beside the ladder, for the terminal and for the page."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from baselines.reports.names import with_distinct_names, with_rates_shown
@@ -35,61 +35,74 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
     header = [
         "planner",
         *(["score", "return"] if scored else ["return", "welfare"]),
-        *("equality", "productivity", *([] if scored else ["their product"])),
+        *(["audited welfare", "largest gain"] * comparison["needs_audit"]),
+        *("welfare before", "equality", "productivity", *([] if scored else ["their product"])),
         *(f"{measure} under {objective_name(name)}" for name in others),
     ]
     cells = [
         [
             row["name"] + _marks(row),
             *_main_cells(row, scored),
-            Number(row["equality"]),
-            Number(row["productivity"]),
+            *(_audit_cells(row) * comparison["needs_audit"]),
+            *(Number(row.get(name)) for name in ("welfare_before", "equality", "productivity")),
             *([] if scored else [Number(row["product"])]),
             *(Number(row["objectives"].get(name, {}).get(measure)) for name in others),
         ]
         for row in rows
     ]
-    caption = f"Objective: {objective_name(comparison['welfare'])}."
+    kept = [i for i in range(len(header)) if i == 0 or any(row[i] != "-" for row in cells)]
+    header, *cells = ([row[i] for i in kept] for row in (header, *cells))
+    caption = " ".join([*_on_scores(comparison, rows), *_on_workers(comparison, rows)])
+    return Table(header, cells, len(comparison["planners"]), caption, "ladder")
+
+
+def _on_scores(comparison: Mapping[str, Any], rows: list[Any]) -> Iterator[str]:
+    yield f"Objective: {objective_name(comparison['welfare'])}."
     if (n_episodes := comparison["n_episodes"]) > 1:
-        caption += (
-            f" Every planner plays the same {n_episodes:,} episodes; ± is a 95% interval over them."
-        )
+        yield f"All planners play the same {n_episodes:,} episodes; ± is a 95% interval over them."
     if n_seeds := comparison.get("n_seeds"):
-        caption += f" Here each row is the mean of {n_seeds} seeds, and ± is over the seeds."
-    caption += "".join(f" {text}" for text in comparison.get("unfinished", ()))
+        yield f"Here each row is the mean of {n_seeds} seeds, and ± is over the seeds."
+    yield from comparison.get("unfinished", ())
     if any(row.get("tax_cap") is not None for row in rows):
         opened = "highest rate" if "bracket_cutoffs" in comparison else "share of each instrument"
-        caption += (
-            f" A cap is the {opened} that training had opened. The baselines have none, and "
+        yield (
+            f"A cap is the {opened} that training had opened. The baselines have none, and "
             "`econ-env evaluate --open` lifts it."
         )
     if any(map(_beats_the_grid, rows)):
-        caption += (
-            " (!) marks a score well above the best that was found on the rate grid. Rates between "
+        yield (
+            "(!) marks a score well above the best that was found on the rate grid. Rates between "
             "the grid's can earn that when the grid is coarse: lower rate_step."
         )
-    if n_steps := comparison.get("adapt_steps"):
-        caption += f" The workers first adapted to each planner for {n_steps:,} steps."
-        caption += (
-            " Scores are against exact best responses."
-            if scored
-            else " They learned under the run's planner, whom a short adaptation favours: "
-            "`econ-env adapt` goes on until they have settled."
-        )
-    if scored:
-        caption += " A score is 0 with no tax and 1 at the optimum."
-    if "fixed_weight_utility" in others and comparison["welfare"] == "equality_productivity":
-        caption += " Saez's formula maximises utility, so fixed-weight utility is its own ground."
+    if is_scored(comparison):
+        yield "A score is 0 with no tax and 1 at the optimum."
+    has_fixed_weights = "fixed_weight_utility" in rows[0]["objectives"]
+    if has_fixed_weights and comparison["welfare"] == "equality_productivity":
+        yield "Saez's formula maximises utility, so fixed-weight utility is its own ground."
+
+
+def _on_workers(comparison: Mapping[str, Any], rows: list[Any]) -> Iterator[str]:
+    more = "" if is_scored(comparison) else " `econ-env adapt` goes on until they have settled."
+    if adapted := [row["adapted"] for row in rows if row.get("adapted")]:
+        fewest, most = (f"{end(each['n_steps'] for each in adapted):,.0f}" for end in (min, max))
+        span = most if fewest == most else f"{fewest} to {most}"
+        yield f"The workers first adapted to each planner for {span} steps."
+        if any(each["settled"] < 1 for each in adapted):
+            yield "* marks a planner under whom they had not yet settled."
+        if is_scored(comparison):
+            yield "Scores are against exact best responses."
     if comparison.get("unadapted"):
-        caption += " The workers are the run's own, and have not adapted to any planner alone"
-        caption += "." if scored else ": `econ-env adapt` gives the figures to cite."
-    kept = [i for i in range(len(header)) if i == 0 or any(row[i] != "-" for row in cells)]
-    header, *cells = ([row[i] for i in kept] for row in (header, *cells))
-    return Table(header, cells, len(comparison["planners"]), caption, "ladder")
+        yield f"The workers have not adapted to any of these planners.{more}"
+    if is_audited(comparison):
+        yield (
+            "In the audit, each worker may also wait and build when that suits it best. The "
+            "largest gain is the most utility that one of them won so. Other figures are as played."
+        )
 
 
 def _interquartile_table(comparison: Mapping[str, Any]) -> Table:
     measure = "score" if is_scored(comparison) else "mean_return"
+    measure = "audited_welfare" if is_audited(comparison) else measure
     cells = [
         [row["name"], Number(found[0]), *map(Number, found[1])]
         for row in (*comparison["planners"], *comparison["ladder"])
@@ -99,7 +112,12 @@ def _interquartile_table(comparison: Mapping[str, Any]) -> Table:
         "The interquartile mean leaves out the best and the worst quarter of the seeds. Its 95% "
         "interval is a bootstrap over the seeds, which is too narrow with fewer than about ten."
     )
-    header = ["planner", f"interquartile {measure.removeprefix('mean_')}", "from", "to"]
+    header = [
+        "planner",
+        f"interquartile {measure.removeprefix('mean_').replace('_', ' ')}",
+        "from",
+        "to",
+    ]
     return Table(header, cells, len(comparison["planners"]), caption, "interquartile")
 
 
@@ -187,18 +205,29 @@ def is_scored(comparison: Mapping[str, Any]) -> bool:
     return comparison["ladder"][0]["score"] is not None
 
 
+def is_audited(comparison: Mapping[str, Any]) -> bool:
+    return comparison["ladder"][0].get("audited_welfare") is not None
+
+
 def objective_name(welfare: str) -> str:
     return _OBJECTIVES.get(welfare, welfare)
 
 
 def _marks(row: Mapping[str, Any]) -> str:
     cap = "" if row.get("tax_cap") is None else f" (cap {row['tax_cap']:.0%})"
-    return cap + " (!)" * _beats_the_grid(row)
+    is_moving = row.get("adapted", {"settled": True})["settled"] < 1
+    return cap + " (!)" * _beats_the_grid(row) + " *" * is_moving
 
 
 def _beats_the_grid(row: Mapping[str, Any]) -> bool:
     scores = [row["score"], *(other["score"] for other in row["objectives"].values())]
     return row["name"] != BOUND and any((score or 0) > WELL_ABOVE_THE_GRID for score in scores)
+
+
+def _audit_cells(row: Mapping[str, Any]) -> list[str]:
+    if row.get("audited_welfare") is None:
+        return ["not audited", Number(None)]
+    return [Number(row["audited_welfare"], row["audited_interval"]), Number(row["largest_gain"])]
 
 
 def _main_cells(row: Mapping[str, Any], scored: bool) -> list[str]:

@@ -10,13 +10,17 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from baselines.reports.page import Rows
-from baselines.runs.folder import RunFolder
-from baselines.runs.rules import changes
-from econ_env.economics.brackets import bracket_labels
+from baselines.storage.folder import RunFolder
+from baselines.storage.rules import changes
 from econ_env.evaluation.intervals import interquartile_mean, mean_interval
 
 MAX_RUNS = 1000
 _FEWEST_FOR_QUARTILES = 4
+_INTERVALS = {
+    "score": "score_interval",
+    "mean_return": "return_interval",
+    "audited_welfare": "audited_interval",
+}
 _Item = TypeVar("_Item")
 
 
@@ -28,7 +32,7 @@ class StoredRun(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "StoredRun":
         folder = RunFolder(path)
-        summary = folder.read_summary()
+        summary = folder.comparable_summary()
         try:
             with folder.metrics.open(newline="", encoding="utf-8-sig") as file:
                 rows = list(csv.DictReader(file))
@@ -38,10 +42,6 @@ class StoredRun(NamedTuple):
             raise ValueError(
                 f"{folder.metrics} was changed: run `econ-env train` on this folder to rewrite it"
             ) from None
-        for comparison in filter(None, (summary["final"], summary["selection"])):
-            if "instruments" not in comparison:  # from when all instruments were brackets
-                labels = bracket_labels(comparison["bracket_cutoffs"])
-                comparison["instruments"] = [{"label": label} for label in labels]
         return cls(path.resolve(), summary, history)
 
 
@@ -111,8 +111,8 @@ def mean_row(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if len(rows) == 1:
         return rows[0]
     merged = _mean(rows)
-    for measure, interval in (("score", "score_interval"), ("mean_return", "return_interval")):
-        values = [row[measure] for row in rows if row[measure] is not None]
+    for measure, interval in _INTERVALS.items():
+        values = [row[measure] for row in rows if row.get(measure) is not None]
         merged[interval] = mean_interval(values)
         if len(values) >= _FEWEST_FOR_QUARTILES:
             merged[f"interquartile_{measure}"] = interquartile_mean(values)

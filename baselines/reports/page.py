@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from baselines.reports.saving import MARK, figures_beside, save_report
 from baselines.reports.tables import Table, table_as
-from baselines.runs.files import as_csv, write_bytes
+from baselines.storage.files import as_csv, write_bytes
 
 Rows = list[dict[str, Any]]
 _Files = dict[str, bytes] | None  # where the figures and tables are collected, if they are wanted

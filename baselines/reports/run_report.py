@@ -6,15 +6,13 @@ from typing import Any
 
 from baselines.reports import run_panels
 from baselines.reports.comparison_panels import comparison_panels
-from baselines.reports.comparison_tables import comparison_tables, is_scored, objective_name
+from baselines.reports.comparison_tables import comparison_tables, objective_name
 from baselines.reports.game_panels import game_panels
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds, mean_row, split_by
-from baselines.reports.names import with_distinct_names
 from baselines.reports.page import Section, write_page
 from baselines.reports.saving import figures_beside
-from baselines.reports.tables import Number, Table
-from econ_env.evaluation.intervals import mean_interval
-from econ_env.evaluation.ladder import BEST_FIXED, OPTIMUM
+from baselines.reports.tables import Table
+from baselines.reports.verdict import verdict
 
 _OWNERS = {"summary.json": "run", "study.json": "study", "adaptation.json": "adaptation"}
 
@@ -43,7 +41,7 @@ def write_comparison(comparison: dict[str, Any], env_id: str, out: Path) -> Path
     """Write a run's report for planners that no run trained. Returns where it is."""
     page = page_at(out)
     seeds = comparison.get("seeds", [comparison])
-    verdicts = [_verdict(comparison, i, seeds) for i in range(len(comparison["planners"]))]
+    verdicts = [verdict(comparison, i, seeds) for i in range(len(comparison["planners"]))]
     section = Section("", verdicts, comparison_tables(comparison), comparison_panels(comparison))
     subtitle = f"Planners beside the baselines, judged by {objective_name(comparison['welfare'])}."
     return write_page(page, env_id, subtitle, [section], figures_beside(page))
@@ -86,7 +84,7 @@ def _section(groups: Sequence[Group], suffix: str) -> Section:
         *others,
     ]
     verdicts = [
-        _verdict(_merged([group], seeds), 0, [run.summary[seeds] for run in group.runs])
+        verdict(_merged([group], seeds), 0, [run.summary[seeds] for run in group.runs])
         for group in groups
     ]
     title = f"{groups[0].runs[0].summary['env_id']}, {objective_name(comparison['welfare'])}"
@@ -132,21 +130,3 @@ def _tables(groups: Sequence[Group], comparison: dict[str, Any], finished: bool)
     if not (finished or comparison.get("unadapted")):
         caption += " Provisional: these episodes also chose the best planner, which flatters it."
     return [table._replace(caption=caption), *others]
-
-
-def _verdict(own: dict[str, Any], index: int, by_seed: Sequence[dict[str, Any]]) -> str:
-    """Compare with the strongest rival on the same episodes, by the interval of the difference."""
-    metric = "score" if is_scored(own) else "mean_return"
-    # Seeds that an older release trained have fewer baselines.
-    met = set.intersection(*(set(each["planners"][index]["leads"]) for each in by_seed))
-    rivals = [row for row in own["ladder"] if row["name"] in met - {OPTIMUM, BEST_FIXED}]
-    ours = with_distinct_names(own)["planners"][index]
-    rival = max(rivals, key=lambda row: row[metric])
-    leads = [each["planners"][index]["leads"][rival["name"]] for each in by_seed]
-    interval = mean_interval([lead["mean"] for lead in leads]) or leads[0]["interval"]
-    low, high = interval or [leads[0]["mean"]] * 2
-    relation = "beats" if low > 1e-9 else "trails" if high < -1e-9 else "cannot be told apart from"
-    return ("Before adaptation, " if own.get("unadapted") else "") + (
-        f"{ours['name']} {relation} the strongest baseline, {rival['name']}: "
-        f"{metric.replace('_', ' ')} {Number(ours[metric])} against {Number(rival[metric])}."
-    )

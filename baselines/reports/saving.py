@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from baselines.runs.files import new_name, write_bytes, write_text
+from baselines.storage.files import new_name, write_bytes, write_text
 
 MARK = "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\""  # in every page
 _LIST, _MOST_LISTED = ".digests", 5000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from baselines.runs.files import as_csv, write_text
+from baselines.storage.files import as_csv, write_text
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},

@@ -1,1 +1,1 @@
-"""The one run loop, and the folder that it keeps."""
+"""A run, the only unit of work: it is built from a config, driven, judged and published."""

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from baselines.runs import seeds
-from baselines.runs.trainer import Policies, Trainer
+from baselines.trainers import seeds
+from baselines.trainers.base import Policies, Trainer
 from curricula import Stopper
 from econ_env.planners import Policy
 
@@ -120,7 +120,7 @@ class Run:
         policies = {role: Policy.from_array(data) for role, data in packed.items()}
         self.best = Best(**state["best"] | {"policies": policies})
         self.history, self.wall_time = state["history"], state["wall_time"]
-        self.rewound = state.get("rewound", False) and state["budget"] == self.plan.budget
+        self.rewound = state["rewound"] and state["budget"] == self.plan.budget
         # A larger budget overrules a stopper that has fired, which then starts afresh.
         if not (state["stopped_by"] and self.plan.budget > state["budget"]):
             self.stopper.load_state_dict(state["stopper"])

@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from baselines.configs.config import RunConfig
+from baselines.configs.config import RunConfig, fingerprint
 from baselines.configs.loading import load_config, to_yaml
-from baselines.experiments.publishing import adapted_result
-from baselines.experiments.stored import fingerprint
-from baselines.experiments.training import new_run
-from baselines.runs.files import write_text
-from baselines.runs.rules import record_rules
+from baselines.configs.upgrade import is_tuned_as_played
+from baselines.runs.building import new_run
+from baselines.runs.judging import final_episodes, planner_and_workers
+from baselines.runs.run import Run
+from baselines.storage.files import write_text
+from baselines.storage.rules import record_rules
 from baselines.tuning.curves import Curve
 from baselines.tuning.outputs import check_folder, stored_identity
 from baselines.tuning.params import (
@@ -28,6 +29,8 @@ from baselines.tuning.settings import Range, TuningSettings
 from baselines.tuning.spec import Spec
 from baselines.tuning.tuner import OnProgress, run_study
 from curricula import checks
+from econ_env.adapters import registry
+from econ_env.evaluation.score import assess
 
 _FEW_EPISODES = 20
 _NOT_TUNABLE = ("seed", "curriculum", "curriculum.clock", "curriculum.budget", "format_version")
@@ -73,7 +76,8 @@ def tune_config(spec: Spec, out: Path, n_processes: int, on_progress: OnProgress
 def _train_config(base: Mapping[str, Any], params: Params, seed: int) -> Curve:
     """Every trial gets the whole budget: a stopper could end it before its mask is open.
 
-    Where workers adapt to the planner, the curve ends with its return after they have.
+    Where workers adapt to the planner, or the economy has an audit, the curve ends with the
+    return after those.
     """
     config = load_config(_config_at(base, params), {"seed": seed, "stopper": "none"})
     # Such as a mask that opens fast, or an economy that dies: a fair thing to try.
@@ -82,9 +86,19 @@ def _train_config(base: Mapping[str, Any], params: Params, seed: int) -> Curve:
         while not run.stop_reason:
             run.step()
     curve = [[row["timesteps"], row["mean_return"]] for row in run.history]
-    if config.adapt_steps:
-        curve[-1][1] = adapted_result(run, config, scored=False).mean_return
+    is_audited = registry.find(config.env_id).family.audit and not is_tuned_as_played(config)
+    if config.adapt_steps or is_audited:
+        curve[-1][1] = _final_return(run, config)
     return curve
+
+
+def _final_return(run: Run, config: RunConfig) -> float:
+    planner, workers = planner_and_workers(config, run.best.policies)
+    episodes, cap = final_episodes(config, workers), run.trainer.tax_cap
+    if is_tuned_as_played(config):
+        return assess(planner, episodes._replace(adapt_rounds=1), cap, scored=False).mean_return
+    result = assess(planner, episodes, cap, scored=False)
+    return float((result.audit or result).returns.mean())
 
 
 def _effect(base: Mapping[str, Any], params: Params) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from baselines.configs.loading import to_yaml
-from baselines.runs.files import write_text
+from baselines.storage.files import write_text
 from baselines.tuning.params import Params, params_of, schedule_of, without_annealing
 from baselines.tuning.planning import make_spec
 from baselines.tuning.settings import DEFAULT_STUDY, TuningSettings

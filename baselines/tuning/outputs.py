@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from baselines.configs.upgrade import check_version
 from baselines.reports.page import Rows
 from baselines.reports.study_report import write_study_report
-from baselines.runs.files import check_version, write_csv, write_json
-from baselines.runs.folder import refuse_other_files
+from baselines.storage.files import write_csv, write_json
+from baselines.storage.folder import refuse_other_files
 from baselines.tuning.params import Params, is_annealed
 from baselines.tuning.records import TrialRecord
 from baselines.tuning.spec import FORMAT_VERSION, Spec, refuse_other_study

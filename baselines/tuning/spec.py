@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from baselines.configs.loading import differences, load_config
-from baselines.runs.rules import Rules, changes
+from baselines.storage.rules import Rules, changes
 from baselines.tuning.params import Params, as_given
 from baselines.tuning.settings import TuningSettings
 

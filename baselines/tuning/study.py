@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from baselines.runs.files import check_version
+from baselines.configs.upgrade import check_version
 from baselines.tuning import sampling
 from baselines.tuning.curves import Curve, value_of
 from baselines.tuning.database import Database

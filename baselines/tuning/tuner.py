@@ -8,17 +8,17 @@ from typing import Any
 
 from gymnasium.vector.utils import CloudpickleWrapper
 
-from baselines.experiments.processes import run_side_by_side
+from baselines.jobs import run_jobs
 from baselines.tuning import outputs
 from baselines.tuning.curves import Curve, as_curve
 from baselines.tuning.params import Params
-from baselines.tuning.records import TrialRecord as Trial
+from baselines.tuning.records import TrialRecord
 from baselines.tuning.spec import Spec
 from baselines.tuning.study import Job, Study
 from baselines.tuning.verdict import verdict
 
 Objective = Callable[[Params, int], Any]  # from parameters and a seed to a learning curve
-OnProgress = Callable[[list[Trial], list[Trial]], None]  # told the trials and the verdict's arms
+OnProgress = Callable[[list[TrialRecord], list[TrialRecord]], None]  # the trials and the arms
 
 _MAX_DEATHS = 3  # a seed that takes this many processes down with it has crashed
 _POLL_SECONDS = 0.25
@@ -97,9 +97,7 @@ def _supervise(objective: Objective, study: Study, n_processes: int, tables: _Ta
 
     work: Any = partial(_join_and_work, objective, study.spec)
     job = CloudpickleWrapper(work)  # so that a closure or a notebook's function can travel
-    failures = run_side_by_side(
-        [job] * n_processes, n_processes, tables.refresh_if_due, may_restart
-    )
+    failures = run_jobs([job] * n_processes, n_processes, tables.refresh_if_due, may_restart)
     if not study.done():
         cause = next(filter(None, failures), "they ended early")
         raise ValueError(f"the tuning processes stopped: {cause}. The same command continues")

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from benchmarks.annealing.trials import Trial
+from benchmarks.annealing.trials import AnnealingTrial
 from benchmarks.results import Results
 
 SEEDS, N_STEPS = range(100, 110), 64_000
@@ -26,12 +26,12 @@ class Part(NamedTuple):
         """On seed 0, the cold start's workers give up even with no tax."""
         return range(1, 3) if self.economy == "cold" else range(2)
 
-    def flat_rates(self) -> list[Trial]:
+    def flat_rates(self) -> list[AnnealingTrial]:
         """In the cold start, a flat rate is brought in as slowly as a planner's."""
         schedule = self._schedule if self.economy == "cold" else None
         return [self._trial(rate, schedule) for rate in _FLAT_RATES[self.economy]]
 
-    def arms(self, results: Results | None = None) -> dict[str, Trial]:
+    def arms(self, results: Results | None = None) -> dict[str, AnnealingTrial]:
         """The flat rate is left out until its search has ended."""
         unpenalised = self._trial(self.planner, GATE)._replace(penalty=0)
         arms = {
@@ -44,8 +44,8 @@ class Part(NamedTuple):
         }
         return {name: trial for name, trial in arms.items() if trial}
 
-    def _trial(self, planner: str | float, schedule: Any = None) -> Trial:
-        return Trial(self.economy, planner, schedule, n_steps=self.n_steps)
+    def _trial(self, planner: str | float, schedule: Any = None) -> AnnealingTrial:
+        return AnnealingTrial(self.economy, planner, schedule, n_steps=self.n_steps)
 
     @property
     def _schedule(self) -> Any:

@@ -25,7 +25,7 @@ _N_POINTS = 20
 _UNTAXED_SLOPE = 10  # of the first logits in the rate: no tax is likeliest, and the mean is 8%
 
 
-class Trial(NamedTuple):
+class AnnealingTrial(NamedTuple):
     economy: str
     planner: str | float  # "ppo", "sac", "ppo-from-no-tax" or a flat rate
     schedule: Any = None  # as `tax_annealing_schedule` takes it
@@ -67,7 +67,7 @@ class _Log(VecEnvWrapper):
 
 
 def train_and_score(
-    trial: Trial, on_episode: Callable[[], None] = lambda: None
+    trial: AnnealingTrial, on_episode: Callable[[], None] = lambda: None
 ) -> tuple[Any, econ_env.Evaluation, dict[str, Any]]:
     """Train, let the workers adapt for a tenth as long, and score under the final cap.
 
@@ -100,7 +100,7 @@ def train_and_score(
     return planner, result, figures
 
 
-def _train(trial: Trial, envs: Any, gamma: float, seed: int) -> Any:
+def _train(trial: AnnealingTrial, envs: Any, gamma: float, seed: int) -> Any:
     grid = envs.unwrapped.config.rate_grid
     if not isinstance(trial.planner, str):
         actions = np.full((N_ENVS, *envs.action_space.shape), np.abs(grid - trial.planner).argmin())

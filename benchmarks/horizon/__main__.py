@@ -12,7 +12,7 @@ from benchmarks.horizon.trials import (
     SETUPS,
     SPACES,
     STRETCH,
-    Trial,
+    HorizonTrial,
     best_flat_returns,
     candidates,
 )
@@ -39,11 +39,11 @@ def study(preset: str, results: Results, scale: float) -> None:
         print(f"{arm.setup}: {arm.hyperparameters}")
 
 
-def _table(arms: list[Trial], results: Results) -> str:
-    def values(arm: Trial, key: str) -> list[float]:
+def _table(arms: list[HorizonTrial], results: Results) -> str:
+    def values(arm: HorizonTrial, key: str) -> list[float]:
         return [each[key] for each in results.of(seeded([arm], _SEEDS))]
 
-    def lead(arm: Trial) -> str:
+    def lead(arm: HorizonTrial) -> str:
         gaps = np.subtract(values(arm, "return"), values(arms[0], "return")).tolist()
         return "" if arm is arms[0] else mean_and_interval(gaps, 2)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import econ_env
 from baselines.configs.loading import load_config
-from baselines.experiments.training import new_run
+from baselines.runs.building import new_run
 from benchmarks.studies import AUDIT
 from econ_env.evaluation.ladder import BEST_FLAT, rivals
 from econ_env.evaluation.play import Episodes
@@ -38,7 +38,7 @@ _N_STEPS = {
 }
 
 
-class Trial(NamedTuple):
+class HorizonTrial(NamedTuple):
     preset: str
     setup: str
     hyperparameters: dict[str, float]
@@ -78,7 +78,7 @@ def best_flat_returns(preset: str) -> list[float]:
     return [assess(rivals(each)[BEST_FLAT], each).mean_return for each in (short, long)]
 
 
-def candidates(preset: str, setup: str, scale: float) -> list[Trial]:
+def candidates(preset: str, setup: str, scale: float) -> list[HorizonTrial]:
     """A Latin hypercube over the preset's space. It is the same for every set-up."""
     rng, columns = np.random.default_rng(0), {}
     for key, (low, high) in SPACES[preset].items():
@@ -88,6 +88,6 @@ def candidates(preset: str, setup: str, scale: float) -> list[Trial]:
         columns[key] = [round(1 - x, 3) for x in values] if key in _DISCOUNTS else values
     n_steps = round(_N_STEPS[preset] * scale)
     return [
-        Trial(preset, setup, dict(zip(columns, row, strict=True)), n_steps)
+        HorizonTrial(preset, setup, dict(zip(columns, row, strict=True)), n_steps)
         for row in zip(*columns.values(), strict=True)
     ]

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from baselines.configs.loading import load_config
-from baselines.experiments import ranking
-from baselines.experiments.training import train
-from baselines.runs.folder import RunFolder
+from baselines.runs import ranking
+from baselines.runs.training import train
+from baselines.storage.folder import RunFolder
 from benchmarks.results import Result
 from benchmarks.survival.trials import adapt_to, rivals
 from econ_env.evaluation.ladder import FREE_MARKET

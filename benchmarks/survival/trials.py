@@ -13,12 +13,12 @@ import numpy as np
 
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import load_config
-from baselines.experiments import ranking
-from baselines.experiments.adaptation import Adapted, Contender, Terms, adapt
-from baselines.experiments.training import make_trainer
-from baselines.runs import seeds
-from baselines.runs.files import replacing, write_json
-from baselines.two_level.evolution import EvolvingPlanner
+from baselines.runs import ranking
+from baselines.runs.adaptation import Adapted, Contender, Terms, adapt
+from baselines.runs.building import make_trainer
+from baselines.trainers import seeds
+from baselines.storage.files import replacing, write_json
+from baselines.trainers.game.evolution import EvolvingPlanner
 from benchmarks.results import Result
 from econ_env.adapters.batch import PlannerBatch
 

@@ -9,7 +9,7 @@ import gymnasium as gym
 
 from curricula import Gate, checks
 from econ_env import render as plain_render
-from econ_env.adapters import aliases, luggage
+from econ_env.adapters import aliases, pickled_calls
 from econ_env.config import EconomyConfig
 from econ_env.core import user_code
 from econ_env.economics import objectives
@@ -56,7 +56,7 @@ class EnvId(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an env shares the registered parts, which may be modules."""
-        return _alias, (self.name, _Portable(self.base), dict(self.defaults))
+        return _alias, (self.name, _SelfRegisteringId(self.base), dict(self.defaults))
 
     def configure(self, keywords: Mapping[str, Any] | None) -> Any:
         """The validated keywords, as an instance of the family's config."""
@@ -127,24 +127,24 @@ class EnvId(NamedTuple):
 ENV_IDS: dict[str, EnvId] = {}
 
 
-class _Portable(str):
+class _SelfRegisteringId(str):
     """An id that, once pickled, registers what it needs in the process that loads it."""
 
-    def __deepcopy__(self, _: Any) -> "_Portable":
+    def __deepcopy__(self, _: Any) -> "_SelfRegisteringId":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         found, welfares = ENV_IDS.get(self), objectives._REGISTERED
-        errands: list[luggage.Errand] = [(_keep_welfare, item) for item in welfares.items()]
+        calls: list[pickled_calls.Call] = [(_keep_welfare, item) for item in welfares.items()]
         if found and found.family.is_users:
             first = next(each.name for each in ENV_IDS.values() if each.family is found.family)
-            errands.append((_register, (first, found.family)))
-        return _arrived, (str(self), luggage.pack(errands))
+            calls.append((_register, (first, found.family)))
+        return _arrived, (str(self), pickled_calls.pack(calls))
 
 
 def _arrived(name: str, packed: list[bytes]) -> str:
-    luggage.unpack(packed)
-    return _Portable(name)
+    pickled_calls.unpack(packed)
+    return _SelfRegisteringId(name)
 
 
 def _keep_welfare(name: str, function: objectives.WelfareFunction) -> None:
@@ -186,7 +186,7 @@ def _register(env_id: str, family: Family) -> None:
             entry_point=aliases.ENTRY_POINT,
             vector_entry_point="econ_env.adapters.vector:TaxVectorEnv",
             nondeterministic=ENV_IDS[name].learns,  # a seed does not undo what workers learned
-            kwargs={"env_id": _Portable(name)},
+            kwargs={"env_id": _SelfRegisteringId(name)},
         )
 
 

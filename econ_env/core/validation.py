@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from curricula import Gate, Schedule, checks
-from curricula.curriculum import as_opener
+from curricula.curriculum import as_schedule_or_gate
 
 
 def _no_flag(value: Any) -> Any:
@@ -24,16 +24,18 @@ def _no_flag(value: Any) -> Any:
     return value
 
 
-def _opener(spec: Any) -> Schedule | Gate:
+def _schedule_or_gate(spec: Any) -> Schedule | Gate:
     try:
-        return as_opener(spec)
+        return as_schedule_or_gate(spec)
     except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
         raise ValueError(str(error)) from None
 
 
 Int = Annotated[int, BeforeValidator(_no_flag)]
 Float = Annotated[float, BeforeValidator(_no_flag)]
-Opener = Annotated[Schedule | Gate, PlainValidator(_opener), PlainSerializer(lambda s: s.to_dict())]
+ScheduleOrGate = Annotated[
+    Schedule | Gate, PlainValidator(_schedule_or_gate), PlainSerializer(lambda s: s.to_dict())
+]
 
 
 class Keywords(BaseModel):

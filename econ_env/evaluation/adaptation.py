@@ -72,7 +72,8 @@ class Adaptation:
         self.n_rounds, end = self.n_rounds + 1, self._n_steps + length
         while self._n_steps < end:
             begin_episodes(batch, self._episodes.seed + _SEED_OFFSET + self._n_steps, self._tax_cap)
-            pace, left = workers.settings.pace_at(workers.n_decisions), (end - self._n_steps) / length
+            pace = workers.settings.pace_at(workers.n_decisions)
+            left = (end - self._n_steps) / length
             share = FINAL_RATE + (1 - FINAL_RATE) * min(left / _FALLING_SHARE, 1)
             workers.pace, rewards = pace._replace(learning_rate=share * pace.learning_rate), []
             for _ in play_periods(self._planner, batch):

@@ -9,6 +9,7 @@ import numpy as np
 from econ_env.adapters import registry
 from econ_env.config import BracketConfig
 from econ_env.core import user_code
+from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import Evaluation, assess, known_answers, score_of
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
@@ -62,13 +63,22 @@ def bound_rows(episodes: Episodes) -> list[Row]:
     return rows
 
 
-def row(name: str, result: Evaluation, every_objective: bool = True) -> Row:
-    """A planner's result as plain data. "objectives" judges the same rates by other welfares."""
-    others = _other_objectives(result._episodes) if every_objective else {}
+def row(name: str, result: Evaluation, brief: bool = False) -> Row:
+    """A planner's result as plain data. "objectives" judges the same rates by other welfares.
+
+    A `brief` row has no other objectives and no audit.
+    """
+    others = {} if brief else _other_objectives(result._episodes)
     rejudged = {welfare: assess(Recorded(result.rates), same) for welfare, same in others.items()}
-    rates, own = result.rates.mean(axis=(0, 1)).tolist(), {}
+    rates, own = result.rates.mean(axis=(0, 1)).tolist(), Row()
     if levy := result._episodes.levy:  # a status quo on other brackets than the env's
         own = {"rates": rates, "bracket_cutoffs": levy[1]["bracket_cutoffs"]}
+    if adapted := result.adapted:
+        own["adapted"] = {"n_steps": adapted.n_steps, "settled": adapted.settled}
+    if not brief and (audit := result.audit):
+        own["audited_welfare"] = result.audited_welfare
+        own["audited_interval"] = mean_interval(audit.welfare)
+        own["largest_gain"], own["habits"] = audit.largest_gain, list(audit.habits)
     return {
         "name": name,
         **{measure: getattr(result, measure) for measure in _MEASURES},
@@ -105,7 +115,7 @@ def _search_flat_rates(episodes: Episodes) -> FixedRates:
     best = best_near(best_near(max(range(0, len(rates), 4), key=value), 2), 1)
     if episodes.adapt_steps:  # it is costly, so only the neighbours of the best are tried
         value.cache_clear()
-        practice, tried = episodes.practice(), None
+        practice, tried = episodes.practice()._replace(adapt_rounds=1), None
         while tried != best:
             tried, best = best, best_near(best, 2)
     return rates[best]

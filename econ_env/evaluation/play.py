@@ -13,6 +13,7 @@ from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
+from econ_env.workers.choosing import SCRIPTED
 
 MAX_EVALUATED_PERIODS = 10_000_000
 ADAPT_ROUNDS = 4
@@ -50,6 +51,19 @@ class Episodes(NamedTuple):
         """The env's keywords, without a schedule and with frozen workers."""
         frozen = {"workers_learn": False} if registry.find(self.env_id).learns else {}
         return {**(self.env_kwargs or {}), "tax_annealing_schedule": None, **frozen}
+
+    @property
+    def has_networks(self) -> bool:
+        """Whether the workers are networks, whose habits were formed under some tax."""
+        workers = getattr(self.config, "workers", SCRIPTED)
+        return workers != SCRIPTED and not callable(workers)
+
+    def with_learning(self) -> "Episodes":
+        """The same episodes on the id in which their workers can go on learning."""
+        if (env_id := registry.find(self.env_id)).learns:
+            return self
+        name, keywords = env_id.with_learning(self.env_kwargs)
+        return self._replace(env_id=name, env_kwargs=keywords)
 
     def with_workers(self, workers: Policy | None) -> "Episodes":
         """The same episodes for these workers as they are, or else for the present ones."""

@@ -35,7 +35,7 @@ class Truth(NamedTuple):
     untaxed: Floats
 
 
-class Audit(NamedTuple):
+class Audited(NamedTuple):
     """The scored episodes again, with each worker keeping the habit that serves it best."""
 
     welfare: Floats  # (episodes,)
@@ -83,7 +83,7 @@ class Evaluation:
     adapted: Adapted | None = field(default=None, repr=False)
     tax_cap: float | None = None
     _episodes: Any = field(default=None, repr=False)
-    _run_audit: Callable[[], Audit | None] | None = field(default=None, repr=False)
+    _run_audit: Callable[[], Audited | None] | None = field(default=None, repr=False)
 
     revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
     employment = _figure("employment", "The share of workers who earn anything.")
@@ -118,7 +118,7 @@ class Evaluation:
         return vars(self) | worked_out | {"_episodes": None, "_run_audit": None}
 
     @cached_property
-    def audit(self) -> Audit | None:
+    def audit(self) -> Audited | None:
         """The world's audit, which plays more episodes. Other economies have none."""
         return self._run_audit() if self._run_audit else None
 
@@ -183,15 +183,18 @@ def as_trained(
 
 
 def checked_episodes(
-    env_id: str, env_kwargs: Mapping[str, Any] | None, n_episodes: int, seed: int, adapt_steps: int, adapt_rounds: int
+    env_id: str,
+    env_kwargs: Mapping[str, Any] | None,
+    n_episodes: int,
+    seed: int,
+    adapt_steps: int,
+    adapt_rounds: int,
 ) -> Episodes:
     """The episodes that a user's arguments ask for."""
-    found, n_steps = registry.find(env_id), checks.integer("adapt_steps", adapt_steps, high=10**10)
-    name = found.name
-    if n_steps and not found.learns:
-        name, env_kwargs = found.with_learning(env_kwargs)
+    n_steps = checks.integer("adapt_steps", adapt_steps, high=10**10)
     seed, n_rounds = checks.integer("seed", seed), checks.integer("adapt_rounds", adapt_rounds, 1)
-    episodes = Episodes(name, env_kwargs, n_episodes, seed, n_steps, n_rounds)
+    episodes = Episodes(registry.find(env_id).name, env_kwargs, n_episodes, seed, n_steps, n_rounds)
+    episodes = episodes.with_learning() if n_steps else episodes
     checks.integer("n_episodes", n_episodes, 1, MAX_EVALUATED_PERIODS // episodes.config.n_periods)
     return episodes
 
@@ -208,9 +211,13 @@ def complaints(result: Evaluation) -> Iterator[str]:
 
 
 def assess(
-    planner: Any, episodes: Episodes, tax_cap: float | None = None, scored: bool = True, adapted: Adapted | None = None
+    planner: Any,
+    episodes: Episodes,
+    tax_cap: float | None = None,
+    scored: bool = True,
+    adapted: Adapted | None = None,
 ) -> Evaluation:
-    """`evaluate`, which may skip the search for each optimum, or take workers who have `adapted`."""
+    """`evaluate`, which may skip the search for each optimum, or be given `adapted` workers."""
     if levy := getattr(planner, "levy", None):
         episodes = episodes.without_learning()._replace(levy=levy)
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)

@@ -11,12 +11,12 @@ from econ_env.economics.welfare import (
     equality_times_mean,
     utility_welfare,
 )
-from econ_env.labor.state import Params, Workers
+from econ_env.labor.state import Params, WorkerArrays
 
 
 @inlined
 def settle(
-    params: Params, workers: Workers, cutoffs: Floats, rates: Floats
+    params: Params, workers: WorkerArrays, cutoffs: Floats, rates: Floats
 ) -> tuple[float, float, float]:
     """Tax and rebate the incomes. Returns welfare, equality and productivity."""
     pay(params, workers, cutoffs, rates)
@@ -28,7 +28,7 @@ def settle(
 
 
 @inlined
-def pay(params: Params, workers: Workers, cutoffs: Floats, rates: Floats) -> None:
+def pay(params: Params, workers: WorkerArrays, cutoffs: Floats, rates: Floats) -> None:
     income, effort = workers.income, workers.effort
     tax, coin, utility = workers.tax, workers.coin, workers.utility
     rebate = fill_taxes(income, cutoffs, rates, tax) / len(income) - params.revenue_requirement
@@ -47,7 +47,7 @@ def judges_utility(params: Params) -> bool:
 
 
 @inlined
-def judge_utility(params: Params, workers: Workers) -> float:
+def judge_utility(params: Params, workers: WorkerArrays) -> float:
     incomes = workers.untaxed_income if params.welfare == FIXED_WEIGHT_UTILITY else workers.income
     floor, aversion = params.floor, params.inequality_aversion
     return utility_welfare(params.welfare, workers.utility, incomes, floor, aversion)

@@ -26,7 +26,7 @@ from econ_env.economy import Flags
 from econ_env.labor import rules
 from econ_env.labor.config import DynamicConfig
 from econ_env.labor.economy import BASELINE, LaborEconomy
-from econ_env.labor.state import Workers, workers_of
+from econ_env.labor.state import WorkerArrays, workers_of
 
 _SLOWDOWN = 5  # against a static period
 
@@ -102,7 +102,7 @@ class DynamicEconomy(LaborEconomy):
 @kernel
 def adjust(
     motion: Motion,
-    workers: Workers,
+    workers: WorkerArrays,
     labor_cost: Floats,
     x: float,
     cutoffs: Floats,
@@ -117,7 +117,7 @@ def adjust(
 
 
 @inlined
-def _work(workers: Workers, i: int, hours: float, labor_cost: float, x: float) -> None:
+def _work(workers: WorkerArrays, i: int, hours: float, labor_cost: float, x: float) -> None:
     workers.hours[i], workers.income[i] = hours, workers.skill[i] * hours
     workers.effort[i] = labor_cost * hours**x
 

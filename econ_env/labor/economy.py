@@ -23,13 +23,13 @@ from econ_env.labor.state import (
     UNTAXED,
     Params,
     SkillLaw,
-    Workers,
+    WorkerArrays,
     all_workers,
     allocate,
     workers_of,
 )
 
-_SKILL = Workers._fields.index("skill")
+_SKILL = WorkerArrays._fields.index("skill")
 
 # What a period may do besides settling the hours that the workers have worked.
 PREPARE = 1  # first work out what follows from new skills
@@ -75,7 +75,7 @@ class LaborEconomy(Economy):
         self._play = Bound(_play, self.params, self._blocks, self._cutoffs, *results)
 
     @property
-    def workers(self) -> Workers:
+    def workers(self) -> WorkerArrays:
         return all_workers(self._blocks)
 
     def reset(self, which: Flags) -> None:

@@ -23,7 +23,7 @@ from econ_env.labor import rules
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.economy import LaborEconomy
 from econ_env.labor.hours import STEEPEST_COST, Wanted
-from econ_env.labor.state import MAX_WORKERS_IN_BATCH, Params, Workers, all_workers, workers_of
+from econ_env.labor.state import MAX_WORKERS_IN_BATCH, Params, WorkerArrays, all_workers, workers_of
 
 _OWN = ("log_skill", "log_untaxed_income", "last_hours", "chooses_hours")
 _SKILL, _UNTAXED_INCOME, _LAST_HOURS, _CHOOSES = range(len(_OWN))
@@ -130,7 +130,7 @@ class LaborGame(LaborEconomy, Game):
             return workers.untaxed_income
         return np.minimum(workers.potential, workers.skill * self.config.hours_limit)
 
-    def _best_responses(self, rates: Floats) -> Workers:
+    def _best_responses(self, rates: Floats) -> WorkerArrays:
         blocks = self._blocks.copy()
         _respond(self.params, blocks, self._cutoffs, rates)
         return all_workers(blocks)

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from econ_env.economics.brackets import Floats
 from econ_env.economics.saez import inverse_income_weights
 from econ_env.labor.config import LaborConfig
+from econ_env.labor.rate_tester import RateTester
 from econ_env.labor.search import THOROUGH, Effort, Indices, polish, refine, search
 from econ_env.labor.supply import skills_of
-from econ_env.labor.trial import Trial
 
 _MAX_SEARCHED_WORKERS = 5_000  # a larger population is searched by a sample, then polished whole
 _SAMPLE_WITH_TYPES = 2_500
@@ -37,12 +37,12 @@ def optimal_tax(skills: ArrayLike, **economy_keywords: Any) -> Optimum:
     """The best tax schedule found on the rate grid, for workers with these skills."""
     given = {"skills": np.asarray(skills), "skill_distribution": None}
     config = LaborConfig.parse({**economy_keywords, **given})
-    best = best_on_grid(trial := Trial(config, np.asarray(config.skills)))
+    best = best_on_grid(trial := RateTester(config, np.asarray(config.skills)))
     warn_of_floor(config, share_under_floor(trial, best.rates))
     return best
 
 
-def best_on_grid(trial: Trial, effort: Effort = THOROUGH) -> Optimum:
+def best_on_grid(trial: RateTester, effort: Effort = THOROUGH) -> Optimum:
     config, grid, n = trial.config, trial.config.rate_grid, len(trial.skills)
     searched = trial
     # A user's function may know which worker is of which type, so it is never shown a sample.
@@ -56,7 +56,7 @@ def best_on_grid(trial: Trial, effort: Effort = THOROUGH) -> Optimum:
     return _outcome(trial, grid[_lowest_among_ties(trial, best)])
 
 
-def share_under_floor(trial: Trial, rates: Floats) -> float:
+def share_under_floor(trial: RateTester, rates: Floats) -> float:
     """The share of workers whom the isoelastic objective has stopped counting."""
     if trial.config.welfare != "isoelastic_utility":
         return 0.0
@@ -75,7 +75,7 @@ def warn_of_floor(config: LaborConfig, share: float) -> None:
         )
 
 
-def best_flat_rate(trial: Trial) -> float:
+def best_flat_rate(trial: RateTester) -> float:
     """The best single rate, off the grid, to within 1e-7."""
     low, high = trial.config.rate_min, trial.config.rate_max
     rates = np.linspace(low, high, 101)
@@ -101,7 +101,7 @@ def mirrlees_bound(config: LaborConfig, skills: Floats) -> float:
     w, most = np.sort(skills), np.full(len(skills), config.hours_limit)
     cost, x = np.ravel(config.labor_cost)[0], np.ravel(config.response_exponent)[0]
     if config.elasticity is not None:  # the same workers, in hours that cost all of them the same
-        paid, w = w * most, skills_of(Trial(config, w).potentials, cost, x)
+        paid, w = w * most, skills_of(RateTester(config, w).potentials, cost, x)
         most = paid / np.maximum(w, 1e-300)
 
     def hours_at(wage: Floats) -> Floats:
@@ -116,7 +116,7 @@ def mirrlees_bound(config: LaborConfig, skills: Floats) -> float:
     return float(np.mean(w * hours - (1 + wedge) * cost * hours**x)) - config.revenue_requirement
 
 
-def _lowest_among_ties(trial: Trial, best: Indices) -> Indices:
+def _lowest_among_ties(trial: RateTester, best: Indices) -> Indices:
     """Move each rate as near to 0 as it can go at no loss, as where nobody earns that much."""
     grid = trial.config.rate_grid
     by_magnitude = np.abs(grid).argsort(kind="stable")
@@ -127,6 +127,6 @@ def _lowest_among_ties(trial: Trial, best: Indices) -> Indices:
     return best
 
 
-def _outcome(trial: Trial, rates: Floats) -> Optimum:
+def _outcome(trial: RateTester, rates: Floats) -> Optimum:
     welfare, untaxed = trial.welfare(np.stack([rates, np.zeros_like(rates)])).tolist()
     return Optimum(rates, welfare, untaxed, trial.mean_untaxed_income)

@@ -24,7 +24,7 @@ from econ_env.core.jit import inlined
 from econ_env.core.streams import Streams, fill_normal, uniform
 from econ_env.economics.brackets import Floats, bracket_top
 from econ_env.labor.hours import TAIL_SHARE, TAIL_START
-from econ_env.labor.state import Params, SkillLaw, Workers, workers_from, workers_of
+from econ_env.labor.state import Params, SkillLaw, WorkerArrays, workers_from, workers_of
 
 HUGE = 1e300  # stands in for infinity wherever it could meet a zero
 _SKIP = 8  # workers skipped at a time: whole SIMD registers
@@ -93,7 +93,7 @@ def prepare(params: Params, block: Floats) -> float:
 
 
 @inlined
-def _price_response(params: Params, workers: Workers) -> None:
+def _price_response(params: Params, workers: WorkerArrays) -> None:
     """Those who were held at `max_hours` now want just that much, so that they respond too."""
     for kind in params.kinds:
         x = kind.exponent
@@ -106,7 +106,7 @@ def _price_response(params: Params, workers: Workers) -> None:
 
 
 @inlined
-def _leave_out_the_idle(params: Params, workers: Workers) -> float:
+def _leave_out_the_idle(params: Params, workers: WorkerArrays) -> float:
     """Those who stay at home with no tax have no untaxed income. Returns that of the others."""
     total = 0.0
     for kind in params.kinds:
@@ -119,7 +119,7 @@ def _leave_out_the_idle(params: Params, workers: Workers) -> float:
 
 
 @inlined
-def price_labor(workers: Workers, i: int, labor_cost: float, x: float) -> None:
+def price_labor(workers: WorkerArrays, i: int, labor_cost: float, x: float) -> None:
     skill = workers.skill[i]
     log_skill = simd.log(skill)
     hours = simd.exp((log_skill - simd.log(labor_cost * x)) * (1 / (x - 1)))
@@ -148,7 +148,7 @@ def choose_hours(params: Params, block: Floats, cutoffs: Floats, rates: Floats) 
 @inlined
 def choose_hours_on_grid(
     params: Params,
-    workers: Workers,
+    workers: WorkerArrays,
     cutoffs: Floats,
     rates: Floats,
     levels: NDArray[np.int64],
@@ -169,7 +169,7 @@ def choose_hours_on_grid(
 
 @inlined
 def respond(
-    workers: Workers, x: float, max_hours: float, cutoffs: Floats, rates: Floats, ascend: bool
+    workers: WorkerArrays, x: float, max_hours: float, cutoffs: Floats, rates: Floats, ascend: bool
 ) -> None:
     """The best of the best points of all brackets, for workers who share the exponent `x`."""
     _stay_home(workers)
@@ -191,7 +191,7 @@ def respond(
 
 @inlined
 def _candidates(
-    workers: Workers, max_hours: float, bracket: _Bracket, passed_on: int
+    workers: WorkerArrays, max_hours: float, bracket: _Bracket, passed_on: int
 ) -> tuple[int, int]:
     """The range of workers, in order of skill, who may end in this bracket.
 
@@ -209,20 +209,20 @@ def _candidates(
 
 
 @inlined
-def _stay_home(workers: Workers) -> None:
+def _stay_home(workers: WorkerArrays) -> None:
     """`scratch` holds what each worker's best point so far gains over staying at home."""
     for i in range(len(workers.skill)):
         workers.income[i] = workers.effort[i] = workers.scratch[i] = 0.0
 
 
 @inlined
-def _count_hours(workers: Workers, max_hours: float) -> None:
+def _count_hours(workers: WorkerArrays, max_hours: float) -> None:
     for i in range(len(workers.skill)):
         workers.hours[i] = min(workers.income[i] / max(workers.skill[i], 1 / HUGE), max_hours)
 
 
 @inlined
-def _take_jobs(workers: Workers, costs: Floats) -> None:
+def _take_jobs(workers: WorkerArrays, costs: Floats) -> None:
     """Those whose best point does not pay for their participation cost stay at home."""
     for i in range(len(costs)):
         works = 1.0 if workers.scratch[i] > costs[i] * _TIE else 0.0
@@ -244,7 +244,7 @@ def _compile_own(values, i):  # type: ignore[no-untyped-def]  # numba compares t
 
 @inlined
 def _consider(
-    workers: Workers, x: Any, max_hours: float, bracket: _Bracket, first: int, stop: int
+    workers: WorkerArrays, x: Any, max_hours: float, bracket: _Bracket, first: int, stop: int
 ) -> None:
     """Move each worker in this range to the bracket's best point, if it beats the best so far."""
     skill, potential, cost_scale = workers.skill, workers.potential, workers.cost_scale

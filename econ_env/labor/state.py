@@ -63,7 +63,7 @@ class SkillLaw(NamedTuple):
         return cls(config.skill_median, low, high, config.pareto_tail or 0.0)
 
 
-class Workers(NamedTuple):
+class WorkerArrays(NamedTuple):
     """Names for the rows of a block. The first four and the last follow from the skills."""
 
     skill: Floats
@@ -87,23 +87,23 @@ def allocate(n_envs: int, n_workers: int) -> Floats:
             f"{n_envs:,} envs of n_workers={n_workers:,} exceed the limit of "
             f"{MAX_WORKERS_IN_BATCH:,} workers in a batch: use fewer of either"
         )
-    return np.zeros((n_envs, len(Workers._fields), n_workers))
+    return np.zeros((n_envs, len(WorkerArrays._fields), n_workers))
 
 
-def all_workers(blocks: Floats) -> Workers:
+def all_workers(blocks: Floats) -> WorkerArrays:
     """Views of shape (replicas, workers)."""
-    return Workers(*blocks.swapaxes(0, 1))
+    return WorkerArrays(*blocks.swapaxes(0, 1))
 
 
 @kernel
-def workers_of(block: Floats) -> Workers:
+def workers_of(block: Floats) -> WorkerArrays:
     """Views of one replica's block."""
     return workers_from(block, np.intp(0), block.shape[1])  # a plain 0 would compile it twice
 
 
 @kernel
-def workers_from(block: Floats, start: int | np.intp, stop: int) -> Workers:
+def workers_from(block: Floats, start: int | np.intp, stop: int) -> WorkerArrays:
     """Views of some workers in a block."""
     b, s = block, slice(start, stop)
     first = b[0][s], b[1][s], b[2][s], b[3][s], b[4][s], b[5][s]
-    return Workers(*(*first, b[6][s], b[7][s], b[8][s], b[9][s], b[10][s], b[11][s]))
+    return WorkerArrays(*(*first, b[6][s], b[7][s], b[8][s], b[9][s], b[10][s], b[11][s]))

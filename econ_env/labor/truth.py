@@ -14,8 +14,8 @@ from econ_env.labor.optimum import (
     share_under_floor,
     warn_of_floor,
 )
+from econ_env.labor.rate_tester import RateTester
 from econ_env.labor.search import QUICK, THOROUGH
-from econ_env.labor.trial import Trial
 
 
 def best_rates(config: LaborConfig, populations: Floats) -> Floats:
@@ -30,7 +30,7 @@ def best_rates(config: LaborConfig, populations: Floats) -> Floats:
 
 
 def best_flat_rates(config: LaborConfig, populations: Floats) -> Floats:
-    return np.array([best_flat_rate(Trial(config, skills)) for skills in populations])
+    return np.array([best_flat_rate(RateTester(config, skills)) for skills in populations])
 
 
 def bounds(config: LaborConfig, populations: Floats) -> dict[str, Floats]:
@@ -39,7 +39,7 @@ def bounds(config: LaborConfig, populations: Floats) -> dict[str, Floats]:
     if not is_plain or config.welfare != "fixed_weight_utility":
         return {}
     gains = []
-    for trial in (Trial(config, skills) for skills in populations):
+    for trial in (RateTester(config, skills) for skills in populations):
         untaxed = trial.welfare(np.zeros((1, config.n_brackets))).item()
         gains.append((mirrlees_bound(config, trial.skills) - untaxed) / trial.mean_untaxed_income)
     return {BOUND: np.array(gains) * config.n_periods}
@@ -49,5 +49,5 @@ def bounds(config: LaborConfig, populations: Floats) -> dict[str, Floats]:
 def _solve(rules: tuple, population: bytes, thorough: bool) -> tuple[Floats, float]:
     """The best rates, and the share of workers whom they leave under the floor."""
     config, skills = LaborConfig.model_construct(**dict(rules)), np.frombuffer(population)
-    rates = best_on_grid(trial := Trial(config, skills), THOROUGH if thorough else QUICK).rates
+    rates = best_on_grid(trial := RateTester(config, skills), THOROUGH if thorough else QUICK).rates
     return rates, share_under_floor(trial, rates)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.misc import CPointer
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ def aligned_zeros(size: int) -> NDArray[np.float32]:
     return spare[start : start + size]
 
 
-def set_product(a: Matrix, b: Matrix, bias: Matrix, floor: float, out: Matrix) -> None:
+def set_product(a: Matrix, b: Matrix, bias: Matrix, floor: Any, out: Matrix) -> None:
     """`bias` has one row."""
     np.maximum(a @ b + bias, floor, out=out)
 
@@ -170,7 +171,7 @@ def _spare_integers(_: Any) -> Any:
     def generate(context: Any, builder: Any, *call: Any) -> Any:
         return cgutils.alloca_once(builder, ir.IntType(64), STRIP)
 
-    return types.CPointer(types.int64)(), generate
+    return CPointer(types.int64)(), generate
 
 
 @intrinsic

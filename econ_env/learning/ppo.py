@@ -18,7 +18,7 @@ from econ_env.learning import heads
 from econ_env.learning.heads import Head
 from econ_env.learning.matrices import Matrix, aligned_zeros
 from econ_env.learning.network import BLOCK, Network, Vector, Weights, backward, forward, rows_at
-from econ_env.learning.settings import PPOSettings
+from econ_env.learning.settings import NetworkSettings
 from econ_env.planners.policy import Layer
 
 MAX_ROLLOUT_BYTES = 2_000_000_000
@@ -64,7 +64,7 @@ class Learner:
 
     def __init__(
         self,
-        settings: PPOSettings,
+        settings: NetworkSettings,
         key: str,
         network: Network,
         head: Head,

@@ -35,7 +35,7 @@ class Pace(NamedTuple):
     labor_cost: float = 1.0
 
 
-class PPOSettings(Keywords):
+class NetworkSettings(Keywords):
     gamma: Share = 0.998
     """The discount on each later decision's reward."""
     gae_lambda: Share = 0.95
@@ -60,7 +60,7 @@ class PPOSettings(Keywords):
     """The widths of the hidden layers."""
 
 
-class LearningSettings(PPOSettings):
+class LearningSettings(NetworkSettings):
     """The `learning` keyword. Schedules read the number of decisions that all workers have made."""
 
     learning_rate: _Scheduled

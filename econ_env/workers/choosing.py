@@ -12,12 +12,12 @@ from econ_env.workers.fixed import FixedWorkers
 from econ_env.workers.learning import LearningWorkers
 from econ_env.workers.policies import check_workers, load_workers
 
-_SCRIPTED, _POLICY = "scripted", "workers.policy"
+SCRIPTED, _POLICY = "scripted", "workers.policy"
 
 
 def has_script(config: EconomyConfig) -> bool:
     """Whether the economy's own workers play: scripted, or exact."""
-    return getattr(config, "workers", _SCRIPTED) == _SCRIPTED
+    return getattr(config, "workers", SCRIPTED) == SCRIPTED
 
 
 def holds_workers(state: Mapping[str, Any]) -> bool:

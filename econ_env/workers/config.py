@@ -49,7 +49,7 @@ class LearningConfig(Keywords):
         fitted = dict(self.defaults)
         if self.workers is not None:
             fitted |= LearningSettings.parse(fitted).pace_at(math.inf)._asdict()
-        usual = LearningSettings.parse(fitted := fitted | dict(start and start.learning or {}))
+        usual = LearningSettings.parse(fitted := fitted | dict((start and start.learning) or {}))
         n_agents = n_envs * cast(Any, self).n_workers
         fitted["n_steps"] = usual.n_steps * max(1, usual.batch_size // (usual.n_steps * n_agents))
         return LearningSettings.parse(fitted | self.learning)

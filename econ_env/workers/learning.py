@@ -17,8 +17,8 @@ from econ_env.learning.ppo import DivergedError, Learner, fold
 from econ_env.learning.settings import LearningSettings, Pace
 from econ_env.planners.policy import Layer, Policy
 from econ_env.workers.base import Workers
-from econ_env.workers.census import mean_observation
 from econ_env.workers.policies import check_workers
+from econ_env.workers.random_rates import mean_observation
 
 _PREFIX = "workers."
 
@@ -39,7 +39,7 @@ class LearningWorkers(Workers):
         self._space = space = game.worker_action_space()
         head = Head(1, int(space.n)) if isinstance(space, spaces.Discrete) else GAUSSIAN
         self._head = head
-        centre = mean_observation(game)
+        centre = mean_observation(game, np.random.default_rng(0))
         self._sizes = [len(centre), *settings.net_arch, head.n_outputs + 1]
         if start is None:
             layers = initial_layers(self._sizes, np.random.default_rng(0))
@@ -93,7 +93,7 @@ class LearningWorkers(Workers):
         return self._learner.network.state_dict() | {"centre": self._learner.network.centre.copy()}
 
     def load_learner_state(self, state: Mapping[str, Any]) -> None:
-        self._learner.network.centre[...] = state.get("centre", self._learner.network.centre)
+        self._learner.network.centre[...] = state["centre"]
         self._learner.network.load_state_dict(state)
         self.untaught = False
 

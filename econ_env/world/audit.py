@@ -16,7 +16,7 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes, Played, begin_episodes, play_periods
-from econ_env.evaluation.score import Audit
+from econ_env.evaluation.score import Audited
 from econ_env.world.game import WorldGame
 from econ_env.world.habits import Habit, habits_for, impose
 
@@ -30,7 +30,9 @@ _SEED_OFFSET = 2**37
 Profile = Sequence[Habit]  # one for each worker
 
 
-def audit(planner: Any, episodes: Episodes, tax_cap: float | None, played: Played) -> Audit | None:
+def audit(
+    planner: Any, episodes: Episodes, tax_cap: float | None, played: Played
+) -> Audited | None:
     """None where a user's function plays the workers, since it may keep its own count of goods."""
     if callable(episodes.config.workers):
         return None
@@ -38,14 +40,14 @@ def audit(planner: Any, episodes: Episodes, tax_cap: float | None, played: Playe
     names = [None if habit == Habit.none(len(habit.ceilings)) else habit.name for habit in profile]
     if not any(names):
         gains = np.zeros((episodes.n_episodes, len(names)))
-        return Audit(played.outcomes["welfare"][:, -1], played.returns, gains, names)
+        return Audited(played.outcomes["welfare"][:, -1], played.returns, gains, names)
 
     def play(habits: Profile) -> Any:
         return episodes.play(planner, tax_cap, lambda each: _impose(each, [habits] * each.n_envs))
 
     before, after = play([Habit.none(episodes.config.n_periods)] * len(names)), play(profile)
     gains = after.workers_returns - before.workers_returns
-    return Audit(after.outcomes["welfare"][:, -1], after.returns, gains, names)
+    return Audited(after.outcomes["welfare"][:, -1], after.returns, gains, names)
 
 
 class _Search:
@@ -73,7 +75,9 @@ class _Search:
         totals = {habit: 0.0 for habit in offered if habit != profile[worker]}
         for n_episodes, n_kept in _HEATS:
             gains = self._gains(profile, worker, list(totals), n_episodes).sum(axis=1)
-            totals = {k: total + gain for (k, total), gain in zip(totals.items(), gains, strict=True)}
+            totals = {
+                k: total + gain for (k, total), gain in zip(totals.items(), gains, strict=True)
+            }
             best = sorted(totals, key=totals.__getitem__, reverse=True)[:n_kept]
             if not (totals := {habit: totals[habit] for habit in best if totals[habit] > 0}):
                 return None
@@ -88,7 +92,9 @@ class _Search:
         size, utilities = max(1, _WORKERS_AT_ONCE // len(profile)), []
         for first in range(0, len(trials), size):
             profiles, own_seeds = zip(*trials[first : first + size], strict=True)
-            batch = PlannerBatch(self._episodes.env_id, len(profiles), self._episodes.keywords, True)
+            batch = PlannerBatch(
+                self._episodes.env_id, len(profiles), self._episodes.keywords, True
+            )
             begin_episodes(batch, own_seeds, self._tax_cap)
             _impose(batch, profiles)
             list(play_periods(self._planner, batch))

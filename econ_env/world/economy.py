@@ -137,7 +137,7 @@ def _begin(arrays: tuple, rates: Floats, draw_bonus: bool, which: Flags) -> None
         if which[b]:
             world = replica(arrays, rates, b)
             rules.begin(world, draw_bonus)
-            rules.take_census(world)
+            rules.summarize_incomes(world)
             rules.appraise(world, world.scratch[-1])
 
 

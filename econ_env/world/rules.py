@@ -63,7 +63,7 @@ def tick(world: World, actions: Actions) -> None:
     ledger.tick += 1
     if ledger.tick == world.params.period_length:
         _tax(world)
-        take_census(world)
+        summarize_incomes(world)
         ledger.tick, ledger.period = 0, ledger.period + 1
     _regrow(world)
 
@@ -162,7 +162,7 @@ def _regrowth_gap(world: World) -> float:
 
 
 @inlined
-def take_census(world: World) -> None:
+def summarize_incomes(world: World) -> None:
     """Summarise the last period's incomes, and the coin held, for the planner."""
     incomes, coins, spare = world.scratch[0], world.scratch[1], world.scratch[2]
     for i, worker in enumerate(world.workers):

@@ -5,8 +5,8 @@ import pytest
 
 from baselines import cli
 from baselines.configs.loading import to_yaml
-from baselines.experiments import publishing
-from baselines.experiments.training import train
+from baselines.runs import publishing
+from baselines.runs.training import train
 from tests.baselines.tiny import tiny
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 from benchmarks import demo
 from benchmarks.annealing import report
 from benchmarks.annealing.design import ANNEALED, OPEN, PARTS, Part
-from benchmarks.annealing.trials import Trial
+from benchmarks.annealing.trials import AnnealingTrial
 from benchmarks.results import Results
 
 ROOT = Path(__file__).parents[2]
@@ -31,7 +31,7 @@ def test_the_manual_has_the_figures_of_the_stored_trials(part, tmp_path, capsys,
 
 def test_from_a_cold_start_only_the_workers_behind_a_closed_mask_keep_working():
     arms = Part("cold", "ppo").arms()
-    trials = (Trial("cold", "ppo", arms[name].schedule, 102, 1280) for name in (OPEN, ANNEALED))
+    trials = (AnnealingTrial("cold", "ppo", arms[name].schedule, 102, 1280) for name in (OPEN, ANNEALED))
     taxed, spared = (trial.run()["curves"]["productivity"][-1] for trial in trials)
     assert spared > 3 * taxed
 
@@ -40,7 +40,7 @@ def test_the_demo_ends_with_a_table_curves_and_two_worlds(tmp_path, capsys, monk
     def in_this_process(jobs, n_processes, on_tick):
         return [job() or on_tick() for job in jobs]
 
-    monkeypatch.setattr(demo, "run_side_by_side", in_this_process)
+    monkeypatch.setattr(demo, "run_jobs", in_this_process)
     options = ["--out", str(tmp_path), "--steps", "320", "--frames", "2", "--seed", "1"]
     monkeypatch.setattr(sys, "argv", ["demo", *options])
     demo.main()

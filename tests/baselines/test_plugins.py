@@ -16,7 +16,7 @@ from gymnasium.utils.env_checker import check_env
 import baselines
 import econ_env
 from baselines.configs.loading import load_config
-from baselines.experiments.stored import load_run
+from baselines.runs.resuming import load_run
 from baselines.reports.comparison_panels import comparison_panels
 from baselines.reports.comparison_tables import comparison_tables
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds

@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from baselines.configs.loading import load_config
-from baselines.runs import checkpoints
+from baselines.storage import checkpoints
 
 SMALL = {
     "n_envs": 8,

@@ -1,4 +1,4 @@
-# The economy of `labor-two-level`, in 15 rounds of best responses to the other side's average.
+# The economy of `labor-two-level`, in 90 rounds of best responses to the other side's average.
 env_id: TaxEconomy-v0
 env:
   # 50 quantiles of a lognormal with median 3 and log spread 0.8: the middle of the defaults.
@@ -9,27 +9,31 @@ env:
     9.77, 11.18, 13.51, 19.29
   ]
 algo: fictitious-play
-total_timesteps: 288_000
+total_timesteps: 576_000
 n_envs: 64
 curriculum:
   clock: progress
 hyperparameters:
-  n_episodes: 15
-  random_share: 0.4
+  n_episodes: 5
+  mixing_rate: 0.3
+  max_members: 8
+  random_share: 0.5
   workers:
     gamma: 0
     n_steps: 1
     batch_size: 400
     normalize_advantage: false
     learning_rate:
-      {kind: exponential, warmup: 0, slope: 1, start: 0.003, end: 0.0005, clock: progress}
-    ent_coef: {kind: exponential, warmup: 0, slope: 3, start: 0.03, end: 0.003, clock: progress}
+      {kind: exponential, warmup: 0, slope: 1, start: 0.003, end: 0.001, clock: progress}
+    ent_coef: {kind: exponential, warmup: 0, slope: 3, start: 0.03, end: 0.005, clock: progress}
   planner:
     gamma: 0
     batch_size: 280
-    n_epochs: 3
-    learning_rate: 0.002
-    ent_coef: {kind: linear, warmup: 0, slope: 1.5, start: 0.05, end: 0.005, clock: progress}
+    n_epochs: 2
+    learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0007, end: 0.0001, clock: progress}
+    # With a smaller bonus, it can get stuck at a rate so high that nobody enters the bracket.
+    ent_coef: {kind: linear, warmup: 0, slope: 1, start: 0.15, end: 0.02, clock: progress}
 evaluation:
+  n_evaluations: 30
   n_episodes: 2  # with a fixed population, all episodes are alike
   n_final_episodes: 2

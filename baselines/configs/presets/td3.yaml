@@ -1,7 +1,7 @@
 # TD3 on continuous rates.
 env_id: TaxEconomyContinuous-v0
 algo: td3
-total_timesteps: 128_000
+total_timesteps: 256_000
 n_envs: 32
 curriculum:
   clock: progress
@@ -9,5 +9,5 @@ curriculum:
 hyperparameters:
   gamma: 0  # rates do not affect later periods
   buffer_size: 30_000
-  learning_rate: {kind: linear, warmup: 0.4, slope: 1.67, start: 0.003, end: 0.0003, clock: progress}
-  action_noise: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.3, end: 0.05, clock: progress}
+  learning_rate: {kind: linear, warmup: 0.4, slope: 1.67, start: 0.0011, end: 0.0003, clock: progress}
+  action_noise: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.77, end: 0.16, clock: progress}

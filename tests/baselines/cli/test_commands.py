@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from baselines.configs.loading import load_config
-from baselines.runs.folder import RunFolder
+from baselines.storage.folder import RunFolder
 from tests.baselines.tiny import assert_same_run, rows, summary, tiny
 
 SMALL = ["--episodes", 3, "--set", "env.n_workers=10"]

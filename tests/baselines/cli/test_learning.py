@@ -10,7 +10,7 @@ import pytest
 import econ_env
 from baselines import load_planner, train, tune_schedule
 from baselines.configs.loading import load_config
-from baselines.experiments import adaptation
+from baselines.runs import adaptation
 from baselines.tuning import outputs
 from baselines.tuning.configs import plan_study, tune_config
 from tests.baselines.tiny import rows, summary, tiny
@@ -70,7 +70,7 @@ def test_train_publishes_the_score_after_adaptation(changes, command, config_fil
 @pytest.mark.usefixtures("no_report")
 @pytest.mark.filterwarnings("ignore:the gate", "ignore:the economy has died")
 def test_adapt_takes_such_a_run_and_keeps_work_stored_in_format_1(command, monkeypatch, tmp_path):
-    monkeypatch.setattr(adaptation, "run_side_by_side", lambda jobs, *_: [job() for job in jobs])
+    monkeypatch.setattr(adaptation, "run_jobs", lambda jobs, *_: [job() for job in jobs])
     options = ["--steps", 32, "--episodes", 4, "--flat", 0.3, "--elasticities", 3, "--rounds"]
     train(learning(env=WORLD, curriculum__schedule=None), "run")
     assert command("adapt", "run", *options, 1)[0] == 0

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from baselines import load_planner
-from baselines.experiments import adaptation
-from baselines.experiments.adaptation import Adapted, Contender
-from baselines.experiments.ranking import finalists
-from baselines.experiments.training import train
+from baselines.runs import adaptation
+from baselines.runs.adaptation import Adapted, Contender
+from baselines.runs.ranking import finalists
+from baselines.runs.training import train
 from tests.baselines.tiny import rows, summary
-from tests.baselines.two_level.small import small
+from tests.baselines.trainers.game.small import small
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def world_run(tmp_path_factory):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    monkeypatch.setattr(adaptation, "run_side_by_side", lambda jobs, *_: [job() for job in jobs])
+    monkeypatch.setattr(adaptation, "run_jobs", lambda jobs, *_: [job() for job in jobs])
 
 
 def test_a_world_run_keeps_its_final_planner_and_plays_with_its_own_workers(world_run, command):

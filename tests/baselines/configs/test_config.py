@@ -4,7 +4,7 @@ import pytest
 
 from baselines.configs.loading import PRESETS, load_config, parse_overrides, to_yaml
 from baselines.configs.timetable import announcement, opens_at
-from baselines.experiments.training import new_run
+from baselines.runs.building import new_run
 from tests.baselines.tiny import tiny
 
 CLEAN = "algo: sac\nenv_id: TaxEconomyContinuous-v0\nhyperparameters:\n  learning_rate: 0.001\n"

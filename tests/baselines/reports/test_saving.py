@@ -10,7 +10,7 @@ import baselines
 from baselines.reports import page
 from baselines.reports.page import Panel, Section, write_page
 from baselines.reports.saving import MARK
-from baselines.runs import files
+from baselines.storage import files
 from tests.baselines.tiny import contents, rows, tiny
 
 MINE = b"a year of work"

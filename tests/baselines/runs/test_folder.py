@@ -12,10 +12,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from baselines import load_planner, train
 from baselines.configs.loading import load_config
-from baselines.experiments.training import new_run
+from baselines.runs.building import new_run
 from baselines.reports.run_report import write_report
-from baselines.runs import checkpoints, files
-from baselines.runs.folder import RunFolder
+from baselines.storage import checkpoints, files
+from baselines.storage.folder import RunFolder
 from econ_env import DivergedError, evaluate
 from tests.baselines.tiny import assert_same_run, contents, newest_checkpoint, rows, summary, tiny
 

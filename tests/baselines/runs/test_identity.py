@@ -10,12 +10,12 @@ import pytest
 import econ_env
 from baselines import load_planner, train
 from baselines.configs.loading import load_config, to_yaml
-from baselines.experiments.stored import reconcile
-from baselines.experiments.training import Interrupted, Watcher, train_in
-from baselines.runs.folder import RunFolder
+from baselines.runs.resuming import reconcile
+from baselines.runs.training import Interrupted, Watcher, train_in
+from baselines.storage.folder import RunFolder
 from econ_env.planners.policy import SHIPPED
 from tests.baselines.tiny import assert_same_run, contents, summary, tiny
-from tests.baselines.two_level.small import small
+from tests.baselines.trainers.game.small import small
 
 pytestmark = pytest.mark.usefixtures("no_report")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from baselines.experiments.training import train
+from baselines.runs.training import train
 from tests.baselines.tiny import assert_same_run, newest_checkpoint, summary, tiny
 
 # The real command, which sends itself a signal at a chosen call of a chosen function.
@@ -29,9 +29,9 @@ setattr(owner, name, doomed)
 del sys.argv[1:5]
 cli.main()
 """
-MID_ROLLOUT = ("baselines.sb3.vec_env:TaxVecEnv", "step_wait", 47)
+MID_ROLLOUT = ("baselines.trainers.sb3.vec_env:TaxVecEnv", "step_wait", 47)
 INSIDE_A_SAVE = ("numpy.lib.format", "write_array", 30)
-AFTER_A_CHECKPOINT = ("baselines.runs.folder:RunFolder", "save_metrics", 4)
+AFTER_A_CHECKPOINT = ("baselines.storage.folder:RunFolder", "save_metrics", 4)
 
 
 def start(config, folder, moment, number):

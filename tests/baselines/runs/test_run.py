@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from baselines.runs import seeds
+from baselines.trainers import seeds
 from baselines.runs.run import Plan, Run
 from curricula import as_stopper
 

@@ -10,7 +10,7 @@ import econ_env
 from econ_env import calibrate, evaluate, optimal_tax
 from econ_env.evaluation.play import Episodes
 from econ_env.labor.config import LaborConfig
-from econ_env.labor.trial import Trial
+from econ_env.labor.rate_tester import RateTester
 from econ_env.planners import BestFlat
 from tests.econ_env.labor.test_rules import economies
 from tests.reference.labor import Labor
@@ -123,7 +123,7 @@ def test_it_gives_the_economy_that_calibration_would(under):
 
 def test_a_sample_of_calibrated_workers_keeps_the_response():
     keywords = calibrate(WAGES, 0.25, participation_elasticity=0.5).keywords | {"elasticity": 1}
-    whole = Trial(config := LaborConfig.parse(keywords), config.skills)
+    whole = RateTester(config := LaborConfig.parse(keywords), config.skills)
     assert np.isin(whole.sample(20).potentials, whole.potentials).all()
     assert np.isin(WAGES[WAGES > 0].round(6), (0.75 * whole.potentials).round(6)).all()
 

@@ -14,7 +14,7 @@ from econ_env.evaluation.score import known_answers
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.optimum import best_flat_rate, best_on_grid, mirrlees_bound
 from econ_env.labor.search import QUICK, polish
-from econ_env.labor.trial import Trial
+from econ_env.labor.rate_tester import RateTester
 from econ_env.planners import BestFlat, FreeMarket, Saez
 from tests.reference.labor import Labor
 
@@ -34,7 +34,7 @@ SKILLS = lognormal(100)
 
 
 def trial(skills=SKILLS, **keywords):
-    return Trial(LaborConfig.parse(keywords), skills)
+    return RateTester(LaborConfig.parse(keywords), skills)
 
 
 def result(planner, skills=SKILLS, **keywords):
@@ -84,7 +84,7 @@ def test_no_tax_schedule_beats_the_mirrlees_bound(max_hours):
     for seed in range(5):
         skills = 3 * np.random.default_rng(seed).lognormal(0, 0.8, 2 + 5 * seed)
         assert (
-            best_on_grid(Trial(config, skills), QUICK).welfare
+            best_on_grid(RateTester(config, skills), QUICK).welfare
             <= mirrlees_bound(config, skills) + 1e-9
         )
 

@@ -15,7 +15,7 @@ from econ_env.evaluation.score import assess
 from econ_env.labor import optimum
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.search import QUICK
-from econ_env.labor.trial import Trial
+from econ_env.labor.rate_tester import RateTester
 from econ_env.planners import BestFlat, Saez, USFederal
 from tests.reference.labor import Labor
 
@@ -94,7 +94,7 @@ def test_the_top_rate_of_diamond_and_saez():
     people = {"n_workers": 3000, "skill_draw": "quantiles", "skill_spread": 0.6, "pareto_tail": 2.8}
     skills = started(**people).snapshot()["skill"]
     config = LaborConfig.parse({"bracket_cutoffs": [0, 150], "welfare": "rawlsian", **people})
-    top = optimum.best_on_grid(Trial(config, np.append(0, skills)), QUICK).rates[-1]
+    top = optimum.best_on_grid(RateTester(config, np.append(0, skills)), QUICK).rates[-1]
     assert top == pytest.approx(1 / (1 + 2 * 0.4), abs=0.03)
 
 
@@ -134,7 +134,7 @@ def typed_trial(n, **keywords):
     rng = np.random.default_rng(0)
     own = {"labor_exponent": rng.uniform(2.5, 6, n), "participation_cost": rng.exponential(15, n)}
     skills = np.sort(3 * rng.lognormal(0, 0.8, n))
-    return Trial(LaborConfig.parse({"skills": skills, **own, **keywords}), skills)
+    return RateTester(LaborConfig.parse({"skills": skills, **own, **keywords}), skills)
 
 
 def test_looking_powers_up_changes_no_welfare():

@@ -11,7 +11,7 @@ from econ_env.learning.heads import GAUSSIAN, Head
 from econ_env.learning.matrices import add_outer_products, set_product
 from econ_env.learning.network import Network, initial_layers
 from econ_env.learning.ppo import Learner
-from econ_env.learning.settings import PPOSettings
+from econ_env.learning.settings import NetworkSettings
 
 N_STEPS, N_AGENTS, N_INPUTS = 6, 51, 5  # rows that do not fill whole blocks
 RATE, BONUS = 0.02, 0.3
@@ -25,7 +25,7 @@ def draw(rng, *shape):
 
 def collect(head, with_basis=False, n_threads=1, width=20, **changes):
     """A learner with a full rollout, in which some episodes end and some agents do not count."""
-    rng, settings = np.random.default_rng(0), PPOSettings.parse(SETTINGS | changes)
+    rng, settings = np.random.default_rng(0), NetworkSettings.parse(SETTINGS | changes)
     basis = draw(rng, 4, head.n_outputs + 1) / 2 if with_basis else None
     layers = initial_layers([N_INPUTS, width, 7, 4 if with_basis else head.n_outputs + 1], rng)
     layers[-1] = 20 * layers[-1][0], layers[-1][1]

@@ -1,9 +1,0 @@
-# `dynamic-sac` with the env's own way to end an episode, and tuned for that.
-preset: dynamic-sac
-env:
-  at_horizon: truncate
-hyperparameters:
-  gamma: 0.76
-  tau: 0.076
-  learning_rate: {kind: linear, warmup: 0.4, slope: 1.67, start: 0.004, end: 0.0003, clock: progress}
-  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.0064, end: 0.0001, clock: progress}

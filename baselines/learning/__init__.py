@@ -1,1 +1,0 @@
-"""What every way of training shares, without torch."""

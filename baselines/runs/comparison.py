@@ -1,0 +1,136 @@
+"""Compares planners with the ladder of baselines, on one set of episodes."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from baselines.reports.run_report import page_at, write_comparison
+from curricula import checks
+from econ_env import Evaluation
+from econ_env.adapters import registry
+from econ_env.adapters.rate_setters import as_planner
+from econ_env.economics.brackets import Floats
+from econ_env.evaluation import ladder
+from econ_env.evaluation.intervals import mean_interval
+from econ_env.evaluation.play import ADAPT_ROUNDS, Episodes
+from econ_env.evaluation.score import as_trained, assess, checked_episodes, complaints
+from econ_env.planners import FreeMarket
+from econ_env.planners.simple import FixedRates
+
+Comparison = dict[str, Any]  # plain data, as `summary.json` holds it and reports read it
+
+
+def compare(
+    planners: Any,
+    env_id: str,
+    env_kwargs: Mapping[str, Any] | None = None,
+    n_episodes: int = 100,
+    seed: int = 0,
+    *,
+    out: str | Path | None = None,
+    tax_cap: float | None = None,
+    adapt_steps: int = 0,
+    adapt_rounds: int = ADAPT_ROUNDS,
+) -> Comparison:
+    """Play your planners and the ladder on the same episodes, and return the table as plain data.
+
+    `planners` is anything that `econ_env.evaluate` takes, or a dict of such by name, and the other
+    arguments are that function's. With `out`, a folder or an .html file, it writes the report too.
+    Each model meets its own workers, and all other planners meet those of the first.
+    """
+    given = planners if isinstance(planners, Mapping) else {"Your planner": planners}
+    named = {str(name): as_planner(planner) for name, planner in given.items()}
+    checks.integer("the number of planners", len(named), 1, 100)
+    page = None if out is None else page_at(Path(out))  # refused now, and not after playing
+    episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps, adapt_rounds)
+    trained = {name: as_trained(each, episodes, tax_cap) for name, each in named.items()}
+    shared = next((own for own, _ in trained.values() if own is not episodes), episodes)
+    results = {
+        name: assess(named[name], shared if own is episodes else own, cap)
+        for name, (own, cap) in trained.items()
+    }
+    entries = [Entry.of(name, named[name], result) for name, result in results.items()]
+    comparison = Ladder.of(shared).beside(entries, tax_cap)
+    for name, result in results.items():
+        for complaint in complaints(result):
+            warnings.warn(f"{name}: {complaint}", stacklevel=2)
+    if page:
+        write_comparison(comparison, episodes.env_id, page)
+    return comparison
+
+
+class Entry(NamedTuple):
+    """A planner's row, and the return in each episode by which it is judged."""
+
+    row: ladder.Row
+    returns: Floats
+
+    @classmethod
+    def of(cls, name: str, planner: Any, result: Evaluation, brief: bool = False) -> "Entry":
+        """With `planner=None` the rates are listed as a baseline's are."""
+        row, largest = ladder.row(name, result, brief), result._episodes.config.largest_rate
+        row["tax_cap"] = None if result.tax_cap == largest else result.tax_cap
+        if isinstance(planner, FixedRates | list):  # in full, even where nobody reaches them
+            row["rates"] = result.rates[0, 0].tolist()
+        return cls(row, ((None if brief else result.audit) or result).returns)
+
+
+class Ladder(NamedTuple):
+    """The baselines' results on some episodes. They play once, however many planners are judged.
+
+    A `brief` one judges by the env's objective alone, and leaves out what is slow.
+    """
+
+    episodes: Episodes
+    rivals: Sequence[Entry]
+    bounds: Sequence[ladder.Row] = ()
+    brief: bool = False
+
+    @classmethod
+    def of(
+        cls, episodes: Episodes, brief: bool = False, more: Mapping[str, Any] | None = None
+    ) -> "Ladder":
+        """`more` are baselines beyond the economy's own."""
+        return cls._played(episodes, ladder.rivals(episodes, brief, more), brief)
+
+    @classmethod
+    def of_no_tax(cls, episodes: Episodes) -> "Ladder":
+        return cls._played(episodes, {ladder.FREE_MARKET: FreeMarket()}, brief=True)
+
+    @classmethod
+    def _played(cls, episodes: Episodes, rivals: Mapping[str, Any], brief: bool) -> "Ladder":
+        """The optimum is each population's own, for exact workers."""
+        entries = []
+        for name, rival in rivals.items():
+            own = episodes.without_learning() if name == ladder.OPTIMUM else episodes
+            entries.append(Entry.of(name, None, assess(rival, own), brief))
+        return cls(episodes, entries, ladder.bound_rows(episodes), brief)
+
+    def compare(self, planners: Mapping[str, Any], tax_cap: float | None = None) -> Comparison:
+        """The cap binds only networks."""
+        entries = [
+            Entry.of(name, planner, assess(planner, self.episodes, tax_cap), self.brief)
+            for name, planner in planners.items()
+        ]
+        return self.beside(entries, tax_cap)
+
+    def beside(self, entries: Sequence[Entry], tax_cap: float | None) -> Comparison:
+        episodes, config = self.episodes, self.episodes.config
+        caps = [*(each.row["tax_cap"] for each in entries), tax_cap, config.largest_rate]
+        return {
+            "seed": episodes.seed,
+            "n_episodes": episodes.n_episodes,
+            "tax_cap": next(cap for cap in caps if cap is not None),
+            "unadapted": episodes.has_networks and not episodes.adapt_steps,
+            "adapt_steps": episodes.adapt_steps,
+            "needs_audit": registry.find(episodes.env_id).family.audit is not None,
+            **config.for_reports(),
+            "planners": [each.row | {"leads": self._leads(each)} for each in entries],
+            "ladder": [*(rival.row for rival in self.rivals), *self.bounds],
+        }
+
+    def _leads(self, entry: Entry) -> dict[str, Any]:
+        """The gain in return over each rival, paired by episode."""
+        gaps = {rival.row["name"]: entry.returns - rival.returns for rival in self.rivals}
+        return {k: {"mean": float(v.mean()), "interval": mean_interval(v)} for k, v in gaps.items()}

@@ -1,1 +1,0 @@
-"""Single-planner trainers on Stable-Baselines3. All torch code lives here."""

@@ -1,0 +1,1 @@
+"""What is kept on disk: files that are written whole, checkpoints and the run folder."""

@@ -1,0 +1,29 @@
+"""Loads what a run has trained, without torch."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from baselines.storage.folder import RunFolder
+from curricula import checks
+from econ_env.planners.policy import SHIPPED, Policy
+
+_BUILTIN = "builtin:"
+
+
+def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
+    """The best planner of a run folder, or its latest; or the one in a policy file.
+
+    "builtin:world" is the shipped planner for `GatherTradeBuild-v0` and inverse-income utility.
+    Its `predict(obs, deterministic=True)` takes raw observations, and obeys the cap in them.
+    """
+    if isinstance(path, str) and path.startswith(_BUILTIN):
+        name = checks.one_of("built-in planner", path.removeprefix(_BUILTIN), ["world"])
+        return Policy.load(SHIPPED / f"{name}-planner.npz")
+    folder = RunFolder(path)
+    if folder.path.is_file():
+        return Policy.load(folder.path)
+    summary = folder.read_summary() if folder.summary.is_file() else {}  # refuses a newer format
+    if not (file := folder.policy_file("planner", latest)).is_file():
+        raise FileNotFoundError(f"{file} does not exist: give a folder from `econ-env train --out`")
+    planner = Policy.load(file)
+    return replace(planner, cap_reached=summary.get("tax_cap", planner.cap_reached))

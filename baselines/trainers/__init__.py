@@ -1,0 +1,1 @@
+"""The ways of training. A run knows them only as a `Trainer`."""

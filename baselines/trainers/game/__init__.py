@@ -1,0 +1,1 @@
+"""Trainers who play the workers themselves, beside a planner who learns by a method of our own."""

@@ -1,0 +1,115 @@
+"""Builds SB3 models from settings, sets what follows a schedule, and exports their actors."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO, SAC, TD3
+from stable_baselines3.common.noise import VectorizedActionNoise
+from stable_baselines3.common.utils import ConstantSchedule
+from torch import nn
+
+from baselines.configs.sb3_settings import Hyperparameters
+from baselines.trainers.features import Scaling
+from baselines.trainers.sb3.dqn import DoubleDQN
+from baselines.trainers.sb3.heads import GridPolicy, MaskableGridPolicy, SmoothLogits
+from baselines.trainers.sb3.inputs import Standardize
+from baselines.trainers.sb3.vec_env import TaxVecEnv
+from curricula import Schedule
+from econ_env.planners import Policy
+from econ_env.planners.policy import stored_grids
+
+_MODELS: dict[str, tuple[Any, Any]] = {
+    "ppo": (PPO, GridPolicy),
+    "maskable-ppo": (MaskablePPO, MaskableGridPolicy),
+    "sac": (SAC, "MlpPolicy"),
+    "td3": (TD3, "MlpPolicy"),
+    "dqn": (DoubleDQN, "MlpPolicy"),
+}
+
+
+class _BatchNoise(VectorizedActionNoise):
+    """Gaussian exploration for all replicas at once, where SB3's loops over them."""
+
+    def __init__(self, shape: tuple[int, ...], sigma: float) -> None:
+        self.shape, self.sigma = shape, sigma
+
+    def reset(self, indices: Any = None) -> None:
+        """This noise has no memory."""
+
+    def __call__(self) -> np.ndarray:
+        return self.sigma * torch.randn(self.shape).numpy()
+
+
+def build(algo: str, settings: Hyperparameters, env: TaxVecEnv, seed: int, scaling: Scaling) -> Any:
+    """A model on the CPU, where networks this small run fastest."""
+    model_class, policy = _MODELS[algo]
+    # Scheduled settings start at a placeholder, and `assign` sets them before each update.
+    keywords: dict[str, Any] = {name: 1.0 if isinstance(v, Schedule) else v for name, v in settings}
+    shape: dict[str, Any] = {
+        "net_arch": keywords.pop("net_arch"),
+        "optimizer_kwargs": {"fused": True},
+        "features_extractor_class": Standardize,
+        "features_extractor_kwargs": {"scaling": scaling},
+    }
+    if "activation" in keywords:
+        shape["activation_fn"] = {"tanh": nn.Tanh, "relu": nn.ReLU}[keywords.pop("activation")]
+        shape["smooth_head"] = keywords.pop("smooth_head")
+        shape["optimizer_kwargs"]["eps"] = 1e-5  # SB3's choice for PPO
+        keywords["batch_size"] = min(keywords["batch_size"], env.num_envs * keywords["n_steps"])
+    for name in ("action_noise", "exploration_rate", "importance"):  # only `assign` sets these
+        keywords.pop(name, None)
+    if is_steady := keywords.pop("steady_rates", False):
+        shape["share_features_extractor"] = False  # the critic still sees everything
+    model = model_class(policy, env, policy_kwargs=shape, seed=seed, device="cpu", **keywords)
+    if is_steady:
+        _inputs_of_actor(model).hide_all_but_the_cap()
+    return model
+
+
+def _inputs_of_actor(model: Any) -> Standardize:
+    actor = getattr(model, "actor", None) or getattr(model, "q_net", model.policy)
+    return actor.features_extractor
+
+
+def assign(model: Any, name: str, value: float) -> None:
+    """Set a hyperparameter where SB3 really reads it."""
+    if name == "learning_rate":
+        model.lr_schedule = ConstantSchedule(value)
+    elif name == "action_noise":
+        model.action_noise = _BatchNoise((model.n_envs, *model.action_space.shape), value)
+    elif isinstance(model, SAC):
+        model.ent_coef_tensor = torch.tensor(value)
+    else:
+        setattr(model, name, value)
+
+
+def export(model: Any, env: TaxVecEnv) -> Policy:
+    """The deterministic actor, as a policy file."""
+    if isinstance(model, SAC):
+        modules, head = [*model.actor.latent_pi, model.actor.mu], "tanh"
+    elif isinstance(model, TD3):
+        modules, head = list(model.actor.mu)[:-1], "tanh"
+    elif isinstance(model, DoubleDQN):
+        modules, head = list(model.q_net.q_net), "categorical"
+    else:
+        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+        head = "clip" if isinstance(env.action_space, spaces.Box) else "categorical"
+    with torch.no_grad():
+        pairs = [
+            module.folded() if isinstance(module, SmoothLogits) else (module.weight, module.bias)
+            for module in modules
+            if isinstance(module, nn.Linear | SmoothLogits)
+        ]
+    layers = [(w.detach().numpy().copy(), b.detach().numpy().copy()) for w, b in pairs]
+    scaling = _inputs_of_actor(model).scaling
+    return Policy(
+        members=[[scaling.fold(layers[0]), *layers[1:]]],
+        activation="tanh" if any(isinstance(module, nn.Tanh) for module in modules) else "relu",
+        head=head,
+        action_shape=list(env.action_space.shape or ()),
+        observation_names=env.observation_names,
+        rate_grid=stored_grids(env.config.cap_grids),
+    )

@@ -1,1 +1,0 @@
-"""Planners who learn beside the workers by a method of our own, or who stay as they are."""
