@@ -1,10 +1,8 @@
 """The cold start: stock PPO with the mask open and annealed, over workers who know nothing."""
 
 import argparse
-import json
 import multiprocessing
 import secrets
-import tempfile
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -15,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import econ_env
 from baselines.cli import terminal
-from baselines.jobs import run_jobs
+from baselines.jobs import raise_failures, run_jobs
 from baselines.reports.animation import write_gif
 from baselines.reports.page import save_picture
 from baselines.reports.tables import Table
@@ -49,32 +47,30 @@ def main() -> None:
     terminal.say(f"Curves: {curves}\nAnimation: {animation}")
 
 
-def _train_all(trials: Mapping[str, AnnealingTrial], n_frames: int) -> tuple[dict[str, Result], dict]:
+def _train_all(
+    trials: Mapping[str, AnnealingTrial], n_frames: int
+) -> tuple[dict[str, Result], dict]:
     """Each arm's figures and frames. All train at once, with a progress bar each."""
-    counts = {name: multiprocessing.get_context("spawn").Value("i") for name in trials}
-    with tempfile.TemporaryDirectory() as folder, terminal.progress_bar() as bar:
-        files = {name: Path(folder, f"{name}.npz") for name in trials}
+    with multiprocessing.get_context("spawn").Manager() as shared, terminal.progress_bar() as bar:
+        counts = shared.dict(dict.fromkeys(trials, 0))
         tasks = {k: bar.add_task(k, total=v.n_steps // _EPISODE_STEPS) for k, v in trials.items()}
 
         def show_progress() -> None:
             for name, task in tasks.items():
-                bar.update(task, completed=counts[name].value)
+                bar.update(task, completed=counts[name])
 
-        jobs = [partial(_train, k, v, n_frames, counts[k], files[k]) for k, v in trials.items()]
-        if any(failures := run_jobs(jobs, len(jobs), show_progress)):
-            raise SystemExit(next(filter(None, failures)))
-        stored = {name: dict(np.load(file)) for name, file in files.items()}
-    results = {name: json.loads(each["figures"].item()) for name, each in stored.items()}
-    return results, {name: each["frames"] for name, each in stored.items()}
+        jobs = [partial(_train, name, trial, n_frames, counts) for name, trial in trials.items()]
+        raise_failures(list(trials), results := run_jobs(jobs, len(jobs), show_progress))
+    figures, frames = (dict(zip(trials, each, strict=True)) for each in zip(*results, strict=True))
+    return figures, frames
 
 
-def _train(name: str, trial: AnnealingTrial, n_frames: int, count: Any, file: Path) -> None:
+def _train(name: str, trial: AnnealingTrial, n_frames: int, counts: Any) -> tuple[Result, list]:
     def count_episode() -> None:
-        count.value += 1
+        counts[name] += 1
 
     planner, result, figures = train_and_score(trial, count_episode)
-    frames = [] if name == NO_TAX else _film(name, planner, trial, result, n_frames)
-    np.savez(file, figures=json.dumps(figures), frames=frames)
+    return figures, [] if name == NO_TAX else _film(name, planner, trial, result, n_frames)
 
 
 def _film(name: str, planner: Any, trial: AnnealingTrial, result: Any, n_frames: int) -> list[Any]:
@@ -93,7 +89,12 @@ def _film(name: str, planner: Any, trial: AnnealingTrial, result: Any, n_frames:
 
 
 def _table(results: Mapping[str, Result]) -> Table:
-    formats = {"welfare": ".1f", "productivity": ",.0f", "mean_rate": ".0%"}
+    formats = {
+        "welfare": ".1f",
+        "audited_welfare": ".1f",
+        "productivity": ",.0f",
+        "mean_rate": ".0%",
+    }
     rows = [
         [
             name,
@@ -103,7 +104,9 @@ def _table(results: Mapping[str, Result]) -> Table:
         for name, each in results.items()
     ]
     caption = "Each is scored after the workers have adapted to it. Higher welfare is better."
-    return Table(["planner", "welfare", "output", "mean rate", "economy"], rows, 0, caption)
+    return Table(
+        ["planner", "welfare", "audited", "output", "mean rate", "economy"], rows, 0, caption
+    )
 
 
 if __name__ == "__main__":

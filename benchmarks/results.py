@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol, Self, TypeVar
 
-from baselines.jobs import n_cores, run_jobs
+from baselines.jobs import JobError, run_jobs
 
 Result = dict[str, Any]
 
@@ -44,10 +44,10 @@ class Results:
             return
         self._file.parent.mkdir(parents=True, exist_ok=True)
         jobs = [partial(_run_into, self._file, trial, arguments) for trial in waiting]
-        failures = run_jobs(jobs, n_cores(), lambda: None)
+        failures = run_jobs(jobs)
         self._found = self._read()
         for trial, failure in zip(waiting, failures, strict=True):
-            if failure:
+            if isinstance(failure, JobError):
                 raise SystemExit(f"{trial}: {failure}")
 
     def mean_return(self, trial: Trial, seeds: Sequence[int]) -> float | None:

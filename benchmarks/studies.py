@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from baselines.configs.loading import load_config
-from baselines.jobs import n_cores, run_jobs
-from baselines.runs.resuming import reconcile
+from baselines.jobs import raise_failures, run_jobs
+from baselines.runs.resuming import config_for
 from baselines.runs.training import train
 from baselines.storage.folder import RunFolder
 from econ_env.evaluation.intervals import mean_interval
@@ -29,14 +28,12 @@ def train_all(configs: Mapping[Path, Mapping[str, Any]]) -> None:
     """Train each config into its folder, one on each core. Finished runs are left as they are."""
     waiting = {path: config for path, config in configs.items() if not _is_done(path, config)}
     jobs = [partial(train, config, path) for path, config in waiting.items()]
-    for path, failure in zip(waiting, run_jobs(jobs, n_cores(), lambda: None), strict=True):
-        if failure:
-            raise SystemExit(f"{path}: {failure}")
+    raise_failures(list(waiting), run_jobs(jobs))
 
 
 def _is_done(path: Path, config: Mapping[str, Any]) -> bool:
     folder = RunFolder(path)
-    reconcile(folder, load_config(config))
+    config_for(folder, config)
     return folder.summary.exists() and folder.read_summary()["status"] == "finished"
 
 

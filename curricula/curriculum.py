@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 _MOSTLY_CLOSED = 0.25
 
 
-def as_opener(spec: OpenerLike) -> Schedule | Gate:
+def as_schedule_or_gate(spec: OpenerLike) -> Schedule | Gate:
     """Build what opens a mask: a gate, or a schedule whose values are shares."""
     if isinstance(spec, Gate):
         return spec
@@ -56,7 +56,7 @@ class Curriculum:
         budget: int | None = None,
         start: int = 0,
     ) -> None:
-        self.schedule = Constant(1) if schedule is None else as_opener(schedule)
+        self.schedule = Constant(1) if schedule is None else as_schedule_or_gate(schedule)
         self.n_envs = checks.integer("n_envs", n_envs, low=1)
         self.steps = self.episodes = self._steps_at_change = 0  # summed over replicas
         self._playing = np.zeros(self.n_envs, bool)

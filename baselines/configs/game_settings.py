@@ -11,8 +11,9 @@ from econ_env.adapters.registry import EnvId
 from econ_env.core.validation import Float, Int, Keywords
 from econ_env.learning.settings import NetworkSettings, Share
 from econ_env.planners import FreeMarket, Planner, Random, Saez, USFederal
+from econ_env.workers.config import SCRIPTED
 
-LEARN, FROZEN, SCRIPTED = "learn", "frozen", "scripted"
+LEARN, FROZEN = "learn", "frozen"
 EVOLUTION = "evolution"
 BASELINES: dict[str, type[Planner]] = {
     "free-market": FreeMarket,

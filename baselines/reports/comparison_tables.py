@@ -36,7 +36,13 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
         "planner",
         *(["score", "return"] if scored else ["return", "welfare"]),
         *(["audited welfare", "largest gain"] * comparison["needs_audit"]),
-        *("welfare before", "equality", "productivity", *([] if scored else ["their product"])),
+        *(
+            "workers' regret",
+            "welfare before",
+            "equality",
+            "productivity",
+            *([] if scored else ["their product"]),
+        ),
         *(f"{measure} under {objective_name(name)}" for name in others),
     ]
     cells = [
@@ -44,7 +50,8 @@ def ladder_table(comparison: Mapping[str, Any]) -> Table:
             row["name"] + _marks(row),
             *_main_cells(row, scored),
             *(_audit_cells(row) * comparison["needs_audit"]),
-            *(Number(row.get(name)) for name in ("welfare_before", "equality", "productivity")),
+            *(Number(row.get(name)) for name in ("workers_regret", "welfare_before")),
+            *(Number(row[name]) for name in ("equality", "productivity")),
             *([] if scored else [Number(row["product"])]),
             *(Number(row["objectives"].get(name, {}).get(measure)) for name in others),
         ]

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from baselines.configs.config import RunConfig
-from baselines.configs.game_settings import BASELINES, LEARN, SCRIPTED
+from baselines.configs.game_settings import BASELINES, LEARN
 from baselines.configs.loading import flatten, load_config
 from baselines.storage.files import replacing
 from baselines.storage.folder import RunFolder
 from baselines.storage.planner import load_planner
 from econ_env.planners import Policy
+from econ_env.workers.config import SCRIPTED
 from econ_env.workers.policies import load_workers
 
 _LOADERS: dict[str, Callable[[str], Policy]] = {

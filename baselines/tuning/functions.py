@@ -14,7 +14,7 @@ from baselines.tuning.settings import DEFAULT_STUDY, TuningSettings
 from baselines.tuning.tuner import run_study
 from curricula import Constant, Gate, Schedule, checks
 from curricula.clocks import UNITS
-from curricula.curriculum import OpenerLike, as_opener
+from curricula.curriculum import OpenerLike, as_schedule_or_gate
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def tune_schedule(
     subject: dict[str, Any] = {"budget": budget}
     if clock is not None:
         subject["clock"] = checks.one_of("clock", clock, UNITS)
-    if own := params_of(None if schedule is None else as_opener(schedule)):
+    if own := params_of(None if schedule is None else as_schedule_or_gate(schedule)):
         subject["schedule"] = own
     spec = make_spec(tuning, subject, own, seed, n_trials, Path(out), storage, study)
     clock = spec.clock

@@ -8,7 +8,7 @@ import json
 from typing import Any
 
 from curricula import Gate, Linear, Schedule, Staircase
-from curricula.curriculum import as_opener
+from curricula.curriculum import as_schedule_or_gate
 
 Params = dict[str, Any]
 
@@ -40,13 +40,15 @@ def without_annealing(params: Params) -> Params:
 
 def schedule_of(params: Params, clock: str | None = None) -> Schedule | Gate | None:
     if "schedule" in params:
-        return as_opener(params["schedule"] | {"clock": clock})
+        return as_schedule_or_gate(params["schedule"] | {"clock": clock})
     if not is_annealed(params):
         return None
     if (kind := params.get("kind")) == Gate.kind:  # which has no use for a ramp's settings
         return Gate()
     keys = (key for key in RAMP_KEYS if key != "n_stairs" or kind == Staircase.kind)
-    return as_opener({key: params[key] for key in keys if key in params} | {"clock": clock})
+    return as_schedule_or_gate(
+        {key: params[key] for key in keys if key in params} | {"clock": clock}
+    )
 
 
 def describe(params: Params) -> str:

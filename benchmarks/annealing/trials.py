@@ -11,6 +11,8 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import econ_env
 from baselines import make_vec_env
+from baselines.configs.loading import PRESETS, load_config
+from baselines.runs.building import make_trainer
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import warning_if_dead
 
@@ -27,7 +29,7 @@ _UNTAXED_SLOPE = 10  # of the first logits in the rate: no tax is likeliest, and
 
 class AnnealingTrial(NamedTuple):
     economy: str
-    planner: str | float  # "ppo", "sac", "ppo-from-no-tax" or a flat rate
+    planner: str | float  # "ppo", "sac", "ppo-from-no-tax", a preset or a flat rate
     schedule: Any = None  # as `tax_annealing_schedule` takes it
     seed: int = 0
     n_steps: int = 64_000
@@ -35,7 +37,7 @@ class AnnealingTrial(NamedTuple):
 
     @property
     def env_id(self) -> str:
-        return f"{ECONOMIES[self.economy][0]}{'Continuous' * (self.planner == 'sac')}-v0"
+        return f"{ECONOMIES[self.economy][0]}{'Continuous' * ('sac' in str(self.planner))}-v0"
 
     def run(self) -> dict[str, Any]:
         return train_and_score(self)[-1]
@@ -69,7 +71,7 @@ class _Log(VecEnvWrapper):
 def train_and_score(
     trial: AnnealingTrial, on_episode: Callable[[], None] = lambda: None
 ) -> tuple[Any, econ_env.Evaluation, dict[str, Any]]:
-    """Train, let the workers adapt for a tenth as long, and score under the final cap.
+    """Train, let the workers adapt in rounds of a tenth as long, and score under the final cap.
 
     Returns the planner, its evaluation, and the figures that the study keeps.
     """
@@ -77,9 +79,16 @@ def train_and_score(
     (_, keywords, gamma), seed = ECONOMIES[trial.economy], trial.seed * _SEED_SPACING
     own = keywords | {"tax_annealing_schedule": trial.schedule, "mask_penalty": trial.penalty}
     with warnings.catch_warnings(action="ignore"):  # a dead economy is a result here
-        envs = _Log(make_vec_env(trial.env_id, N_ENVS, seed, own), on_episode)
-        planner = _train(trial, envs, gamma, seed)
-        cap, workers = envs.get_attr("tax_cap", 0)[0], envs.get_attr("workers", 0)[0]
+        if trial.planner in PRESETS:
+            trainer = make_trainer(
+                load_config(trial.planner, {"seed": trial.seed, "total_timesteps": trial.n_steps})
+            )
+            trainer.advance(trial.n_steps)
+            (planner, workers), cap, curves = trainer.policies().values(), trainer.tax_cap, {}
+        else:
+            envs = _Log(make_vec_env(trial.env_id, N_ENVS, seed, own), on_episode)
+            planner, curves = _train(trial, envs, gamma, seed), envs.curves()
+            cap, workers = envs.get_attr("tax_cap", 0)[0], envs.get_attr("workers", 0)[0]
         result = econ_env.evaluate(
             planner,
             trial.env_id,
@@ -91,11 +100,13 @@ def train_and_score(
         )
     figures = {
         **{name: getattr(result, name) for name in ("welfare", "productivity", "score")},
+        "audited_welfare": result.audited_welfare,
+        "settled": result.settled,
         "return": result.mean_return,
         "cap": cap,
         "mean_rate": float(result.rates.mean()),
         "died": warning_if_dead(result.productivity, Episodes(trial.env_id, keywords)) is not None,
-        "curves": envs.curves(),
+        "curves": curves,
     }
     return planner, result, figures
 

@@ -73,6 +73,8 @@ def row(name: str, result: Evaluation, brief: bool = False) -> Row:
     rates, own = result.rates.mean(axis=(0, 1)).tolist(), Row()
     if levy := result._episodes.levy:  # a status quo on other brackets than the env's
         own = {"rates": rates, "bracket_cutoffs": levy[1]["bracket_cutoffs"]}
+    if result.workers_regret is not None:
+        own["workers_regret"] = result.workers_regret
     if adapted := result.adapted:
         own["adapted"] = {"n_steps": adapted.n_steps, "settled": adapted.settled}
     if not brief and (audit := result.audit):

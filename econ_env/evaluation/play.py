@@ -13,7 +13,7 @@ from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
-from econ_env.workers.choosing import SCRIPTED
+from econ_env.workers.config import SCRIPTED
 
 MAX_EVALUATED_PERIODS = 10_000_000
 ADAPT_ROUNDS = 4
@@ -26,6 +26,7 @@ class Played(NamedTuple):
     rates: Floats  # (episodes, periods, instruments)
     returns: Floats  # (episodes,)
     workers_returns: Floats | None  # (episodes, workers), unless the economy plays its own
+    regrets: Floats | None  # (episodes,), where it also knows their best responses
 
 
 class Episodes(NamedTuple):
@@ -118,22 +119,14 @@ class Episodes(NamedTuple):
     ) -> Played:
         """`steer` is handed each batch as a game, before its first period."""
         self.prepare(planner := as_planner(planner))
-        outcomes, rates, returns = [], [], []
+        parts = []
         for batch in self.batches(tax_cap, as_game=steer is not None):
             if steer:
                 steer(batch)
-            periods = [
-                (batch.economy.outcome.copy(), batch.government.rates.copy())
-                for _ in play_periods(planner, batch)
-            ]
-            outcomes.append(np.stack([outcome for outcome, _ in periods], axis=1))
-            rates.append(np.stack([applied for _, applied in periods], axis=1))
-            returns += [batch.workers.returns] if batch.workers else []
-        by_worker = np.concatenate(returns) if returns else None
-        played = np.concatenate(outcomes)
-        weights = self.config.return_discount ** np.arange(played.shape[1])
-        totals = (played["reward"] * weights).sum(axis=1)
-        return Played(played, np.concatenate(rates), totals, by_worker)
+            parts.append(_played(planner, batch))
+        return Played._make(
+            None if p[0] is None else np.concatenate(p) for p in zip(*parts, strict=True)
+        )
 
     def replay(self, rates: Floats) -> Iterator[tuple[int, Any]]:
         """Play under known rates, yielding the periods played and the economy, from 0 on."""
@@ -141,6 +134,20 @@ class Episodes(NamedTuple):
         for batch in self.batches():
             yield 0, batch.economy
             yield from ((period + 1, batch.economy) for period in play_periods(planner, batch))
+
+
+def _played(planner: Any, batch: PlannerBatch) -> Played:
+    outcomes, rates, regrets = [], [], []
+    for _ in play_periods(planner, batch):
+        outcomes.append(batch.economy.outcome.copy())
+        rates.append(batch.government.rates.copy())
+        if batch.workers and batch.game.exact:
+            regrets.append(batch.game.regrets(rates[-1]).mean(axis=1))
+    played = np.stack(outcomes, axis=1)
+    returns = (played["reward"] * batch.config.return_discount ** np.arange(len(rates))).sum(axis=1)
+    by_worker = batch.workers.returns if batch.workers else None
+    regret = np.mean(regrets, axis=0) if regrets else None
+    return Played(played, np.stack(rates, axis=1), returns, by_worker, regret)
 
 
 def begin_episodes(batch: PlannerBatch, seed: int | Sequence[int], tax_cap: float | None) -> None:

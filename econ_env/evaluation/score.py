@@ -63,10 +63,10 @@ class Evaluation:
     None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
     and the `product` of those two are means over periods, or final values where coin carries over.
     They are None in an economy that does not report them. `by_episode` holds each episode's value
-    of all that it does report, and "workers_return" where a network plays the workers. `tax_cap` is
+    of all that it does report, and "workers_return" where those are not the economy's own. `tax_cap` is
     the cap that a model played under, unless the mask was open.
 
-    With workers who learn, `score` is still the planner's against exact best responses.
+    With a network or a function for workers, `score` is still the planner's against exact best responses.
     """
 
     score: float | None
@@ -103,6 +103,12 @@ class Evaluation:
     def settled(self) -> bool | None:
         """Whether they had settled under the planner by then."""
         return self.adapted and self.adapted.settled
+
+    @property
+    def workers_regret(self) -> float | None:
+        """What workers who are not exact lose by that, as a share of mean untaxed income."""
+        regrets = self.by_episode.get("workers_regret")
+        return None if regrets is None else float(regrets.mean())
 
     @property
     def deciles(self) -> dict[str, list[float]] | None:
@@ -224,12 +230,12 @@ def assess(
     if episodes.adapt_steps and not adapted:
         adapted = Adaptation(planner, episodes, tax_cap).until_settled()
     asked, episodes = episodes, episodes.with_workers(adapted and adapted.workers)
-    outcomes, rates, returns, workers_returns = played = episodes.play(planner, tax_cap)
+    outcomes, rates, returns, workers_returns, regrets = played = episodes.play(planner, tax_cap)
     audit = env_id.family.audit
     if adapted and asked.config.workers is None:
         check_taught(asked, adapted.n_steps, rates, outcomes["productivity"].mean())
     exact_returns, truth = returns, known_answers(episodes) if scored else None
-    if truth and env_id.learns:
+    if truth and workers_returns is not None:
         exact_returns = episodes.without_learning().play(planner, tax_cap).returns
     score, interval = score_of(exact_returns, truth)
     by_episode = measures(outcomes[:, -1:] if env_id.family.economy.cumulative else outcomes)
@@ -238,6 +244,8 @@ def assess(
     }
     if workers_returns is not None:
         by_episode["workers_return"] = workers_returns.mean(axis=1)
+    if regrets is not None:
+        by_episode["workers_regret"] = regrets
     return Evaluation(
         score=score,
         score_interval=interval,

@@ -14,7 +14,7 @@ from econ_env.core.validation import Float, Int
 from econ_env.economics.brackets import Floats
 from econ_env.labor.hours import HIGHEST_LIMIT, Wanted
 from econ_env.labor.supply import MAX_COST, Supply, Tax, potentials_of
-from econ_env.workers.config import LearningConfig
+from econ_env.workers.config import SCRIPTED, GivenWorkers, LearningConfig
 
 MAX_WORKERS = 10_000_000
 MAX_SKILL = 1e9
@@ -65,6 +65,10 @@ def _range(low: float, high: float, value: Any) -> tuple[float, float]:
 class LaborConfig(PopulationConfig):
     """The keywords of `TaxEconomy-v0` and `TaxEconomyContinuous-v0`."""
 
+    workers: GivenWorkers = SCRIPTED
+    """Who plays the workers in the Gymnasium ids. `"scripted"` ones work their best hours. Others
+    are a policy file, a folder that holds `workers.npz`, or a function of observations and masks
+    that returns hours."""
     skills: Annotated[Any, PlainValidator(check_skills)] | None = None
     """A fixed population's hourly wages, in any order. `None` draws new ones each episode."""
     n_workers: Int = Field(100, ge=2, le=MAX_WORKERS)
@@ -258,6 +262,13 @@ class DynamicConfig(LaborConfig):
     """The standard deviation of each period's shock to log skill."""
     elasticity: Annotated[Any, PlainValidator(partial(_range, 0.05, 10))] = (0.15, 0.8)
     """The hidden elasticity, or a range to draw it from each episode."""
+
+    @field_validator("workers")
+    @classmethod
+    def _refuse_other_workers(cls, workers: Any) -> Any:
+        if workers != SCRIPTED:
+            raise ValueError("must be scripted in the dynamic economy: use TaxEconomy-v0")
+        return workers
 
     @field_validator("participation_cost")
     @classmethod

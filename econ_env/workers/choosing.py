@@ -7,12 +7,12 @@ from econ_env.config import EconomyConfig
 from econ_env.game import Game
 from econ_env.planners import Policy
 from econ_env.workers.base import Workers
-from econ_env.workers.config import LearningConfig
+from econ_env.workers.config import SCRIPTED, LearningConfig
 from econ_env.workers.fixed import FixedWorkers
 from econ_env.workers.learning import LearningWorkers
 from econ_env.workers.policies import check_workers, load_workers
 
-SCRIPTED, _POLICY = "scripted", "workers.policy"
+_POLICY = "workers.policy"
 
 
 def has_script(config: EconomyConfig) -> bool:

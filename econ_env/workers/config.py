@@ -1,4 +1,4 @@
-"""The keywords that the `Learning` ids add to their economy's."""
+"""The keyword `workers`, and those that the `Learning` ids add to their economy's."""
 
 import math
 import os
@@ -11,9 +11,23 @@ from econ_env.core.validation import Keywords
 from econ_env.learning.settings import LearningSettings
 from econ_env.planners import Policy
 
+SCRIPTED = "scripted"
+
+
+def _given(value: Any) -> Any:
+    if isinstance(value, str | os.PathLike) or callable(value) or hasattr(value, "chances"):
+        return value
+    raise ValueError(
+        'must be "scripted", "trained", a policy or its file, a folder with workers.npz, or a '
+        f"function of observations and masks, got {value!r:.80}"
+    )
+
+
+GivenWorkers = Annotated[Any, PlainValidator(_given)]
+
 
 def _start(value: Any) -> Any:
-    if value is None or (isinstance(value, str | os.PathLike | Policy) and value != "scripted"):
+    if value is None or (isinstance(value, str | os.PathLike | Policy) and value != SCRIPTED):
         return value
     raise ValueError(
         'must be None, "trained", a policy or its file, or a folder with workers.npz, got '

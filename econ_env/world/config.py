@@ -1,6 +1,5 @@
 """The world's keywords."""
 
-import os
 from collections.abc import Mapping, Sized
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
@@ -9,24 +8,15 @@ from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from econ_env.config import PopulationConfig
 from econ_env.core.validation import Float, Int
+from econ_env.workers.config import SCRIPTED, GivenWorkers
 from econ_env.world import population
 from econ_env.world.layouts import BUILT_IN, read_layout
 
 MAX_WORKERS = 500
-SCRIPTED = "scripted"
 
 _Amount = Annotated[Float, Field(ge=0, le=1e9)]
 _Chance = Annotated[Float, Field(ge=0, le=1)]
 _PER_WORKER = ("build_payments", "start_positions", "gather_bonus")
-
-
-def _workers(value: Any) -> Any:
-    if isinstance(value, str | os.PathLike) or callable(value) or hasattr(value, "chances"):
-        return value
-    raise ValueError(
-        'must be "scripted", "trained", a policy or its file, a folder with workers.npz, or a '
-        f"function of observations and masks, got {value!r:.80}"
-    )
 
 
 def _is_list(value: Any) -> bool:
@@ -40,7 +30,7 @@ class WorldConfig(PopulationConfig):
     """How the last period ends: `"truncate"` or `"terminate"`."""
     n_workers: Int = Field(4, ge=2, le=MAX_WORKERS)
     """The size of the population. Any list with an entry per worker sets it too."""
-    workers: Annotated[Any, PlainValidator(_workers)] = SCRIPTED
+    workers: GivenWorkers = SCRIPTED
     """Who plays the workers in the Gymnasium ids: `"scripted"`, shipped workers such as
     `"trained"`, a policy file, a folder that holds `workers.npz`, or a function from observations
     and masks to actions."""

@@ -28,12 +28,12 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
     defaults: ClassVar = {
         "learning_rate": Linear(6e6, 1 / 18e6, start=0.002, end=0.0005),
         # With a smaller bonus at first, some workers in the cold start give up even with no tax.
-        "ent_coef": Linear(2e6, 1 / 18e6, start=0.11, end=0.025),
+        "ent_coef": Linear(2e6, 1 / 16e6, start=0.11, end=0.025),
         # Workers who feel the whole cost from the start can learn to stand still before they find
         # what pays. Zheng et al. (arXiv 2004.13332) phase it in for the same reason.
         "labor_cost": Linear(0, 1 / 4e6),
         "gamma": 0.993,
-        "gae_lambda": 0.8,
+        "gae_lambda": 0.88,
         "vf_coef": 5,
         "value_scale": 10,
     }

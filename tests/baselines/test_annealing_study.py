@@ -31,7 +31,9 @@ def test_the_manual_has_the_figures_of_the_stored_trials(part, tmp_path, capsys,
 
 def test_from_a_cold_start_only_the_workers_behind_a_closed_mask_keep_working():
     arms = Part("cold", "ppo").arms()
-    trials = (AnnealingTrial("cold", "ppo", arms[name].schedule, 102, 1280) for name in (OPEN, ANNEALED))
+    trials = (
+        AnnealingTrial("cold", "ppo", arms[name].schedule, 102, 1280) for name in (OPEN, ANNEALED)
+    )
     taxed, spared = (trial.run()["curves"]["productivity"][-1] for trial in trials)
     assert spared > 3 * taxed
 

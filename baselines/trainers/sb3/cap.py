@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from curricula import Curriculum, Gate, Schedule, checks
 from curricula.clocks import UNITS
-from curricula.curriculum import OpenerLike, as_opener, clock_of
+from curricula.curriculum import OpenerLike, as_schedule_or_gate, clock_of
 from econ_env.adapters.watchdog import hurry_complaint
 
 _MIN_UPDATES = 5
@@ -26,7 +26,7 @@ class CapCallback(BaseCallback):
         self, schedule: OpenerLike | None, clock: str, *, budget: int | None = None
     ) -> None:
         super().__init__()
-        self.schedule = None if schedule is None else as_opener(schedule)
+        self.schedule = None if schedule is None else as_schedule_or_gate(schedule)
         self.tax_cap: float | None = None
         self._unit = checks.one_of("clock", clock, UNITS)
         self._budget = None if budget is None else checks.integer("budget", budget, low=1)
@@ -107,7 +107,7 @@ class CapCallback(BaseCallback):
             )
         saved, episode = self.state_dict(), env.num_envs * n_periods
         if not (own or self.schedule) and saved.get("schedule"):
-            self.schedule = as_opener(saved["schedule"])
+            self.schedule = as_schedule_or_gate(saved["schedule"])
             self._unit = saved["clock"] if saved["clock"] in UNITS else self._unit
         schedule, unit = (own, "episodes") if own else (self.schedule, self._unit)
         check_clock(saved.get("clock"), clock := clock_of(schedule, unit))

@@ -22,7 +22,13 @@ from baselines import CurriculumCallback, compare, make_vec_env, restore_trainin
 from curricula import AnnealedMask
 from econ_env.planners import Policy
 from tests.baselines.trainers.sb3.test_callbacks import ID, SMALL, Spy, ppo
-from tests.baselines.trainers.sb3.test_scripts import FAST, GATE, LEARNING, evaluation_of, first_weights
+from tests.baselines.trainers.sb3.test_scripts import (
+    FAST,
+    GATE,
+    LEARNING,
+    evaluation_of,
+    first_weights,
+)
 from tests.baselines.tiny import contents
 
 SCHEDULE = (0, 0.05)
