@@ -17,7 +17,7 @@ PINS = ["--constraint", str(ROOT / "constraints.txt")]
 LOWEST_TESTS = (
     *("curricula", "baselines/cli", "baselines/trainers/sb3", "baselines/runs/test_run.py"),
     *("baselines/runs/test_checkpoints.py", "baselines/tuning/test_database.py"),
-    "baselines.runs/test_processes.py",
+    tests/baselines/test_jobs.py",
     *("econ_env/adapters/test_contract.py", "econ_env/adapters/test_annealing.py"),
 )
 PLAY = (

@@ -1,6 +1,7 @@
 """The import rules of docs/architecture.md."""
 
 import ast
+import graphlib
 import importlib
 import subprocess
 import sys
@@ -34,14 +35,13 @@ LAYERS = {  # from the top; each may import only those after it
     "baselines": [
         "cli",
         "tuning",
-        "experiments",
-        "two_level",
-        "sb3",
-        "learning",
+        "runs",
+        "jobs",
+        "trainers",
         "surveys",
         "reports",
+        "storage",
         "configs",
-        "runs",
     ],
 }
 TORCH = {"torch", "stable_baselines3", "sb3_contrib"}
@@ -82,6 +82,16 @@ def test_a_layer_imports_only_those_below(package):
         for name in imports(file):
             if name[0] == package:
                 assert order.index(name[1]) >= own, f"{file} imports {'.'.join(name)}"
+
+
+def test_no_two_modules_import_each_other_however_far_round():
+    graph = {}
+    for package in (*LAYERS, "curricula"):
+        for file in (ROOT / package).rglob("*.py"):
+            if file.name != "__init__.py":
+                names = [".".join(name[:end]) for name in imports(file) for end in (-1, None)]
+                graph[".".join(file.relative_to(ROOT).with_suffix("").parts)] = names
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(graph) > 100
 
 
 def test_only_training_loads_torch_and_only_drawing_loads_matplotlib():

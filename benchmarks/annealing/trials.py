@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import econ_env
 from baselines import make_vec_env
-from baselines.configs.loading import PRESETS, load_config
+from baselines.configs.loading import load_config
 from baselines.runs.building import make_trainer
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import warning_if_dead
@@ -29,7 +29,7 @@ _UNTAXED_SLOPE = 10  # of the first logits in the rate: no tax is likeliest, and
 
 class AnnealingTrial(NamedTuple):
     economy: str
-    planner: str | float  # "ppo", "sac", "ppo-from-no-tax", a preset or a flat rate
+    planner: str | float  # "ppo", "sac", "ppo-from-no-tax", a learning preset or a flat rate
     schedule: Any = None  # as `tax_annealing_schedule` takes it
     seed: int = 0
     n_steps: int = 64_000
@@ -79,10 +79,9 @@ def train_and_score(
     (_, keywords, gamma), seed = ECONOMIES[trial.economy], trial.seed * _SEED_SPACING
     own = keywords | {"tax_annealing_schedule": trial.schedule, "mask_penalty": trial.penalty}
     with warnings.catch_warnings(action="ignore"):  # a dead economy is a result here
-        if trial.planner in PRESETS:
-            trainer = make_trainer(
-                load_config(trial.planner, {"seed": trial.seed, "total_timesteps": trial.n_steps})
-            )
+        if str(trial.planner).startswith("learning-"):
+            changes = {"seed": trial.seed, "total_timesteps": trial.n_steps}
+            trainer = make_trainer(load_config(trial.planner, changes))
             trainer.advance(trial.n_steps)
             (planner, workers), cap, curves = trainer.policies().values(), trainer.tax_cap, {}
         else:

@@ -63,10 +63,10 @@ class Evaluation:
     None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
     and the `product` of those two are means over periods, or final values where coin carries over.
     They are None in an economy that does not report them. `by_episode` holds each episode's value
-    of all that it does report, and "workers_return" where those are not the economy's own. `tax_cap` is
-    the cap that a model played under, unless the mask was open.
+    of all that it does report, and "workers_return" where the workers are not the economy's own.
+    `tax_cap` is the cap that a model played under, unless the mask was open.
 
-    With a network or a function for workers, `score` is still the planner's against exact best responses.
+    Whoever plays the workers, `score` is the planner's against exact best responses.
     """
 
     score: float | None

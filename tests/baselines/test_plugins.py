@@ -16,11 +16,11 @@ from gymnasium.utils.env_checker import check_env
 import baselines
 import econ_env
 from baselines.configs.loading import load_config
-from baselines.runs.resuming import load_run
 from baselines.reports.comparison_panels import comparison_panels
 from baselines.reports.comparison_tables import comparison_tables
 from baselines.reports.groups import Group, StoredRun, find_runs, group_seeds
 from baselines.reports.run_panels import rate_history
+from baselines.runs.resuming import load_run
 from baselines.tuning.configs import plan_study
 from baselines.tuning.outputs import write_identity
 from econ_env import Instrument, plugins

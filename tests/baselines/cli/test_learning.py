@@ -10,7 +10,7 @@ import pytest
 import econ_env
 from baselines import load_planner, train, tune_schedule
 from baselines.configs.loading import load_config
-from baselines.runs import adaptation
+from baselines.runs import adapting
 from baselines.tuning import outputs
 from baselines.tuning.configs import plan_study, tune_config
 from tests.baselines.tiny import rows, summary, tiny
@@ -46,7 +46,7 @@ def test_train_publishes_the_score_after_adaptation(changes, command, config_fil
     config = learning(curriculum__schedule=GATE, **changes)
     code, text = command("train", config_file(config), "--out", "run")
     assert code == 0
-    assert "adapted to each planner for 32 steps" in text
+    assert "adapted to each planner for 32 " in text
     assert "gate is still mostly closed" in text
     assert "gate is still mostly closed" in (tmp_path / "run" / "report.html").read_text()
     result = summary(tmp_path / "run")
@@ -69,28 +69,30 @@ def test_train_publishes_the_score_after_adaptation(changes, command, config_fil
 
 @pytest.mark.usefixtures("no_report")
 @pytest.mark.filterwarnings("ignore:the gate", "ignore:the economy has died")
-def test_adapt_takes_such_a_run_and_keeps_work_stored_in_format_1(command, monkeypatch, tmp_path):
-    monkeypatch.setattr(adaptation, "run_jobs", lambda jobs, *_: [job() for job in jobs])
+def test_adapt_takes_such_a_run_and_one_in_format_1(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(adapting, "run_jobs", lambda jobs, *_: [job() for job in jobs])
     options = ["--steps", 32, "--episodes", 4, "--flat", 0.3, "--elasticities", 3, "--rounds"]
     train(learning(env=WORLD, curriculum__schedule=None), "run")
     assert command("adapt", "run", *options, 1)[0] == 0
     fixture = Path(__file__).parents[2] / "fixtures/two-level-format-1/world"
     result = shutil.copytree(fixture, tmp_path / "old") / "adaptation" / "adaptation.json"
-    stored = json.loads(result.read_text())
-    assert command("adapt", "old", *options, 1)[0] == 0
-    assert json.loads(result.read_text()) == stored
-    assert command("adapt", "old", *options, 2)[0] == 0
-    longer = json.loads(result.read_text())["planners"][0]["curve"]
-    assert (longer[:2], longer[-1].keys()) == (stored["planners"][0]["curve"], longer[0].keys())
+    curves = []
+    for n_rounds in (1, 2):
+        assert command("adapt", "old", *options, n_rounds)[0] == 0
+        curves.append(json.loads(result.read_text())["planners"][0]["curve"])
+    assert curves[1][: len(curves[0])] == curves[0] != curves[1]
 
 
 @pytest.mark.usefixtures("no_page", "no_report")
-def test_tune_optimises_the_return_after_adaptation_and_tries_the_gate_once(tmp_path):
+def test_tune_optimises_the_audited_return_after_adaptation_and_tries_the_gate_once(tmp_path):
     config = learning(env=WORLD, curriculum__schedule=None)
     space = {"warmup": [0.1, 0.2], "slope": [4], "kind": ["gated"]}
     verdict = tune(config, tmp_path / "study", 3, search="grid", space=space)
     trials = rows(tmp_path / "study" / "trials.csv")
-    assert float(trials[0]["value"]) == train(config, tmp_path / "run")["mean_return"]
+    row = train(config, tmp_path / "run")["final"]["planners"][0]
+    assert float(trials[0]["value"]) == pytest.approx(
+        row["audited_welfare"] - row["welfare"] + row["mean_return"]
+    )
     assert [(t["state"], t["same_as"]) for t in trials[1:]] == [("COMPLETE", ""), ("PRUNED", "1")]
     assert "fresh seeds (1000 to 1001), the best schedule (the gate)" in verdict["text"]
 

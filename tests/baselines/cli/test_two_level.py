@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from baselines import load_planner
-from baselines.runs import adaptation
-from baselines.runs.adaptation import Adapted, Contender
-from baselines.runs.ranking import finalists
+from baselines.runs import adapting
+from baselines.runs.deviation import gains_from_deviating
 from baselines.runs.training import train
+from benchmarks.audit import RatePath
+from econ_env.workers.policies import load_workers
 from tests.baselines.tiny import rows, summary
 from tests.baselines.trainers.game.small import small
 
@@ -21,7 +22,7 @@ def world_run(tmp_path_factory):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    monkeypatch.setattr(adaptation, "run_jobs", lambda jobs, *_: [job() for job in jobs])
+    monkeypatch.setattr(adapting, "run_jobs", lambda jobs, *_: [job() for job in jobs])
 
 
 def test_a_world_run_keeps_its_final_planner_and_plays_with_its_own_workers(world_run, command):
@@ -30,7 +31,7 @@ def test_a_world_run_keeps_its_final_planner_and_plays_with_its_own_workers(worl
     np.testing.assert_equal(
         load_planner(world_run).members, load_planner(world_run, latest=True).members
     )
-    assert "Before adaptation" in (world_run / "report.html").read_text()
+    assert "No verdict yet" in (world_run / "report.html").read_text()
     assert json.loads(command("evaluate", world_run, "--json")[1]) == result["final"]
     assert command("replay", world_run, "--frames", 1)[0] == 0
     assert len(rows(world_run / "replay.csv")) == 2 * 50 * 4
@@ -41,14 +42,13 @@ def test_adapt_gives_everyone_the_same_terms_and_keeps_its_work(world_run, comma
     options = ["--steps", 32, "--rounds", 2, "--episodes", 10, "--flat", "0 100%"]
     code, text = command("adapt", world_run, *options, "--elasticities", 3)
     assert code == 0
-    assert "not yet flat" in text
-    ranking = json.loads((world_run / "adaptation" / "adaptation.json").read_text())
-    planners = {row["name"]: row for row in ranking["planners"]}
-    assert {row["curve"][-1]["timesteps"] for row in planners.values()} == {64}
-    assert planners["Flat 0%"]["after"] == planners["Free market"]["after"]
-    assert planners["Flat 100%"]["after"] != planners["Flat 100%"]["before"]
-    assert planners["Flat 100%"]["after"]["equality"] > planners["Flat 0%"]["after"]["equality"]
-    assert planners["Flat 0%"]["chosen"] != planners["Flat 100%"]["chosen"]
+    assert "have not settled" in text
+    found = json.loads((world_run / "adaptation" / "adaptation.json").read_text())
+    planners = {row["name"]: row for row in (*found["planners"], *found["ladder"])}
+    assert {row["adapted"]["n_steps"] for row in planners.values()} == {64}
+    assert planners["Flat 0%"]["audited_welfare"] == planners["Free market"]["audited_welfare"]
+    assert planners["Flat 100%"]["welfare"] != planners["Flat 100%"]["welfare_before"]
+    assert planners["Flat 100%"]["equality"] > planners["Flat 0%"]["equality"]
     files = {f: f.stat().st_mtime_ns for f in (world_run / "adaptation").rglob("*.npz")}
     assert command("adapt", world_run, *options, "--elasticities", 3)[0] == 0
     assert files == {f: f.stat().st_mtime_ns for f in (world_run / "adaptation").rglob("*.npz")}
@@ -69,16 +69,12 @@ def test_adapt_refuses_bad_flags(flags, message, world_run, command):
     assert message in text
 
 
-def test_a_baseline_is_chosen_on_practice_episodes_and_flatness_sees_a_trend():
-    def result(name, practice, after, returns):
-        curve = [{"workers_return": value} for value in returns]
-        scores = ({"x": np.array([value])} for value in (0, after, practice))
-        return Adapted(Contender(name, None, candidate_for="flat"), curve, *scores)
-
-    noise = np.random.default_rng(0).normal(0, 0.5, 60)
-    lucky, good = result("a", 1, 9, np.linspace(60, 50, 60) + noise), result("b", 2, 2, 50 + noise)
-    assert finalists([lucky, good], "x") == [good]
-    assert (lucky.is_flat, good.is_flat) == (False, True)
+def test_exploit_finds_the_gain_from_waiting_for_a_tax_holiday():
+    config = small("world-two-level", top__env__n_periods=3, top__env__period_length=100)
+    sides = RatePath([0.7, 0.7, 0]), load_workers("trained")
+    builder = gains_from_deviating(config, *sides, 1.0, 8, 32, lambda _: None)[3]
+    assert builder["interval"][0] > 5
+    assert builder["how"] != "learns a response"
 
 
 def test_exploit_bounds_the_gain_in_the_world(world_run, command):

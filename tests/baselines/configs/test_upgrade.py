@@ -10,7 +10,8 @@ import pytest
 
 from baselines import load_planner, train
 from baselines.configs.loading import load_config
-from baselines.configs.upgrade import as_written
+from baselines.storage.folder import RunFolder
+from econ_env.planners import Policy
 from tests.baselines.tiny import summary, tiny
 
 FIXTURE = Path(__file__).parents[2] / "fixtures/unpenalised-format-1"
@@ -37,7 +38,7 @@ def test_only_a_config_of_version_1_has_no_mask_penalty():
 
 
 def test_the_same_command_ends_a_stored_run_as_its_own_release_did(stopped, tmp_path):
-    setup = summary(stopped)["setup"]
+    setup = RunFolder(stopped).comparable_summary()["setup"]
     for _ in range(2):
         train(tiny(**COMMAND), stopped)
     train(tiny(**COMMAND), tmp_path / "new")
@@ -45,6 +46,26 @@ def test_the_same_command_ends_a_stored_run_as_its_own_release_did(stopped, tmp_
     assert distance_from_the_stored_ending(tmp_path / "new") > 1e-2
     assert summary(stopped)["setup"] == setup != summary(tmp_path / "new")["setup"]
     assert summary(stopped)["economy"] == summary(tmp_path / "new")["economy"]
+
+
+@pytest.mark.filterwarnings("ignore:the economy has died")
+@pytest.mark.parametrize("name", ["learning", "trained", "long"])
+def test_a_stored_run_keeps_its_workers_their_settings_and_its_scaling(name, tmp_path):
+    fixtures = FIXTURE.parent / "workers-format-1"
+    run = shutil.copytree(fixtures / name, tmp_path / name)
+    train(run, run)
+    for file in fixtures.glob(f"{name}-last-*"):
+        ours = Policy.load(run / "latest" / file.name.rpartition("-")[2])
+        for (weight, _), (stored, _) in zip(
+            ours.members[0], Policy.load(file).members[0], strict=True
+        ):
+            np.testing.assert_allclose(weight, stored, atol=2e-4)
+
+
+def test_a_config_may_name_a_preset_as_it_was_called_and_the_command_names_the_new_one():
+    assert load_config({"preset": "maskable-ppo-v1"}) == load_config("maskable-ppo-long")
+    with pytest.raises(ValueError, match="now called td3$"):
+        load_config("td3-v1")
 
 
 def test_a_stored_run_cannot_gain_a_penalty_midway(stopped):
@@ -59,7 +80,6 @@ def test_a_stored_labor_economy_plays_as_it_did(case):
     env.reset(seed=0)
     rewards = [env.step(np.full(env.action_space.shape, level))[1] for level in (6, 12, 3)]
     assert rewards == pytest.approx(case["rewards"], rel=1e-4, abs=1e-12)
-    assert as_written(config.to_dict())["env"] == case["config"]["env"]
 
 
 def test_a_stored_calibration_keeps_its_fit():

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from baselines import train
+from baselines.reports.run_report import write_report
 from baselines.runs import publishing
 from baselines.runs.building import make_trainer
-from baselines.reports.run_report import write_report
 from econ_env import evaluate
 from tests.baselines.tiny import rows, summary, tiny
 

@@ -12,8 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from baselines import load_planner, train
 from baselines.configs.loading import load_config
-from baselines.runs.building import new_run
 from baselines.reports.run_report import write_report
+from baselines.runs.building import new_run
 from baselines.storage import checkpoints, files
 from baselines.storage.folder import RunFolder
 from econ_env import DivergedError, evaluate

@@ -10,7 +10,7 @@ import pytest
 import econ_env
 from baselines import load_planner, train
 from baselines.configs.loading import load_config, to_yaml
-from baselines.runs.resuming import reconcile
+from baselines.runs.resuming import config_for
 from baselines.runs.training import Interrupted, Watcher, train_in
 from baselines.storage.folder import RunFolder
 from econ_env.planners.policy import SHIPPED
@@ -27,7 +27,7 @@ def stop_at(config, folder, step, from_best=False):
                 signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(Interrupted):
-        train_in(RunFolder(folder), config, Stop(), from_best)
+        train_in(RunFolder(folder), config_for(RunFolder(folder), config), Stop(), from_best)
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_a_larger_budget_typed_into_a_format_1_run_does_not_stretch_its_schedule
     first = load_config(old).total_timesteps
     edited = load_config(old, {"total_timesteps": 2 * first})
     (old / "config.yaml").write_text(to_yaml(edited.to_dict()))
-    assert reconcile(RunFolder(old), edited).first_budget == first
+    assert config_for(RunFolder(old), edited).first_budget == first
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_from_best_rewinds_once_however_often_it_is_stopped(run, finished_run, t
 @pytest.mark.parametrize("key", ["env.workers", "workers.start", "planner.play"])
 def test_a_run_outlives_the_files_that_it_names(key, tmp_path, command):
     file = tmp_path / "given.npz"
-    shutil.copy(SHIPPED / ("world-planner.npz" if "planner" in key else "workers.npz"), file)
+    shutil.copy(SHIPPED / ("world-planner.npz" if "planner" in key else "workers-v0.npz"), file)
     if key == "env.workers":
         world = {"n_periods": 2, "period_length": 20, "workers": str(file)}
         config = tiny("world-scripted", env=world, total_timesteps=160, evaluation__n_evaluations=1)

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from baselines.trainers import seeds
 from baselines.runs.run import Plan, Run
+from baselines.trainers import seeds
 from curricula import as_stopper
 
 

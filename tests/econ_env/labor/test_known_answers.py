@@ -13,8 +13,8 @@ from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import known_answers
 from econ_env.labor.config import LaborConfig
 from econ_env.labor.optimum import best_flat_rate, best_on_grid, mirrlees_bound
-from econ_env.labor.search import QUICK, polish
 from econ_env.labor.rate_tester import RateTester
+from econ_env.labor.search import QUICK, polish
 from econ_env.planners import BestFlat, FreeMarket, Saez
 from tests.reference.labor import Labor
 

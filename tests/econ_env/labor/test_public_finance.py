@@ -14,8 +14,8 @@ from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import assess
 from econ_env.labor import optimum
 from econ_env.labor.config import LaborConfig
-from econ_env.labor.search import QUICK
 from econ_env.labor.rate_tester import RateTester
+from econ_env.labor.search import QUICK
 from econ_env.planners import BestFlat, Saez, USFederal
 from tests.reference.labor import Labor
 

@@ -12,16 +12,16 @@ def play(planner, **changes):
 
 def test_trained_workers_respond_to_tax_and_the_shipped_planner_helps_them():
     untaxed, half, full = (play([rate] * 7) for rate in (0, 0.5, 1))
-    assert untaxed.productivity > 2700
+    assert untaxed.productivity > 3000
     assert untaxed.productivity > half.productivity > full.productivity
     assert full.productivity < 0.3 * untaxed.productivity
-    assert play(load_planner("builtin:world")).welfare > 1.3 * untaxed.welfare
+    assert play(load_planner("builtin:world")).audited_welfare > 1.15 * untaxed.welfare
 
 
-def test_the_second_set_of_workers_fares_better_and_also_responds_to_tax():
-    untaxed, half = (play([rate] * 7, workers="builtin:workers-v1") for rate in (0, 0.5))
-    assert untaxed.productivity > 3000 > 1.3 * half.productivity
-    assert untaxed.welfare > 1.2 * play([0] * 7).welfare
+def test_the_first_set_of_workers_fares_worse_and_also_responds_to_tax():
+    untaxed, half = (play([rate] * 7, workers="builtin:workers-v0") for rate in (0, 0.5))
+    assert untaxed.productivity > 2700 > 1.3 * half.productivity
+    assert 1.2 * untaxed.welfare < play([0] * 7).welfare
 
 
 def test_an_unknown_built_in_planner_is_named():

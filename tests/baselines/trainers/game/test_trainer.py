@@ -9,10 +9,10 @@ from baselines import load_planner
 from baselines.configs.loading import load_config
 from baselines.configs.timetable import opens_at
 from baselines.runs.building import new_run
+from baselines.runs.deviation import gains_from_deviating
 from baselines.runs.training import train
 from baselines.storage import checkpoints
 from baselines.storage.folder import RunFolder
-from baselines.runs.deviation import gains_from_deviating
 from baselines.trainers.game.episode import train_periods
 from baselines.trainers.game.evolution import EvolvingPlanner
 from econ_env import DivergedError

@@ -21,6 +21,7 @@ import econ_env
 from baselines import CurriculumCallback, compare, make_vec_env, restore_training, save_training
 from curricula import AnnealedMask
 from econ_env.planners import Policy
+from tests.baselines.tiny import contents
 from tests.baselines.trainers.sb3.test_callbacks import ID, SMALL, Spy, ppo
 from tests.baselines.trainers.sb3.test_scripts import (
     FAST,
@@ -29,7 +30,6 @@ from tests.baselines.trainers.sb3.test_scripts import (
     evaluation_of,
     first_weights,
 )
-from tests.baselines.tiny import contents
 
 SCHEDULE = (0, 0.05)
 

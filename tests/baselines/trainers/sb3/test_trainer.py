@@ -5,8 +5,8 @@ from stable_baselines3.common.distributions import MultiCategoricalDistribution
 
 from baselines.configs.loading import load_config
 from baselines.runs.building import make_trainer
-from baselines.trainers.features import planner_scaling
 from baselines.storage import checkpoints
+from baselines.trainers.features import planner_scaling
 from baselines.trainers.sb3.heads import GridDistribution
 from tests.baselines.tiny import tiny
 

@@ -1,1 +1,0 @@
-"""Does the AI Economist's gain survive adaptation?"""
