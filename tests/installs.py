@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[1]
 PINS = ["--constraint", str(ROOT / "constraints.txt")]
 LOWEST_TESTS = (
     *("curricula", "baselines/cli", "baselines/trainers/sb3", "baselines/runs/test_run.py"),
-    *("baselines/runs/test_checkpoints.py", "baselines/tuning/test_database.py"),
-    tests/baselines/test_jobs.py",
+    *("baselines/storage/test_checkpoints.py", "baselines/tuning/test_database.py"),
+    "baselines/test_jobs.py",
     *("econ_env/adapters/test_contract.py", "econ_env/adapters/test_annealing.py"),
 )
 PLAY = (

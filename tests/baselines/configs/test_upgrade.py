@@ -64,7 +64,7 @@ def test_a_stored_run_keeps_its_workers_their_settings_and_its_scaling(name, tmp
 
 def test_a_config_may_name_a_preset_as_it_was_called_and_the_command_names_the_new_one():
     assert load_config({"preset": "maskable-ppo-v1"}) == load_config("maskable-ppo-long")
-    with pytest.raises(ValueError, match="now called td3$"):
+    with pytest.raises(ValueError, match=r"now called td3$"):
         load_config("td3-v1")
 
 
