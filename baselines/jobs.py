@@ -12,7 +12,7 @@ from typing import Any
 
 import joblib
 
-from econ_env import plugins
+from econ_env.extending import plugins
 
 _THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SPAWN = multiprocessing.get_context("spawn")

@@ -13,10 +13,10 @@ import numpy as np
 
 from econ_env import optimal_tax
 from econ_env.economics.welfare import WELFARE_NAMES
-from econ_env.labor.config import LaborConfig
-from econ_env.labor.optimum import best_on_grid
-from econ_env.labor.rate_tester import RateTester
-from econ_env.labor.search import QUICK, THOROUGH, polish, search
+from econ_env.economies.labor.config import LaborConfig
+from econ_env.economies.labor.search.grid import QUICK, THOROUGH, polish, search
+from econ_env.economies.labor.search.optimum import best_on_grid
+from econ_env.economies.labor.search.rate_tester import RateTester
 
 N_POPULATIONS, FIRST_SEED = 30, 100
 N_WORKERS = 10_000

@@ -12,9 +12,9 @@ from sequence_jacobian.hetblocks.hh_sim import hh
 
 from benchmarks.studies import markdown_table
 from benchmarks.timing import fastest, peak_megabytes
-from econ_env.savings.config import SavingsConfig
-from econ_env.savings.paths import untaxed_start
-from econ_env.savings.state import CONSUMPTION, MASS, NET
+from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.savings.paths import untaxed_start
+from econ_env.economies.savings.state import CONSUMPTION, MASS, NET
 
 _ID, _N_ENVS, _N_STEPS, _N_PERIODS = "SavingsEconomy-v0", 64, 100, 3000
 _CASES = [  # keywords, and the flat rates on labor and on capital

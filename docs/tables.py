@@ -13,7 +13,7 @@ from baselines.tuning.settings import Range, TuningSettings
 from curricula import Schedule
 from econ_env.adapters.registry import ENV_IDS
 from econ_env.core import ai_economist
-from econ_env.labor.config import LaborConfig
+from econ_env.economies.labor.config import LaborConfig
 from econ_env.learning.settings import LearningSettings
 from econ_env.workers.config import LearningConfig
 

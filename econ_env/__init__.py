@@ -3,22 +3,22 @@
 from typing import TYPE_CHECKING, Any
 
 from econ_env import planners
-from econ_env import plugins as _plugins
 from econ_env.adapters.game_batch import make_batch
 from econ_env.adapters.registry import register_economy
-from econ_env.config import EconomyConfig
+from econ_env.base.config import EconomyConfig
+from econ_env.base.instruments import Instrument
 from econ_env.economics.objectives import Allocation, register_welfare
+from econ_env.economies.labor import ids as _labor
+from econ_env.economies.labor.calibration import Calibration, calibrate
+from econ_env.economies.labor.search.optimum import Optimum, optimal_tax
+from econ_env.economies.savings import ids as _savings
+from econ_env.economies.world import ids as _world
+from econ_env.economies.world.layouts import generate_layout
 from econ_env.evaluation.recording import Recording, record_episode
 from econ_env.evaluation.score import Evaluation, evaluate
-from econ_env.instruments import Instrument
-from econ_env.labor import ids as _labor
-from econ_env.labor.calibration import Calibration, calibrate
-from econ_env.labor.optimum import Optimum, optimal_tax
+from econ_env.extending import plugins as _plugins
+from econ_env.extending.numpy_economy import NumpyEconomy
 from econ_env.learning.ppo import DivergedError
-from econ_env.numpy_economy import NumpyEconomy
-from econ_env.savings import ids as _savings
-from econ_env.world import ids as _world
-from econ_env.world.layouts import generate_layout
 
 if TYPE_CHECKING:
     from econ_env.adapters.parallel import TaxParallelEnv

@@ -12,23 +12,14 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = {  # from the top; each may import only those after it
     "econ_env": [
-        "savings",
-        "labor",
-        "world",
-        "plugins",
-        "numpy_economy",
+        "economies",
+        "extending",
         "evaluation",
         "adapters",
         "workers",
         "learning",
         "planners",
-        "game",
-        "actions",
-        "render",
-        "drawing",
-        "economy",
-        "config",
-        "instruments",
+        "base",
         "economics",
         "core",
     ],
@@ -82,6 +73,12 @@ def test_a_layer_imports_only_those_below(package):
         for name in imports(file):
             if name[0] == package:
                 assert order.index(name[1]) >= own, f"{file} imports {'.'.join(name)}"
+
+
+def test_no_economy_imports_another():
+    for file in (ROOT / "econ_env/economies").glob("*/**/*.py"):
+        others = {name[2] for name in imports(file) if name[:2] == ["econ_env", "economies"]}
+        assert others <= {file.relative_to(ROOT).parts[2]}, file
 
 
 def test_no_two_modules_import_each_other_however_far_round():

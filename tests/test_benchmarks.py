@@ -43,8 +43,8 @@ def test_every_benchmark_and_config_that_the_manual_names_loads():
 
 def test_the_world_ladder_prints_its_three_tables(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["world_ladder", "--episodes", "4"])
-    monkeypatch.setattr("econ_env.world.audit._HEATS", ((2, 1),))
-    monkeypatch.setattr("econ_env.world.audit._N_FINAL", 2)
+    monkeypatch.setattr("econ_env.economies.world.audit._HEATS", ((2, 1),))
+    monkeypatch.setattr("econ_env.economies.world.audit._N_FINAL", 2)
     world_ladder.main()
     laffer, *ladders = capsys.readouterr().out.split("\n\n")
     outputs = [float(row.split()[3].replace(",", "")) for row in laffer.splitlines()[2:]]

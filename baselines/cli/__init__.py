@@ -9,7 +9,8 @@ import typer
 
 from baselines.cli import adapt, calibrate, evaluate, exploit, replay, report, schedule, train, tune
 from baselines.cli.terminal import complain
-from econ_env import DivergedError, plugins
+from econ_env import DivergedError
+from econ_env.extending import plugins
 
 app = typer.Typer(
     help="Learn tax policy by reinforcement learning.",

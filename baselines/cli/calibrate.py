@@ -16,8 +16,8 @@ from baselines.reports.comparison_tables import figure, objective_name
 from baselines.reports.tables import Table
 from baselines.storage.files import replacing, write_text
 from econ_env.economics.objectives import check_welfare
-from econ_env.labor.calibration import UnitsError
-from econ_env.labor.incidence import figures_under, for_tables
+from econ_env.economies.labor.calibration import UnitsError
+from econ_env.economies.labor.incidence import figures_under, for_tables
 
 MAX_WORKERS = 1_000_000  # in a config
 _MANY_WORKERS = 5_000

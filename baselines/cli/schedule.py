@@ -19,7 +19,7 @@ from baselines.reports.tables import Number, Table
 from curricula import Linear
 from curricula.masks import is_open
 from econ_env import Instrument
-from econ_env.config import BracketConfig
+from econ_env.base.config import BracketConfig
 from econ_env.core.numbers import written_out
 
 _WHEN = "such as 10%, '5000 steps' or '200 episodes'; a bare number is on the clock."

@@ -14,7 +14,7 @@ import yaml
 from baselines.configs.config import RunConfig
 from baselines.configs.upgrade import RENAMED_PRESETS, with_fit
 from curricula import checks
-from econ_env.world.layouts import BUILT_IN as BUILT_IN_MAPS
+from econ_env.economies.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 MAX_CONFIG_BYTES = 50_000_000

@@ -16,10 +16,10 @@ from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.carried import Carried
 from econ_env.economics.brackets import bracket_labels
-from econ_env.labor.config import DynamicConfig, LaborConfig
-from econ_env.savings.config import SavingsConfig
+from econ_env.economies.labor.config import DynamicConfig, LaborConfig
+from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.world.learners import LearningWorldConfig
 from econ_env.workers.random_rates import mean_observation
-from econ_env.world.learners import LearningWorldConfig
 
 RENAMED_PRESETS = {"maskable-ppo-v1": "maskable-ppo-long"} | {
     f"{name}-v1": name

@@ -85,7 +85,7 @@ def render(
     import matplotlib
     from matplotlib.figure import Figure
 
-    from econ_env.drawing import write_numbers_out
+    from econ_env.base.drawing import write_numbers_out
 
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(5.4 * len(panels), 4.2), layout="constrained")

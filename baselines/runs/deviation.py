@@ -13,13 +13,13 @@ from baselines.configs.config import RunConfig
 from baselines.runs.judging import final_episodes
 from baselines.trainers import seeds
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
 from econ_env.evaluation.adaptation import FINAL_RATE
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes, begin_episodes, play_periods
 from econ_env.evaluation.score import assess
-from econ_env.game import Game
 from econ_env.learning.settings import LearningSettings, Pace
 from econ_env.planners import Policy
 from econ_env.workers.base import Workers

@@ -12,10 +12,10 @@ from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
 from econ_env.adapters.usual_gain import usual_gain
+from econ_env.base.economy import Flags, Scene
+from econ_env.base.game import Game
 from econ_env.core import saved_state, streams
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags, Scene
-from econ_env.game import Game
 from econ_env.workers.base import Workers
 from econ_env.workers.choosing import has_script, workers_for
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from curricula import Curriculum, Gate, Schedule, checks
 from curricula.curriculum import clock_of
 from econ_env.adapters.batch import PlannerBatch
-from econ_env.economy import Flags
+from econ_env.base.economy import Flags
 from econ_env.planners import Policy
 from econ_env.workers.choosing import frozen_workers, holds_workers
 from econ_env.workers.learning import LearningWorkers

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from econ_env.actions import ActionReader
 from econ_env.adapters import registry
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
+from econ_env.base.actions import ActionReader
+from econ_env.base.economy import Flags
 from econ_env.core.pickling import PickledWhole
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
 from econ_env.planners import Planner, Policy
 
 

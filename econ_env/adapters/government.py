@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from curricula import Curriculum, Gate, checks
 from curricula.masks import is_open, widen
+from econ_env.base.economy import Economy, Flags
+from econ_env.base.instruments import Instrument
 from econ_env.core.bound import Bound
 from econ_env.core.jit import inlined, kernel, record
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy, Flags
-from econ_env.instruments import Instrument
 
 CLOCK = record(
     [

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from curricula import Gate, checks
-from econ_env import render as plain_render
 from econ_env.adapters import aliases, pickled_calls
-from econ_env.config import EconomyConfig
+from econ_env.base import render as plain_render
+from econ_env.base.config import EconomyConfig
+from econ_env.base.economy import Economy
+from econ_env.base.game import Game
+from econ_env.base.instruments import MAX_INSTRUMENTS
 from econ_env.core import user_code
 from econ_env.economics import objectives
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy
-from econ_env.game import Game
-from econ_env.instruments import MAX_INSTRUMENTS
 from econ_env.workers.config import LearningConfig
 from econ_env.workers.learning import LearningWorkers
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from econ_env.adapters.batch import PlannerBatch
-from econ_env.economy import Flags
+from econ_env.base.economy import Flags
 
 
 class GymSeeding:

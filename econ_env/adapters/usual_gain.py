@@ -7,10 +7,10 @@ import warnings
 
 import numpy as np
 
-from econ_env.config import EconomyConfig
+from econ_env.base.config import EconomyConfig
+from econ_env.base.economy import Economy
 from econ_env.core import streams
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy
 
 _SHARES = (0.2, 0.4, 0.6)  # of each instrument's range
 _MAX_ENVS, _MAX_PEOPLE, _MAX_PERIODS = 16, 2_000, 10

@@ -13,8 +13,8 @@ from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls, check_render_mode
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
+from econ_env.base.economy import Flags
 from econ_env.core.pickling import PickledWhole
-from econ_env.economy import Flags
 from econ_env.planners import Policy
 
 

@@ -128,8 +128,9 @@ event.register("numba:compile", _Notice())
 
 @functools.cache
 def _digest(folder: Path) -> str:
-    """A kernel may call into its own folder, `economics`, `core`, and those in `_CALLEES`."""
-    others = ("economics", "core", *_CALLEES.get(folder.name, ()))
-    folders = (folder, *(_PACKAGE / name for name in others))
-    files = [_PACKAGE / "economy.py", *(f for each in folders for f in sorted(each.glob("*.py")))]
+    """A kernel may call into its own economy or folder, the shared ones, and its `_CALLEES`."""
+    own = next((f for f in folder.parents if f.parent == _PACKAGE / "economies"), folder)
+    others = ("base", "economics", "core", *_CALLEES.get(own.name, ()))
+    folders = (own, *(_PACKAGE / name for name in others))
+    files = [file for each in folders for file in sorted(each.rglob("*.py"))]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from econ_env.adapters import registry
-from econ_env.config import BracketConfig
+from econ_env.base.config import BracketConfig
 from econ_env.core import user_code
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes

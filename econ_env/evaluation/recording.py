@@ -10,8 +10,8 @@ from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner
+from econ_env.base.economy import Scene
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Scene
 from econ_env.evaluation.play import Episodes, play_periods
 from econ_env.evaluation.score import as_trained
 from econ_env.planners import Planner

@@ -14,9 +14,9 @@ from econ_env.adapters import registry
 from econ_env.adapters.models import as_it_is_now, cap_reached, carried_by
 from econ_env.adapters.rate_setters import as_planner
 from econ_env.adapters.watchdog import death_complaint, untaxed_output
+from econ_env.base.economy import MEASURES
 from econ_env.core import user_code
 from econ_env.economics.brackets import Floats
-from econ_env.economy import MEASURES
 from econ_env.evaluation.adaptation import Adaptation, Adapted, check_taught
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
 from econ_env.evaluation.play import ADAPT_ROUNDS, MAX_EVALUATED_PERIODS, Episodes

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from econ_env.base.economy import Flags
 from econ_env.core.jit import inlined, vector_kernel
-from econ_env.economy import Flags
 from econ_env.learning.network import Vector
 
 _ZERO, _ONE = np.float32(0), np.float32(1)

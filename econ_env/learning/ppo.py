@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from econ_env.base.economy import Flags
 from econ_env.core.jit import accessor, kernel, vector_kernel
 from econ_env.core.threads import in_threads
-from econ_env.economy import Flags
 from econ_env.learning import heads
 from econ_env.learning.heads import Head
 from econ_env.learning.matrices import Matrix, aligned_zeros

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from econ_env.config import EconomyConfig
+from econ_env.base.config import EconomyConfig
+from econ_env.base.economy import Economy
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Economy
 
 
 class Planner(ABC):

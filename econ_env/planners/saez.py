@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curricula import checks
-from econ_env.config import EconomyConfig, PopulationConfig
+from econ_env.base.config import EconomyConfig, PopulationConfig
+from econ_env.base.economy import Economy
 from econ_env.economics import saez
 from econ_env.economics.brackets import Floats
 from econ_env.economics.objectives import Allocation
-from econ_env.economy import Economy
 from econ_env.planners.base import Planner
 
 _WEIGHTS = ("welfare", "inverse_income")

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curricula import checks
-from econ_env.config import BracketConfig, EconomyConfig
+from econ_env.base.config import BracketConfig, EconomyConfig
+from econ_env.base.economy import Economy
 from econ_env.economics.brackets import US_CUTOFFS, US_RATES, Floats
-from econ_env.economy import Economy
 from econ_env.planners.base import Planner
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
-from econ_env.game import Game
 from econ_env.planners import Policy
 
 

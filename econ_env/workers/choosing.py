@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from econ_env.config import EconomyConfig
-from econ_env.game import Game
+from econ_env.base.config import EconomyConfig
+from econ_env.base.game import Game
 from econ_env.planners import Policy
 from econ_env.workers.base import Workers
 from econ_env.workers.config import SCRIPTED, LearningConfig

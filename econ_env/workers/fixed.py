@@ -4,10 +4,10 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from econ_env.actions import ActionReader
+from econ_env.base.actions import ActionReader
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
-from econ_env.game import Game
 from econ_env.planners import Policy
 from econ_env.workers.base import Workers
 from econ_env.workers.policies import act_by_policy, check_workers

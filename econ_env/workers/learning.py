@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.core import saved_state
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
-from econ_env.game import Game
 from econ_env.learning.heads import GAUSSIAN, Head
 from econ_env.learning.matrices import Matrix
 from econ_env.learning.network import Network, initial_layers

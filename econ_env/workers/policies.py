@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.core.jit import kernel
 from econ_env.core.streams import Streams, uniform
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
-from econ_env.game import Game
 from econ_env.planners.policy import SHIPPED, Policy
 
 TRAINED, WORKERS_FILE = "trained", "workers.npz"

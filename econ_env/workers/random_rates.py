@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from econ_env.config import BracketConfig
+from econ_env.base.config import BracketConfig
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.core import streams
 from econ_env.economics.brackets import Floats
-from econ_env.economy import Flags
-from econ_env.game import Game
 from econ_env.learning.network import Vector
 from econ_env.workers.fixed import FixedWorkers
 

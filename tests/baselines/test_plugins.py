@@ -23,9 +23,10 @@ from baselines.reports.run_panels import rate_history
 from baselines.runs.resuming import load_run
 from baselines.tuning.configs import plan_study
 from baselines.tuning.outputs import write_identity
-from econ_env import Instrument, plugins
+from econ_env import Instrument
 from econ_env.adapters import registry
 from econ_env.economics import objectives
+from econ_env.extending import plugins
 from tests.baselines.tiny import assert_same_run, contents, summary, tiny
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_economy.py"

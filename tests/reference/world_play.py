@@ -3,7 +3,7 @@
 import numpy as np
 
 import econ_env
-from econ_env.world.actions import ACTION_NAMES
+from econ_env.economies.world.actions import ACTION_NAMES
 
 WORLD = "GatherTradeBuild-v0"
 

@@ -7,10 +7,10 @@ from baselines import compare
 from baselines.reports.comparison_tables import ladder_table
 from baselines.reports.verdict import verdict
 from curricula import Linear
+from econ_env.economies.world.learners import LearningWorldConfig
 from econ_env.evaluation.adaptation import Adaptation, is_level
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy, Saez
-from econ_env.world.learners import LearningWorldConfig
 
 WORLD, KEYWORDS = "LearningGatherTradeBuild-v0", {"welfare": "inverse_income_utility"}
 TINY = KEYWORDS | {"n_periods": 2, "period_length": 10}

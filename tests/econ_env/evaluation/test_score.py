@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from econ_env import evaluate, optimal_tax
+from econ_env.economies.labor.economy import LaborEconomy
 from econ_env.evaluation import ladder
 from econ_env.evaluation.intervals import (
     interquartile_mean,
@@ -13,7 +14,6 @@ from econ_env.evaluation.intervals import (
     t_quantile,
 )
 from econ_env.evaluation.play import Episodes
-from econ_env.labor.economy import LaborEconomy
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
 
 ID = "TaxEconomy-v0"

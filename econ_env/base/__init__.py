@@ -1,0 +1,1 @@
+"""What every economy is built on: its base classes, keywords, instruments and drawing."""

@@ -1,0 +1,1 @@
+"""The built-in economies. Their files have the same names, and nothing below imports them."""

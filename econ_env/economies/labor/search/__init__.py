@@ -1,0 +1,1 @@
+"""The searches for the best rates, against which planners are scored."""

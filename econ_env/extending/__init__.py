@@ -1,0 +1,1 @@
+"""How users add economies of their own."""
