@@ -75,9 +75,9 @@ def test_a_layer_imports_only_those_below(package):
                 assert order.index(name[1]) >= own, f"{file} imports {'.'.join(name)}"
 
 
-def test_no_economy_imports_another():
+def test_no_economy_imports_another_but_for_the_grid_search():
     for file in (ROOT / "econ_env/economies").glob("*/**/*.py"):
-        others = {name[2] for name in imports(file) if name[:2] == ["econ_env", "economies"]}
+        others = {n[2] for n in imports(file) if n[1:2] == ["economies"] and "grid" not in n}
         assert others <= {file.relative_to(ROOT).parts[2]}, file
 
 

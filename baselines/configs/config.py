@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
@@ -119,7 +118,7 @@ class RunConfig(Keywords):
         self.hyperparameters.check(Context(self.algo, env_id, self.env, self.n_envs, is_annealed))
         return self
 
-    @cached_property
+    @property
     def economy(self) -> Any:
         """The env's keywords, with defaults filled in."""
         return registry.find(self.env_id).configure(self.env)

@@ -65,9 +65,10 @@ def test_a_larger_budget_in_the_config_file_extends_the_run(run):
 def test_a_larger_budget_typed_into_a_format_1_run_does_not_stretch_its_schedules(tmp_path):
     old = shutil.copytree(Path(__file__).parents[2] / "fixtures/run-format-1", tmp_path / "old")
     first = load_config(old).total_timesteps
-    edited = load_config(old, {"total_timesteps": 2 * first})
-    (old / "config.yaml").write_text(to_yaml(edited.to_dict()))
-    assert config_for(RunFolder(old), edited).first_budget == first
+    text = (old / "config.yaml").read_text()
+    (old / "config.yaml").write_text(text.replace(f"steps: {first}", f"steps: {2 * first}"))
+    config = config_for(RunFolder(old), old)
+    assert (config.first_budget, config.total_timesteps) == (first, 2 * first)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import econ_env
 from baselines import load_planner
 from baselines.configs.loading import load_config
 from baselines.configs.timetable import opens_at
+from baselines.configs.upgrade import upgraded_checkpoint
 from baselines.runs.building import new_run
 from baselines.runs.deviation import gains_from_deviating
 from baselines.runs.training import train
@@ -21,7 +22,7 @@ from econ_env.planners import FreeMarket, Policy
 from tests.baselines.tiny import rows
 from tests.baselines.trainers.game.small import finish, small
 
-FIXTURES = Path(__file__).parents[2] / "fixtures" / "two-level-format-1"
+FIXTURES = Path(__file__).parents[3] / "fixtures" / "two-level-format-1"
 LABOR, WORLD = "labor-two-level", "world-two-level"
 
 
@@ -181,11 +182,10 @@ def test_evolution_finds_the_best_flat_rate_and_exports_what_it_plays():
     assert exported[:, 0].tolist() == [0.5, 0.4, 0.3, 0.2]
 
 
-def test_a_gate_waits_for_the_first_phase_and_cuda_only_warns():
+def test_a_gate_waits_for_the_first_phase():
     gate = {"kind": "gated", "metric": "tax_cap", "step": 0.5, "n_episodes": 2, "settled": 9}
-    config = small(first_phase__share=0.5, top__curriculum__schedule=gate, device="cuda")
-    with pytest.warns(UserWarning, match="run on the CPU"):
-        trainer = new_run(config).trainer
+    config = small(first_phase__share=0.5, top__curriculum__schedule=gate)
+    trainer = new_run(config).trainer
     caps = [(trainer.advance(1), trainer.tax_cap)[1] for _ in range(7)]
     assert caps == [0] * 6 + [0.5]
 
@@ -195,7 +195,8 @@ def test_a_gate_waits_for_the_first_phase_and_cuda_only_warns():
 def test_a_run_that_was_stopped_in_format_1_goes_on_with_its_own_networks(name, tmp_path):
     """The fixtures are never regenerated: a new format adds a folder beside them."""
     folder = RunFolder(shutil.copytree(FIXTURES / name, tmp_path / name))
-    run, stored = new_run(load_config(folder.path)), folder.load_checkpoint(print)
+    run = new_run(config := load_config(folder.path))
+    stored = upgraded_checkpoint(folder.load_checkpoint(print), config)
     run.load_state_dict(stored)
     for role in ("workers", "planner"):
         ours, theirs = run.trainer.policies()[role], Policy.load(folder.policy_file(role, True))

@@ -194,7 +194,7 @@ def test_saving_is_all_or_nothing(failing, tmp_path, monkeypatch):
 @pytest.mark.parametrize("n_envs", [4, 32])
 def test_files_of_format_1_go_on_at_their_cap_or_are_refused(n_envs, tmp_path):
     """The fixture reached a cap of 0.5 with 8 envs."""
-    old = shutil.copytree(Path(__file__).parents[2] / "fixtures/training-format-1", tmp_path / "f")
+    old = shutil.copytree(Path(__file__).parents[3] / "fixtures/training-format-1", tmp_path / "f")
     plain = {"n_workers": 4, "n_periods": 2, "bracket_cutoffs": [0]}
     learning = plain | {"learning": {"net_arch": [4]}}
 

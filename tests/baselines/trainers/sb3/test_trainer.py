@@ -96,3 +96,16 @@ def test_training_learns():
     trainer = make_trainer(load_config("maskable-ppo", changes))
     trainer.advance(25_600)
     assert trainer.evaluate(range(1), scored=True).score > 0.9
+
+
+@pytest.mark.parametrize("preset", ["ppo", "sac"])
+def test_steady_rates_depend_on_the_cap_alone(preset):
+    seen = np.random.default_rng(0).random((20, 100), np.float32)
+    for is_steady in (True, False):
+        trainer = make_trainer(tiny(preset, hyperparameters__steady_rates=is_steady))
+        trainer.advance(400)
+        planner = trainer.policies()["planner"]
+        rows = seen[:, : len(planner.observation_names)]
+        rows[:, 0] = 1
+        choices = planner.chances(rows) if preset == "ppo" else planner.predict(rows)[0]
+        assert (choices == choices[0]).all() == is_steady
