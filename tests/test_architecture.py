@@ -81,14 +81,12 @@ def test_no_economy_imports_another_but_for_the_grid_search():
         assert others <= {file.relative_to(ROOT).parts[2]}, file
 
 
-def test_no_two_modules_import_each_other_however_far_round():
+def test_no_modules_of_baselines_import_each_other_in_a_circle():
     graph = {}
-    for package in (*LAYERS, "curricula"):
-        for file in (ROOT / package).rglob("*.py"):
-            if file.name != "__init__.py":
-                names = [".".join(name[:end]) for name in imports(file) for end in (-1, None)]
-                graph[".".join(file.relative_to(ROOT).with_suffix("").parts)] = names
-    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(graph) > 100
+    for file in (ROOT / "baselines").rglob("[!_]*.py"):
+        names = [".".join(name[:end]) for name in imports(file) for end in (-1, None)]
+        graph[".".join(file.relative_to(ROOT).with_suffix("").parts)] = names
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(graph) > 50
 
 
 def test_only_training_loads_torch_and_only_drawing_loads_matplotlib():

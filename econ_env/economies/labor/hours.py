@@ -6,12 +6,15 @@ stops the response to a tax, nor so high that workers who learn cannot find thei
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from econ_env.economics.brackets import Floats
 from econ_env.economies.labor.supply import potentials_of
+
+if TYPE_CHECKING:
+    from econ_env.economies.labor.config import LaborConfig
 
 USUAL_LIMIT, HIGHEST_LIMIT = 100.0, 1e30
 STEEPEST_COST = 1e17  # times a worker's income; beyond it, a learner's gradients overflow
@@ -31,7 +34,7 @@ class Wanted(NamedTuple):
     exponents: Floats  # of each type's cost of work
 
     @classmethod
-    def of(cls, config: Any) -> "Wanted":
+    def of(cls, config: "LaborConfig") -> "Wanted":
         x = np.atleast_1d(config.response_exponent)
         with np.errstate(over="ignore"):
             subsidised = (1 - min((config.rate_min, *(config.status_quo or ())))) ** (1 / (x - 1))
@@ -70,7 +73,7 @@ class Wanted(NamedTuple):
         return self.width(limit) <= _WIDE and log_costs.max() <= math.log(STEEPEST_COST)
 
 
-def _hours_of_each(config: Any) -> Floats:
+def _hours_of_each(config: "LaborConfig") -> Floats:
     skills = np.asarray(config.skills)
     supply = config.supply(skills)
     if (tax := config.fitted_tax) is not None and config.elasticity is not None:
@@ -78,7 +81,7 @@ def _hours_of_each(config: Any) -> Floats:
     return np.minimum(supply.potentials / np.maximum(skills, 1e-100), 1e100)
 
 
-def _drawn_skills(config: Any) -> Floats:
+def _drawn_skills(config: "LaborConfig") -> Floats:
     """The skills that these shares of the draws exceed, in the most unequal population."""
     if (distribution := config.skill_distribution) is None:
         spread, tail = config.skill_spread[1], config.pareto_tail
