@@ -1,4 +1,4 @@
-# The search behind `maskable-ppo-v1`, at a fraction of its budget.
+# The search behind `maskable-ppo-long`, at a fraction of its budget.
 preset: maskable-ppo
 total_timesteps: 2_048_000
 n_envs: 512

@@ -1,4 +1,4 @@
-# The search behind `td3-v1`.
+# The search behind `td3`.
 preset: td3
 total_timesteps: 256_000
 evaluation:

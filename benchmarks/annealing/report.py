@@ -16,6 +16,7 @@ from benchmarks.studies import markdown_table, mean_and_interval, mean_and_sprea
 
 _DRAWN = (design.OPEN, design.ANNEALED, design.NO_TAX)
 _RIVALS = (design.OPEN, design.FLAT)
+_MEASURES = {"labor": "score", "cold": "audited_welfare", "world": "audited_welfare"}
 _LOWEST_SHOWN = {"productivity": 0, "welfare": -10}  # new workers start far below
 
 BySeed = Mapping[int, Result]
@@ -26,18 +27,19 @@ def report(part: Part, results: Results, out: Path) -> None:
         name: {seed: each for seed in SEEDS for each in results.of(seeded([trial], [seed]))}
         for name, trial in part.arms(results).items()
     }
-    if not (arms[design.OPEN] and arms[design.ANNEALED]):
+    if not (found := {name: by_seed for name, by_seed in arms.items() if by_seed}):
         return
-    found = {name: by_seed for name, by_seed in arms.items() if by_seed}
     print(f"\n{part.planner} in the {part.economy} economy")
-    print(_table(found, "score" if part.economy == "labor" else "welfare"))
-    drawn = {name: list(found[name].values()) for name in _DRAWN if name in found}
-    save_picture(out / f"{part.economy}-{part.planner}.png", curve_panels(drawn, part.n_steps))
+    print(_table(found, _MEASURES.get(part.economy, "welfare")))
+    if drawn := {name: list(found[name].values()) for name in _DRAWN if name in found}:
+        save_picture(out / f"{part.economy}-{part.planner}.png", curve_panels(drawn, part.n_steps))
 
 
 def _table(found: Mapping[str, BySeed], measure: str) -> str:
     """Two arms are compared on the seeds that both have finished."""
-    digits, rivals = 1 if measure == "welfare" else 3, [name for name in _RIVALS if name in found]
+    digits, rivals = 3 if measure == "score" else 1, [name for name in _RIVALS if name in found]
+
+    shown = ["welfare", measure] if measure == "audited_welfare" else [measure]
 
     def values(name: str, key: str = measure) -> list[Any]:
         return [each[key] for each in found[name].values()]
@@ -50,7 +52,7 @@ def _table(found: Mapping[str, BySeed], measure: str) -> str:
     rows = [
         [
             name,
-            mean_and_spread(values(name), digits),
+            *(mean_and_spread(values(name, key), digits) for key in shown),
             *(lead(name, other) for other in rivals),
             f"{np.mean(values(name, 'productivity')):,.0f}",
             f"{np.mean(values(name, 'mean_rate')):.0%}",
@@ -58,7 +60,7 @@ def _table(found: Mapping[str, BySeed], measure: str) -> str:
         ]
         for name, by_seed in found.items()
     ]
-    header = ["arm", measure, *(f"less {name}" for name in rivals), "output", "mean rate", "died"]
+    header = ["arm", *shown, *(f"less {name}" for name in rivals), "output", "mean rate", "died"]
     return markdown_table(header, rows)
 
 

@@ -13,14 +13,24 @@ import econ_env
 from baselines import make_vec_env
 from baselines.configs.loading import load_config
 from baselines.runs.building import make_trainer
+from curricula import Linear
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import warning_if_dead
 
 N_ENVS, N_EPISODES = 32, 200
-ECONOMIES = {  # the id's stem, its keywords, and the planner's discount
-    "cold": ("ColdStartGatherTradeBuild", {}, 0.9),
-    "world": ("LearningGatherTradeBuild", {"welfare": "inverse_income_utility"}, 0.9),
-    "labor": ("LearningTaxEconomy", {}, 0.0),  # where rates do not affect later periods
+_UTILITY = {"welfare": "inverse_income_utility"}
+_NOISY = {  # workers who end with a larger entropy bonus and learning rate than the default ones
+    "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001),
+    "ent_coef": Linear(6e6, 1 / 14e6, start=0.07, end=0.04),
+    "gae_lambda": 0.93,
+    "vf_coef": 2,
+}
+ECONOMIES = {  # the id's stem, its keywords, the planner's discount, and the rounds of adaptation
+    "cold": ("ColdStartGatherTradeBuild", {}, 0.9, 4),
+    "world": ("LearningGatherTradeBuild", _UTILITY, 0.9, 4),
+    "noisy-cold": ("ColdStartGatherTradeBuild", {"learning": _NOISY}, 0.9, 1),
+    "noisy-world": ("LearningGatherTradeBuild", _UTILITY | {"learning": _NOISY}, 0.9, 1),
+    "labor": ("LearningTaxEconomy", {}, 0.0, 1),  # where rates do not affect later periods
 }
 _SEED_SPACING, _EVALUATION_SEED = 1000, 10**9
 _N_POINTS = 20
@@ -76,7 +86,7 @@ def train_and_score(
     Returns the planner, its evaluation, and the figures that the study keeps.
     """
     torch.set_num_threads(1)
-    (_, keywords, gamma), seed = ECONOMIES[trial.economy], trial.seed * _SEED_SPACING
+    (_, keywords, gamma, n_rounds), seed = ECONOMIES[trial.economy], trial.seed * _SEED_SPACING
     own = keywords | {"tax_annealing_schedule": trial.schedule, "mask_penalty": trial.penalty}
     with warnings.catch_warnings(action="ignore"):  # a dead economy is a result here
         if str(trial.planner).startswith("learning-"):
@@ -96,6 +106,7 @@ def train_and_score(
             _EVALUATION_SEED,
             tax_cap=cap,
             adapt_steps=trial.n_steps // 10,
+            adapt_rounds=n_rounds,
         )
     figures = {
         **{name: getattr(result, name) for name in ("welfare", "productivity", "score")},

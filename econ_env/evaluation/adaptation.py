@@ -92,14 +92,14 @@ class Adaptation:
             "n_rounds": self.n_rounds,
             "n_steps": self._n_steps,
             "curve": self._curve,
-            "workers": self._workers.state_dict(),
+            "workers": self._batch.shared_state(),
             "planner": self._planner.state_dict() if isinstance(self._planner, Planner) else {},
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.n_rounds, self._n_steps = state["n_rounds"], state["n_steps"]
         self._curve = state["curve"]
-        self._workers.load_state_dict(state["workers"])
+        self._batch.load_shared_state(state["workers"])
         if isinstance(self._planner, Planner):
             self._planner.load_state_dict(state["planner"])
 

@@ -40,7 +40,7 @@ def test_from_a_cold_start_only_the_workers_behind_a_closed_mask_keep_working():
 
 def test_the_demo_ends_with_a_table_curves_and_two_worlds(tmp_path, capsys, monkeypatch):
     def in_this_process(jobs, n_processes, on_tick):
-        return [job() or on_tick() for job in jobs]
+        return [(job(), on_tick())[0] for job in jobs]
 
     monkeypatch.setattr(demo, "run_jobs", in_this_process)
     options = ["--out", str(tmp_path), "--steps", "320", "--frames", "2", "--seed", "1"]
@@ -48,6 +48,6 @@ def test_the_demo_ends_with_a_table_curves_and_two_worlds(tmp_path, capsys, monk
     demo.main()
     text = capsys.readouterr().out
     assert text.count("100%") >= 3
-    assert re.search(r"no tax +-?[\d.]+ +[\d,]+ +0% ", text)
+    assert re.search(r"no tax +-?[\d.]+ +-?[\d.]+ +[\d,]+ +0% ", text)
     assert Image.open(tmp_path / "worlds.gif").size == (2 * 326, 372)
     assert (tmp_path / "curves.png").is_file()

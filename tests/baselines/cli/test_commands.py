@@ -147,7 +147,7 @@ def test_a_planner_trains_in_the_world_and_its_report_shows_the_workers(
     assert len(rows(tmp_path / "run/replay.csv")) == 100 * 4
 
 
-@pytest.mark.parametrize("start", ["preset: dynamic-ppo-v1\n", "preset: ppo\n", ""])
+@pytest.mark.parametrize("start", ["preset: dynamic-ppo\n", "preset: ppo\n", ""])
 def test_a_key_with_nothing_after_it_changes_nothing(start, tmp_path):
     blanks = "seed:\nenv:\n  at_horizon:\n  n_periods: # 5\nhyperparameters: {gamma: }\n"
     (tmp_path / "blank.yaml").write_text(start + blanks)
