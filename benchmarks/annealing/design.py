@@ -9,12 +9,12 @@ SEEDS, N_STEPS = range(100, 110), 64_000
 OPEN, ANNEALED, FROM_NO_TAX = "mask open", "annealed", "mask open, starting at no tax"
 NO_TAX, FLAT, UNPENALISED = "no tax", "best flat rate", "gate, with no penalty"
 
-PRESETS = ("learning-ppo", "learning-sac")
+PRESETS = ("learning-ppo", "learning-one-rate", "learning-sac")
 
 GATE = {"kind": "gated"}
 _SCHEDULES = {"cold": [30, 0.01], "world": GATE, "labor": [10, 0.01]}
 _FLAT_RATES = {
-    "world": (0.1, 0.2, 0.3),
+    "world": (0.1, 0.2, 0.3, 0.4),
     "noisy-cold": (0.2, 0.3, 0.4),
     "noisy-world": (0.2, 0.3, 0.4),
     "labor": (0.4, 0.5, 0.6),

@@ -91,8 +91,9 @@ def train_and_score(
     with warnings.catch_warnings(action="ignore"):  # a dead economy is a result here
         if str(trial.planner).startswith("learning-"):
             changes = {"seed": trial.seed, "total_timesteps": trial.n_steps}
-            trainer = make_trainer(load_config(trial.planner, changes))
+            trainer = make_trainer(config := load_config(trial.planner, changes))
             trainer.advance(trial.n_steps)
+            keywords = config.env
             (planner, workers), cap, curves = trainer.policies().values(), trainer.tax_cap, {}
         else:
             envs = _Log(make_vec_env(trial.env_id, N_ENVS, seed, own), on_episode)

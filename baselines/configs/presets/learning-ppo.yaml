@@ -15,6 +15,7 @@ hyperparameters:
   n_epochs: 10
   learning_rate: 0.0005
   smooth_head: false
+  steady_rates: true  # or it learns a rate that falls, which workers could wait for
 evaluation:
   n_evaluations: 20
   n_episodes: 16
