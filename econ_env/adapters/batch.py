@@ -13,6 +13,7 @@ from econ_env.adapters import registry
 from econ_env.adapters.government import Government
 from econ_env.adapters.usual_gain import usual_gain
 from econ_env.core import saved_state, streams
+from econ_env.core.validation import UnknownKeyError
 from econ_env.economics.brackets import Floats
 from econ_env.economy import Flags, Scene
 from econ_env.game import Game
@@ -40,7 +41,7 @@ class PlannerBatch:
     ) -> None:
         self.env_id = registry.find(env_id)
         self.n_envs = checks.integer("the number of envs", n_envs, 1, MAX_ENVS)
-        self.config, family = self.env_id.configure(keywords), self.env_id.family
+        self.config, family = _configured(self.env_id, keywords), self.env_id.family
         self.keywords = dict(keywords or {})
         self.workers: Workers | None = None
         if as_game or not has_script(self.config):
@@ -205,3 +206,12 @@ class PlannerBatch:
     def _arrays_of(self, replica: int | None) -> dict[str, NDArray[Any]]:
         index = slice(None) if replica is None else replica
         return {name: array[index, ...] for name, array in self.arrays().items()}
+
+
+def _configured(env_id: registry.EnvId, keywords: Mapping[str, Any] | None) -> Any:
+    """TorchRL tries keywords of its own, and drops those that are refused in Python's words."""
+    try:
+        return env_id.configure(keywords)
+    except UnknownKeyError as error:
+        message = str(error).replace("unknown key", "unexpected keyword argument", 1)
+        raise UnknownKeyError(message) from None

@@ -18,6 +18,10 @@ from curricula import Gate, Schedule, checks
 from curricula.curriculum import as_opener
 
 
+class UnknownKeyError(TypeError, ValueError):
+    """A bad value in a config, and a bad call where the keys are a function's keywords."""
+
+
 def _no_flag(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         raise ValueError(f"must be a number, got {value}")
@@ -48,9 +52,9 @@ class Keywords(BaseModel):
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, Mapping):
             for key in data:
-                if key not in cls.model_fields and (hint := cls._hint(key)):
-                    raise ValueError(hint)
-                checks.one_of("key", key, cls.model_fields)
+                if key not in cls.model_fields:
+                    message = cls._hint(key) or checks.unknown("key", key, cls.model_fields)
+                    raise UnknownKeyError(message)
         return data
 
     @classmethod
@@ -64,7 +68,10 @@ class Keywords(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise ValueError("; ".join(map(_describe, error.errors()[:5]))) from None
+            problems = error.errors()[:5]
+        causes = (problem.get("ctx", {}).get("error") for problem in problems)
+        is_unknown = any(isinstance(cause, UnknownKeyError) for cause in causes)
+        raise (UnknownKeyError if is_unknown else ValueError)("; ".join(map(_describe, problems)))
 
 
 def _describe(problem: Any) -> str:

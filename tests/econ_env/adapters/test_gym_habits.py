@@ -122,6 +122,18 @@ def test_joblib_stores_a_game_too(tmp_path):
 
 
 @pytest.mark.parametrize("make", [gym.make, gym.make_vec, econ_env.parallel_env])
+def test_an_unknown_keyword_is_refused_as_python_would_and_as_a_bad_value(make):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as caught:
+        make("TaxEconomy-v0", frameskip=1)
+    assert isinstance(caught.value, ValueError)
+    with pytest.raises(TypeError, match="AI Economist's keyword: use 'n_workers'"):
+        make("TaxEconomy-v0", n_agents=4)
+    with pytest.raises(ValueError, match="n_periods") as caught:
+        make("TaxEconomy-v0", n_periods=0)
+    assert not isinstance(caught.value, TypeError)
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec, econ_env.parallel_env])
 def test_an_option_that_names_a_keyword_is_refused(make):
     env = make("TaxEconomy-v0")
     env.reset(options={"another_librarys": 1})
