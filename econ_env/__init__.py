@@ -49,8 +49,8 @@ __all__ = [
 def parallel_env(env_id: str, **keywords: Any) -> "TaxParallelEnv":
     """An economy's game as a PettingZoo `ParallelEnv`, with agents `planner`, `worker_0`, ...
 
-    The keywords are the id's own, `render_mode`, and `planner=`: fixed rates, a baseline planner,
-    a policy or its file, which leaves only the workers as agents.
+    The keywords are those of `make_batch`, and `render_mode`. With `planner=`, only the workers are
+    agents.
     """
     from econ_env.adapters.parallel import TaxParallelEnv  # PettingZoo is slow to import
 

@@ -30,8 +30,9 @@ class Step(NamedTuple):
 def make_batch(env_id: str, n_envs: int, seed: int | None = None, **keywords: Any) -> "GameBatch":
     """An economy's game as arrays, for trainers. Replica i is seeded `seed + i`.
 
-    The keywords are the id's own, and `planner=`: fixed rates, a baseline planner, a policy or
-    its file, which then plays the planner.
+    The keywords are the id's own, and two more. `planner=` takes fixed rates, a baseline planner,
+    a policy or its file, which then plays the planner. `shaped_rewards=True` gives the workers
+    the rewards that those of the Learning ids learn from, in place of their utility.
     """
     batch = GameBatch(env_id, n_envs, **keywords)
     batch.seed(seed)
@@ -41,7 +42,16 @@ def make_batch(env_id: str, n_envs: int, seed: int | None = None, **keywords: An
 class GameBatch(PickledWhole):
     """A step is a tick of the world, or half a period of the labor economy. The caller resets."""
 
-    def __init__(self, env_id: str, n_envs: int, planner: Any = None, **keywords: Any) -> None:
+    def __init__(
+        self,
+        env_id: str,
+        n_envs: int,
+        planner: Any = None,
+        shaped_rewards: bool = False,
+        **keywords: Any,
+    ) -> None:
+        if not isinstance(shaped_rewards, bool | np.bool_):
+            raise TypeError(f"shaped_rewards must be True or False, got {shaped_rewards!r:.80}")
         if registry.find(env_id).learns:
             plain = registry.find(env_id).without_learning(keywords)[0]
             raise ValueError(f"the workers of {env_id} play themselves: play them in {plain}")
@@ -69,6 +79,7 @@ class GameBatch(PickledWhole):
         )
         self._period_rewards = np.zeros(self.n_envs)  # for a gate that watches the return
         self._set_rates: Callable[[], None] | None = None
+        self._accounts = np.zeros((2, *self._game.worker_rewards.shape)) if shaped_rewards else None
         if isinstance(planner, list | tuple | np.ndarray):
             self._government.decree(planner)  # refuses bad rates now, not at the first step
 
@@ -103,7 +114,10 @@ class GameBatch(PickledWhole):
             )
         elif planner_actions is not None:
             self._planners.read(planner_actions)
-        game.step(self._government.rates, batch.everyone)
+        if self._accounts is not None and self.workers_act:
+            self._step_with_shaping(self._accounts)
+        else:
+            game.step(self._government.rates, batch.everyone)
         self._period_rewards += game.outcome["reward"]
         if self.planner_acts:
             batch.end_period(batch.everyone, self._period_rewards)
@@ -124,14 +138,19 @@ class GameBatch(PickledWhole):
         return self._game.steps_into_period == 0
 
     @property
+    def workers_act(self) -> bool:
+        """Whether the workers' next actions count. Those who choose hours wait for the rates."""
+        return self._game.worker_masks is not None or not self.planner_acts
+
+    @property
     def worker_masks(self) -> Flags | None:
         """(B, N, 50) in the world, and None in the labor economy."""
         return self._game.worker_masks
 
     @property
     def planner_masks(self) -> Flags:
-        """(B, brackets x rates): the open grid rates, bracket by bracket."""
-        return self._government.masks()
+        """(B, brackets x rates): the open grid rates, or within a period those in force."""
+        return self._government.masks() if self.planner_acts else self._government.rates_in_force()
 
     @property
     def completions(self) -> NDArray[np.int64]:
@@ -167,6 +186,17 @@ class GameBatch(PickledWhole):
     @property
     def _done(self) -> bool:
         return self._government.clock["period"].item(0) >= self.config.n_periods
+
+    def _step_with_shaping(self, accounts: Floats) -> None:
+        game, rates = self._game, self._government.rates
+
+        def utilities() -> Floats:
+            game.worker_accounts(rates, accounts)
+            return accounts[0] - accounts[1]
+
+        before = utilities() if game.cumulative else 0
+        game.step(rates, self._batch.everyone)
+        game.worker_rewards[...] = utilities() - before
 
     def _consult_planner(self, planner_actions: ArrayLike | None) -> None:
         if planner_actions is not None:

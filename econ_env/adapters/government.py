@@ -103,6 +103,12 @@ class Government:
         """The open grid rates, flat and instrument by instrument, for each replica."""
         return is_open(self._levels, self.clock["limit"][replicas, None])
 
+    def rates_in_force(self) -> Flags:
+        """Masks that open one grid rate for each instrument: the nearest to its present rate."""
+        masks = np.zeros((len(self.rates), len(self._levels)), bool)
+        _open_nearest(self._grids, self.rates, masks)
+        return masks
+
     def start_episodes(self, which: Flags) -> None:
         self._start_episodes.call(which)
         if self.curriculum.is_gated:
@@ -253,6 +259,18 @@ def _enact(
                     rate = _wanted_rate(action, grids, k, continuous)
                 rates[b, k] = rate + 0.0  # never -0.0
     return _ACCEPTED
+
+
+@kernel
+def _open_nearest(grids: Floats, rates: Floats, masks: Flags) -> None:
+    for b in range(len(rates)):
+        start = 0
+        for k in range(rates.shape[1]):
+            grid, level = grids[k, _FIRST : _FIRST + int(grids[k, _N_LEVELS])], 0
+            while level + 1 < len(grid) and grid[level] + grid[level + 1] < 2 * rates[b, k]:
+                level += 1
+            masks[b, start + level] = True
+            start += len(grid)
 
 
 @kernel

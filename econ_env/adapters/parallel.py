@@ -14,6 +14,7 @@ from econ_env.adapters.batch import EpisodeOverError
 from econ_env.adapters.controls import RENDER_MODES, ReplicaControls
 from econ_env.adapters.game_batch import GameBatch, Step
 from econ_env.core.pickling import PickledWhole
+from econ_env.economy import Flags
 
 PLANNER = "planner"
 
@@ -24,7 +25,8 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
     """The agents are `planner`, unless `planner=` plays it, and `worker_0`, `worker_1`, ...
 
     The planner's action counts on a period's first step, which `infos["planner"]["acts"]`
-    announces. When a period has just ended, its info also holds what a Gymnasium step's does.
+    announces. On other steps its mask opens only the rates in force. Its info always holds what a
+    Gymnasium step's does too.
     """
 
     def __init__(self, env_id: str, render_mode: str | None = None, **keywords: Any) -> None:
@@ -34,6 +36,8 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         self.worker_observation_names = game.worker_observation_names
         self._workers = [f"worker_{i}" for i in range(self.config.n_workers)]
         self._has_planner = game.planner is None
+        self._shows_mask = self._has_planner and not self._batch.env_id.continuous
+        self._mask_shape = (*(game.planner_action_space.shape or ()), -1)
         self.possible_agents = [PLANNER] * self._has_planner + self._workers
         self.agents: list[str] = []
         self.action_spaces, self.observation_spaces = {}, {}
@@ -42,6 +46,7 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         parts = [game.planner_observation_space]
         parts += [game.worker_observation_space] * self.config.n_workers
         self.state_space = spaces.flatten_space(spaces.Tuple(parts))
+        self._reported = list(enumerate(self._batch.economy.reported, start=1))  # after the reward
         self._planner_mask = self._mask_now()
 
     def action_space(self, agent: str) -> spaces.Space:
@@ -56,7 +61,7 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         self._batch.check_options(options)
         step = self._game.reset(seed)
         self.agents, self._planner_mask = list(self.possible_agents), self._mask_now()
-        return self._observations(step), self._infos(period_ended=False)
+        return self._observations(step), self._infos(acts=True)
 
     def step(
         self, actions: Mapping[str, Any]
@@ -70,7 +75,8 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         planner_actions = [actions[PLANNER]] if self._has_planner else None
         began = self._game.planner_acts
         step = self._game.step([worker_actions], planner_actions)
-        if began:  # a setter may have moved the cap since the reset
+        acts = self._game.planner_acts
+        if self._shows_mask and (began or acts):
             self._planner_mask = self._mask_now()
         agents, rewards = self.possible_agents, step.worker_rewards[0].tolist()
         if self._has_planner:
@@ -83,7 +89,7 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
             dict(zip(agents, rewards, strict=True)),
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, step.done and not terminated),
-            self._infos(period_ended=self._game.planner_acts),
+            self._infos(acts),
         )
 
     def state(self) -> NDArray[np.float32]:
@@ -92,6 +98,10 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
             raise EpisodeOverError("there is no state before the first episode: call reset()")
         step = self._game.last_step()
         return np.concatenate([step.planner_obs[0], step.worker_obs[0].ravel()])
+
+    def action_masks(self) -> Flags:
+        """The planner's mask: flat, instrument by instrument."""
+        return self._game.planner_masks[0]
 
     def set_completions(self, n: int) -> None:
         self._game.set_completions(n)
@@ -118,8 +128,7 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         return action, spaces.Dict(parts)
 
     def _mask_now(self) -> NDArray[np.int8]:
-        shape = self._game.planner_action_space.shape or ()
-        return self.action_masks().reshape(*shape, -1).astype(np.int8)
+        return self._game.planner_masks.reshape(self._mask_shape).view(np.int8)
 
     def _check_agents(self, actions: Mapping[str, Any]) -> None:
         if not isinstance(actions, Mapping):
@@ -134,24 +143,39 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         seen: ByAgent = {}
         if self._has_planner:
             seen[PLANNER] = {"observation": step.planner_obs[0]}
-            if not self._batch.env_id.continuous:
+            if self._shows_mask:
                 mask = self._planner_mask.copy()
-                seen[PLANNER]["action_mask"] = mask if self.config.one_rate else tuple(mask)
-        for agent, observation in zip(self._workers, step.worker_obs[0].copy(), strict=True):
-            seen[agent] = {"observation": observation}
+                seen[PLANNER]["action_mask"] = mask if mask.ndim == 1 else tuple(mask)
+        observations = step.worker_obs[0].copy()
+        for i, agent in enumerate(self._workers):  # faster than iterating over the array
+            seen[agent] = {"observation": observations[i]}
         if (masks := self._game.worker_masks) is not None:
-            for agent, mask in zip(self._workers, masks[0].astype(np.int8), strict=True):
-                seen[agent]["action_mask"] = mask
+            masks = masks[0].astype(np.int8)
+            for i, agent in enumerate(self._workers):
+                seen[agent]["action_mask"] = masks[i]
         return seen
 
-    def _infos(self, period_ended: bool) -> ByAgent:
+    def _infos(self, acts: bool) -> ByAgent:
         infos: ByAgent = {agent: {} for agent in self.possible_agents}
         if self._has_planner:
-            infos[PLANNER]["acts"] = self._game.planner_acts
-            if period_ended:
-                for name, values in self._game.info().items():
-                    infos[PLANNER][name] = values[0] if values.ndim > 1 else values.item()
+            infos[PLANNER] = self._planner_info(acts)
         return infos
+
+    def _planner_info(self, acts: bool) -> dict[str, Any]:
+        """A closed action is counted once, on the step whose reward pays for it."""
+        batch = self._batch
+        _, _, cap, _, _, n_clipped, excess = batch.government.clock.item(0)
+        info = {
+            "acts": acts,
+            "rates": batch.government.rates[0].copy(),
+            "tax_cap": cap,
+            "n_clipped": n_clipped if acts else 0,
+            "mask_penalty": batch.penalties().item() if acts and excess else 0.0,
+        }
+        outcome = batch.economy.outcome.item(0)
+        for i, name in self._reported:
+            info[name] = outcome[i]
+        return info
 
 
 def _mask_space(n_actions: Any) -> spaces.Box:

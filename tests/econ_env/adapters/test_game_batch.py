@@ -67,6 +67,43 @@ def test_only_the_first_planner_action_of_a_period_counts(env_id):
     assert (batch.info()["rates"] == 0.2).all()
 
 
+@pytest.mark.parametrize(
+    ("env_id", "actions", "levels"),
+    [(LABOR, [3, 12], [3, 12]), ("TaxEconomyContinuous-v0", [-0.79, 1], [3, 30])],
+)
+def test_within_a_period_each_replicas_mask_opens_its_own_rates(env_id, actions, levels):
+    batch = econ_env.make_batch(env_id, 2, 0, n_workers=4, rate_min=-0.5)
+    batch.reset()
+    assert (batch.planner_masks.all(), batch.workers_act) == (True, False)
+    batch.step(np.zeros((2, 4)), np.c_[actions].repeat(7, axis=1))
+    assert (batch.planner_masks == np.tile(np.eye(31)[levels], 7)).all()
+    assert batch.workers_act
+
+
+def test_shaped_rewards_are_pay_less_tax_and_effort_over_untaxed_income():
+    batch = make(LABOR, 1, skills=[2, 5, 9, 20], planner=[0.3] * 7, shaped_rewards=True)
+    batch.reset()
+    untaxed, hours = batch.snapshot()["income"], np.array([[5.0, 20, 25, 30]])
+    assert not batch.step(hours).worker_rewards.any()
+    utility = 0.7 * hours * [2, 5, 9, 20] - 0.0005 * hours**3.5
+    assert batch.step(hours).worker_rewards == pytest.approx(utility / untaxed)
+    assert not batch.step(hours).worker_rewards.any()
+
+
+def test_shaped_rewards_in_the_world_feel_the_tax_sooner_and_add_up_to_the_same():
+    def rewards(**keywords):
+        batch, found = make(WORLD, planner=[0.5] * 7, period_length=100, **keywords), []
+        batch.reset()
+        for _ in range(100):
+            batch._game.script_actions(batch.info()["rates"], np.ones(2, bool))
+            found.append(batch.step(batch._game.worker_actions).worker_rewards.copy())
+        return np.array(found)
+
+    plain, shaped = rewards(), rewards(shaped_rewards=True)
+    assert shaped.sum(axis=0) == pytest.approx(plain.sum(axis=0))
+    assert shaped[-1].min() > plain[-1].min() + 1  # the tax day
+
+
 @both_economies
 def test_the_mask_opens_as_episodes_are_completed(env_id):
     batch = make(env_id, tax_annealing_schedule=(0, 0.25))

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import supersuit
 from gymnasium.error import ResetNeeded
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
@@ -70,6 +71,14 @@ def test_the_state_is_the_same_under_a_fixed_planner_and_in_turns(env_id):
     assert (fixed.state_space, fixed.state().tolist()) == (env.state_space, env.state().tolist())
 
 
+def test_supersuit_makes_each_worker_of_each_game_an_env():
+    games = supersuit.pettingzoo_env_to_vec_env_v1(make(WORLD, planner=[0.2] * 7))
+    envs = supersuit.concat_vec_envs_v1(games, 2)
+    assert envs.reset(seed=0)[0]["action_mask"].shape == (6, 50)
+    ends = [envs.step(np.zeros(6, int))[2].sum() for _ in range(11)]
+    assert ends == [0] * 9 + [6, 0]
+
+
 def test_the_dynamic_economy_has_no_game():
     with pytest.raises(ValueError, match="cannot be played or trained: use TaxEconomy-v0"):
         make("DynamicTaxEconomy-v0")
@@ -99,6 +108,45 @@ def test_everyone_ends_together_and_the_planner_is_told_when_it_acts(env_id, at_
     assert (infos["planner"]["rates"].tolist(), env.completions) == ([0.25] * 7, 1)
     with pytest.raises(ResetNeeded):
         env.step({})
+
+
+@pytest.mark.parametrize("env_id", GAMES)
+def test_info_has_the_same_keys_types_and_shapes_from_the_reset_on(env_id):
+    def layout(infos):
+        return [(a, k, type(v), np.shape(v)) for a in infos for k, v in infos[a].items()]
+
+    env = make(env_id, tax_annealing_schedule=(0, 0.3))
+    infos = env.reset(seed=0)[1]
+    first = layout(infos)
+    assert set(infos["planner"]) == {"acts", *ENV_IDS[env_id].info_keys}
+    while env.agents:
+        infos = env.step({agent: env.action_space(agent).sample() for agent in env.agents})[4]
+        assert layout(infos) == first
+
+
+@both_economies
+def test_info_has_the_rates_in_force_and_counts_a_closed_action_once(env_id):
+    env = make(env_id, tax_annealing_schedule=(-1, 0.1))
+    env.reset(seed=0)
+    within, at_end = (env.step(idle(env))[4]["planner"] for _ in range(2))
+    assert (within["rates"].tolist(), within["tax_cap"]) == ([0.1] * 7, 0.1)
+    assert (within["n_clipped"], within["mask_penalty"], at_end["n_clipped"]) == (0, 0, 7)
+    assert at_end["mask_penalty"] == pytest.approx(0.15 * env.usual_gain)
+    np.testing.assert_equal(at_end, {k: v[0] for k, v in env._game.info().items()} | {"acts": True})
+
+
+@both_economies
+def test_out_of_turn_the_planners_mask_opens_only_the_rates_in_force(env_id):
+    def open_levels(step):
+        masks = step[0]["planner"]["action_mask"]
+        assert np.hstack(masks).tolist() == env.action_masks().tolist()
+        return [np.flatnonzero(mask).tolist() for mask in masks]
+
+    env = make(env_id, tax_annealing_schedule=(-1, 0.2))
+    env.reset(seed=0)
+    for asked, in_force in (([0, 1, 2, 3, 4, 5, 20], [0, 1, 2, 3, 4, 4, 4]), ([2] * 7, [2] * 7)):
+        assert open_levels(env.step(idle(env) | {"planner": asked})) == [[k] for k in in_force]
+        assert open_levels(env.step(idle(env))) == [[0, 1, 2, 3, 4]] * 7
 
 
 @both_economies
