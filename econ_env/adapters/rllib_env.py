@@ -1,0 +1,159 @@
+"""The game as an env of RLlib's, the callback that opens its mask, and a Ray to run them on."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from curricula import Curriculum, Gate
+from curricula.curriculum import OpenerLike, as_opener
+from econ_env.adapters.parallel import PLANNER, ByAgent
+from econ_env.adapters.turns import Turns
+
+try:
+    import ray
+    from ray._private import ray_constants
+    from ray.rllib.callbacks.callbacks import RLlibCallback
+    from ray.rllib.env.multi_agent_env import MultiAgentEnv
+    from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_AGENT_STEPS_SAMPLED_LIFETIME
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        f"econ_env.rllib needs RLlib ({error}): run pip install 'ray[rllib]'", name=error.name
+    ) from None
+
+_CHECKERS_RESET: Any = 42, {}  # the seed and the options with which RLlib tries out a new env
+_PLANNERS_STEPS = ENV_RUNNER_RESULTS, NUM_AGENT_STEPS_SAMPLED_LIFETIME, PLANNER
+
+
+class GameEnv(Turns, MultiAgentEnv):
+    """A game for `config.environment(GameEnv, env_config={"env_id": ..., ...})`.
+
+    The other keys are the keywords of `parallel_env`, and `game` is that env. An agent acts only
+    when its action counts. One that has a mask observes what RLlib's masking module reads.
+    """
+
+    def __init__(self, env_config: Mapping[str, Any]) -> None:
+        if "env_id" not in env_config:
+            raise ValueError('env_config must name the economy, as {"env_id": "TaxEconomy-v0"}')
+        MultiAgentEnv.__init__(self)
+        Turns.__init__(self, **env_config)
+        self._runner, self._n_seeds = getattr(env_config, "worker_index", None), 0
+        self._trainers_cap: float | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        """In an env runner, no two resets play the same episode, and a run still repeats.
+
+        RLlib gives the same seeds to envs of neighbouring runners, to all envs when it checks
+        them, and again for each batch of complete episodes.
+        """
+        if self._runner is not None and (seed, options) == _CHECKERS_RESET:
+            seed = None
+        if self._runner is not None and seed is not None:
+            self._n_seeds += 1
+            seed = int(np.random.default_rng([seed, self._runner, self._n_seeds]).integers(2**53))
+        return super().reset(seed=seed, options=options)
+
+    @property
+    def cap_reached(self) -> float:
+        return self.game.tax_cap if self._trainers_cap is None else self._trainers_cap
+
+    def obey(self, cap: float, in_evaluation: bool) -> None:
+        """Play under the training's cap."""
+        if self.game.config.tax_annealing_schedule is not None:
+            raise ValueError(
+                "env_config has a tax_annealing_schedule, and curriculum_callback has a schedule "
+                "too: keep only the callback's"
+            )
+        if PLANNER not in self.agents:
+            raise ValueError(
+                "curriculum_callback counts the planner's actions, and planner= takes them here: "
+                "put the schedule in env_config, as tax_annealing_schedule"
+            )
+        self._trainers_cap = cap
+        if in_evaluation:
+            self.game.follow(cap, None)
+        else:  # from the next reset, since the runner may hold a first observation with its mask
+            self.game.set_tax_cap(cap, now=False)
+
+
+def curriculum_callback(
+    schedule: OpenerLike, clock: str = "episodes", *, budget: int | None = None
+) -> type:
+    """A class for `config.callbacks`, which keeps all envs under the cap that `schedule` gives.
+
+    `clock` is "episodes" (per env), "steps" (tax periods, summed over the envs of all runners) or
+    "progress" (the share of `budget` tax periods). It is read before each training step, and goes
+    on from a checkpoint. Evaluation envs follow the cap, and take no penalty.
+    """
+    if isinstance(as_opener(schedule), Gate):
+        raise ValueError(
+            "a gate cannot watch envs in several processes: give it to each env, as "
+            "tax_annealing_schedule in env_config"
+        )
+    Curriculum(schedule, clock, budget=budget)  # refuses a bad clock before any process starts
+
+    curriculum = partial(Curriculum, schedule, clock, budget=budget)
+    return type("Scheduled", (CurriculumCallback,), {"new_curriculum": staticmethod(curriculum)})
+
+
+class CurriculumCallback(RLlibCallback):
+    """RLlib makes its callbacks with no arguments, so a subclass holds the schedule."""
+
+    new_curriculum: Callable[..., Curriculum]
+
+    def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
+        """No callback comes before a training step, and none follows `restore_from_path`."""
+        training_step = algorithm.training_step
+
+        def step_under_the_cap() -> Any:
+            self.open_masks(algorithm)
+            return training_step()
+
+        algorithm.training_step = step_under_the_cap
+        algorithm.open_masks = partial(self.open_masks, algorithm)  # for `export_policy`
+        self.open_masks(algorithm)
+
+    def on_evaluate_start(self, *, algorithm: Any, **_: Any) -> None:
+        self.open_masks(algorithm)
+
+    def open_masks(self, algorithm: Any) -> None:
+        config, new_curriculum = algorithm.config, self.new_curriculum
+        n_envs = max(1, config.num_env_runners) * config.num_envs_per_env_runner
+        n_periods = int(algorithm.metrics.peek(_PLANNERS_STEPS, default=0))
+
+        def open_mask(runner: Any) -> None:
+            for env in envs_of(runner):
+                own = env.game.config
+                curriculum = new_curriculum(n_envs=n_envs, episode_length=own.n_periods)
+                env.obey(curriculum.cap(own.largest_rate, n_periods), runner.config.in_evaluation)
+
+        for group in (algorithm.env_runner_group, algorithm.eval_env_runner_group):
+            if group is not None:
+                group.foreach_env_runner(open_mask)
+
+
+def envs_of(runner: Any) -> list[GameEnv]:
+    """An env runner's envs. The trainer's own runner has none if others do the playing."""
+    return [env.unwrapped for env in runner.env.envs] if runner.env else []
+
+
+def start_local_ray(num_cpus: int | None = None) -> None:
+    """Start Ray on the loopback address, with no dashboard and no contact with other machines.
+
+    Call it before `build_algo`, which would start Ray with its defaults. A running Ray is kept.
+    """
+    if ray.is_initialized():
+        return
+    # Ray swaps a loopback address for the machine's own unless clusters are off, on Linux too.
+    os.environ.update(
+        {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    )
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    # Even with no dashboard and no statistics, this server asks clouds' metadata addresses.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init("local", num_cpus=num_cpus, include_dashboard=False, _node_ip_address="127.0.0.1")
