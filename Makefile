@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo labor-demo test quick bench manual installs
+.PHONY: demo labor-demo test quick clients bench manual installs
 
 demo: .venv/.runtime
 	$(BIN)/python -m benchmarks.demo
@@ -11,7 +11,7 @@ labor-demo: .venv/.runtime
 	$(BIN)/econ-env train maskable-ppo --out runs/demo
 
 # Many tests start a new Python. Without cached bytecode, each would compile all of torch again.
-test quick: export PYTHONDONTWRITEBYTECODE :=
+test quick clients: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -23,6 +23,10 @@ quick: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/econ_env/core/test_kernels.py \
 		tests/curricula tests/econ_env tests/baselines/configs tests/baselines/surveys tests/test_architecture.py
+
+# The vector env's tests run here too, under the older Gymnasium.
+clients: .venv-clients/.installed
+	.venv-clients/bin/pytest tests/clients tests/econ_env/adapters/test_vector.py
 
 bench: .venv/.runtime .venv-peer/.installed
 	$(BIN)/python -m benchmarks.speed --peer .venv-peer/bin/python
@@ -43,6 +47,13 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --no-compile --editable '.[dev]'
 	touch $@ .venv/.runtime
+
+.venv-clients/.installed: pyproject.toml constraints.txt tests/clients/requirements.txt
+	$(PYTHON) -m venv .venv-clients
+	grep -v '^gymnasium==' constraints.txt > .venv-clients/constraints.txt
+	.venv-clients/bin/pip install --quiet --no-compile --constraint .venv-clients/constraints.txt \
+		--requirement tests/clients/requirements.txt --editable .
+	touch $@
 
 # The AI Economist's own pins no longer resolve. These are enough to step its environments.
 .venv-peer/.installed:

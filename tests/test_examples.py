@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-PLUGIN = "own_economy.py"  # which has tests of its own
+TESTED_ELSEWHERE = {"own_economy.py", "two_level_rllib.py"}  # with plug-ins, and in tests/clients
 NUMBER = r"(-?[\d,]+\.?\d*)"
 # Each example's budget, what it prints with # for a number, and where each number must lie.
 CASES = {
@@ -24,7 +24,7 @@ CASES = {
         "open: output #, welfare #\nannealed: output #, welfare #",
         [(-1, 300), (-40, 10), (-1, 1000), (-40, 20)],
     ),
-    "train_workers_pettingzoo.py": (6400, "before training: #\nand after: #", [(-25, 25)] * 2),
+    "two_level_ppo.py": (25_600, "score #", [(0.7, 1)]),  # which needs both sides to learn
     "tune_own_env.py": (256, r"2 fresh seeds .* final return of # by", [(-1900, -900)]),
 }
 
@@ -37,7 +37,7 @@ def run(*arguments, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("name", sorted({f.name for f in EXAMPLES.glob("*.py")} - {PLUGIN}))
+@pytest.mark.parametrize("name", sorted({f.name for f in EXAMPLES.glob("*.py")} - TESTED_ELSEWHERE))
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
     budget, pattern, ranges = CASES[name]
     arguments = [str(EXAMPLES / name), "--steps", str(budget)]
