@@ -14,6 +14,7 @@ LAYERS = {  # from the top; each may import only those after it
         "savings",
         "labor",
         "world",
+        "rllib",
         "plugins",
         "numpy_economy",
         "evaluation",
