@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = {  # from the top; each may import only those after it
     "econ_env": [
         "economies",
+        "rllib",
         "extending",
         "evaluation",
         "adapters",
