@@ -11,13 +11,13 @@ from curricula.clocks import UNITS, Clock
 from curricula.gates import Gate, GateKeeper
 from curricula.schedules import Constant, Schedule, ScheduleLike, as_schedule, from_settings
 
-OpenerLike: TypeAlias = ScheduleLike | Gate
+ScheduleOrGateLike: TypeAlias = ScheduleLike | Gate
 
 FORMAT_VERSION = 1
 _MOSTLY_CLOSED = 0.25
 
 
-def as_schedule_or_gate(spec: OpenerLike) -> Schedule | Gate:
+def as_schedule_or_gate(spec: ScheduleOrGateLike) -> Schedule | Gate:
     """Build what opens a mask: a gate, or a schedule whose values are shares."""
     if isinstance(spec, Gate):
         return spec
@@ -48,7 +48,7 @@ class Curriculum:
 
     def __init__(
         self,
-        schedule: OpenerLike | None = None,
+        schedule: ScheduleOrGateLike | None = None,
         clock: str = "episodes",
         *,
         n_envs: int = 1,

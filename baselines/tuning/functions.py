@@ -14,7 +14,7 @@ from baselines.tuning.settings import DEFAULT_STUDY, TuningSettings
 from baselines.tuning.tuner import run_study
 from curricula import Constant, Gate, Schedule, checks
 from curricula.clocks import UNITS
-from curricula.curriculum import OpenerLike, as_schedule_or_gate
+from curricula.curriculum import ScheduleOrGateLike, as_schedule_or_gate
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def tune_schedule(
     out: str | Path,
     n_trials: int,
     *,
-    schedule: OpenerLike | None = None,
+    schedule: ScheduleOrGateLike | None = None,
     budget: float = 1.0,
     clock: str | None = None,
     seed: int = 0,

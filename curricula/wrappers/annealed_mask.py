@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from curricula import checks
 from curricula.callers import in_sb3_evaluation
-from curricula.curriculum import Curriculum, OpenerLike
+from curricula.curriculum import Curriculum, ScheduleOrGateLike
 from curricula.masks import is_open
 
 
@@ -36,7 +36,7 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def __init__(
         self,
         env: gym.Env,
-        schedule: OpenerLike,
+        schedule: ScheduleOrGateLike,
         *,
         values: Sequence[Any] | None = None,
         clock: str = "episodes",

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 
 from curricula import Curriculum, Gate
-from curricula.curriculum import OpenerLike, as_schedule_or_gate
+from curricula.curriculum import ScheduleOrGateLike, as_schedule_or_gate
 from econ_env.adapters.parallel import PLANNER, ByAgent
 from econ_env.adapters.turns import Turns
 
@@ -82,7 +82,7 @@ class GameEnv(Turns, MultiAgentEnv):
 
 
 def curriculum_callback(
-    schedule: OpenerLike, clock: str = "episodes", *, budget: int | None = None
+    schedule: ScheduleOrGateLike, clock: str = "episodes", *, budget: int | None = None
 ) -> type:
     """A class for `config.callbacks`, which keeps all envs under the cap that `schedule` gives.
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from curricula import Curriculum, Gate, Schedule, checks
 from curricula.clocks import UNITS
-from curricula.curriculum import OpenerLike, as_schedule_or_gate, clock_of
+from curricula.curriculum import ScheduleOrGateLike, as_schedule_or_gate, clock_of
 from econ_env.adapters.watchdog import hurry_complaint
 
 _MIN_UPDATES = 5
@@ -23,7 +23,7 @@ class CapCallback(BaseCallback):
     curriculum: Curriculum  # from the start of training
 
     def __init__(
-        self, schedule: OpenerLike | None, clock: str, *, budget: int | None = None
+        self, schedule: ScheduleOrGateLike | None, clock: str, *, budget: int | None = None
     ) -> None:
         super().__init__()
         self.schedule = None if schedule is None else as_schedule_or_gate(schedule)

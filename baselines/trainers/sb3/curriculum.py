@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from baselines.trainers.sb3 import envs, siblings
 from baselines.trainers.sb3.cap import CapCallback, check_clock
 from curricula import Schedule
-from curricula.curriculum import OpenerLike
+from curricula.curriculum import ScheduleOrGateLike
 from econ_env.adapters.carried import Carried, keep_current
 
 _TRAINED_ON = weakref.WeakKeyDictionary[BaseAlgorithm, VecEnv]()  # a loaded model is not in it
@@ -31,7 +31,7 @@ class CurriculumCallback(CapCallback):
 
     def __init__(
         self,
-        schedule: OpenerLike | None = None,
+        schedule: ScheduleOrGateLike | None = None,
         clock: str = "episodes",
         eval_envs: Iterable[envs.AnyEnv] | envs.AnyEnv = (),
         *,
