@@ -15,7 +15,8 @@ from econ_env.economies.savings import ids as _savings
 from econ_env.economies.world import ids as _world
 from econ_env.economies.world.layouts import generate_layout
 from econ_env.evaluation.recording import Recording, record_episode
-from econ_env.evaluation.score import Evaluation, evaluate
+from econ_env.evaluation.result import Evaluation
+from econ_env.evaluation.score import evaluate
 from econ_env.extending import plugins as _plugins
 from econ_env.extending.numpy_economy import NumpyEconomy
 from econ_env.learning.ppo import DivergedError

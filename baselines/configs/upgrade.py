@@ -19,6 +19,10 @@ from econ_env.economics.brackets import bracket_labels
 from econ_env.economies.labor.config import DynamicConfig, LaborConfig
 from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.world.learners import LearningWorldConfig
+from econ_env.evaluation.ladder import OPTIMUM
+from econ_env.evaluation.play import Episodes
+from econ_env.evaluation.score import known_answers
+from econ_env.planners import Random
 from econ_env.workers.random_rates import mean_observation
 
 RENAMED_PRESETS = {"maskable-ppo-v1": "maskable-ppo-long"} | {
@@ -89,6 +93,24 @@ def upgraded_summary(summary: dict[str, Any]) -> dict[str, Any]:
         for row in rows if comparison.get("adapt_steps") else ():
             row.setdefault("adapted", {"n_steps": comparison["adapt_steps"], "settled": False})
     return summary
+
+
+def rules_then_and_now(summary: Mapping[str, Any], episodes: Episodes) -> list[dict[str, Any]]:
+    """Older runs kept no record of a plug-in's rules, so their baselines' returns stand in for one.
+
+    Both are empty where the plug-in does not repeat under a seed.
+    """
+    table = summary["selection"]
+    episodes = episodes._replace(n_episodes=table["n_episodes"], seed=table["seed"])
+
+    def returns() -> dict[str, Any]:
+        found = {"Random": episodes.play(Random()).returns}
+        if registry.find(episodes.env_id).family.is_users and (truth := known_answers(episodes)):
+            found[OPTIMUM] = truth.returns
+        return {f"return of {name}": [each.mean().item()] for name, each in found.items()}
+
+    then = {f"return of {row['name']}": [row["mean_return"]] for row in table["ladder"]}
+    return [then, now] if (now := returns()) == returns() else [{}, {}]
 
 
 def upgraded_checkpoint(state: dict[str, Any], config: Any) -> dict[str, Any]:

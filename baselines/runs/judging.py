@@ -59,6 +59,6 @@ def final_episodes(
 
 
 def untrained_planner(config: RunConfig, folder: RunFolder) -> dict[str, Policy]:
-    """The network that the run began with, by its name in the ladder. Older runs kept none."""
+    """The network that the run began with, by its name in the ladder, if it kept one."""
     file = folder.policy_file(UNTRAINED_ROLE)
     return {f"{UNTRAINED} {config.algo}": Policy.load(file)} if file.exists() else {}

@@ -6,6 +6,7 @@ from typing import Any
 
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import ConfigSource, differences, load_config
+from baselines.configs.upgrade import rules_then_and_now
 from baselines.storage import rules
 from baselines.storage.folder import RunFolder
 from baselines.storage.inputs import with_copies
@@ -49,7 +50,7 @@ def check_rules(folder: RunFolder, config: RunConfig) -> None:
     if stored := summary.get("rules") or folder.checkpoint_says("rules"):
         changed = rules.changes(stored, rules.probe(episodes))
     elif summary and "rules" not in summary and not (workers.in_trainer or workers.in_env):
-        changed = rules.changes_since(summary["selection"], episodes)
+        changed = rules.changes(*rules_then_and_now(summary, episodes))
     else:
         return
     if changed:

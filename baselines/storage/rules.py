@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from econ_env.adapters import registry
-from econ_env.evaluation.ladder import OPTIMUM
 from econ_env.evaluation.play import Episodes, play_periods
 from econ_env.evaluation.score import known_answers
-from econ_env.planners.simple import Random, Recorded
+from econ_env.planners.simple import Recorded
 
 Rules = dict[str, list[float]]  # a few sums of each thing that the economy gave, by its name
 
@@ -57,20 +56,6 @@ def probe(episodes: Episodes) -> Rules:
         truth = known_answers(episodes)
         found |= {"observation": np.hstack(seen)} | ({"best rates": truth.rates} if truth else {})
     return {name: _sums(values) for name, values in found.items()}
-
-
-def changes_since(comparison: Mapping[str, Any], episodes: Episodes) -> list[str]:
-    """For a run with no record: which of its baselines no longer get what they got then."""
-    episodes = episodes._replace(n_episodes=comparison["n_episodes"], seed=comparison["seed"])
-
-    def returns() -> Rules:
-        truth = known_answers(episodes) if _is_plugin(episodes) else None
-        found = {"Random": episodes.play(Random()).returns}
-        found |= {OPTIMUM: truth.returns} if truth else {}
-        return {name: [each.mean().item()] for name, each in found.items()}
-
-    then, now = {row["name"]: [row["mean_return"]] for row in comparison["ladder"]}, returns()
-    return [] if changes(now, returns()) else [f"return of {name}" for name in changes(then, now)]
 
 
 def changes(stored: Mapping[str, Any] | None, now: Mapping[str, Any] | None) -> list[str]:

@@ -15,6 +15,7 @@ from econ_env.adapters.usual_gain import usual_gain
 from econ_env.base.economy import Flags, Scene
 from econ_env.base.game import Game
 from econ_env.core import saved_state, streams
+from econ_env.core.upgrade import upgraded_state
 from econ_env.core.validation import UnknownKeyError
 from econ_env.economics.brackets import Floats
 from econ_env.workers.base import Workers
@@ -175,8 +176,7 @@ class PlannerBatch:
     def load_state_dict(self, state: Mapping[str, Any], replica: int | None = None) -> None:
         """Restore one replica, or all. If the state is not fit to play on, nothing changes."""
         arrays, backup = self._arrays_of(replica), self.state_dict(replica)
-        optional = {"clock.excess": np.zeros(arrays["clock"].shape)}
-        saved_state.load({**optional, **state}, arrays)
+        saved_state.load(upgraded_state(state), arrays)
         replicas = slice(None) if replica is None else slice(replica, replica + 1)
         try:
             self.economy.check_state(replicas)

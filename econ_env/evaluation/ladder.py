@@ -11,7 +11,8 @@ from econ_env.base.config import BracketConfig
 from econ_env.core import user_code
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes
-from econ_env.evaluation.score import Evaluation, assess, known_answers, score_of
+from econ_env.evaluation.result import Evaluation
+from econ_env.evaluation.score import assess, known_answers, score_of
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
 from econ_env.planners.simple import FixedRates, Recorded
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from econ_env.evaluation.play import Episodes
-from econ_env.evaluation.score import Evaluation, known_answers
+from econ_env.evaluation.result import Evaluation
+from econ_env.evaluation.score import known_answers
 from econ_env.planners import Policy
 from econ_env.planners.simple import Recorded
 

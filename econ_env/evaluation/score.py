@@ -1,9 +1,8 @@
 """Scores a planner against the optimum."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from econ_env.economics.brackets import Floats
 from econ_env.evaluation.adaptation import Adaptation, Adapted, check_taught
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
 from econ_env.evaluation.play import ADAPT_ROUNDS, MAX_EVALUATED_PERIODS, Episodes
-from econ_env.planners import Policy
+from econ_env.evaluation.result import Evaluation
 from econ_env.planners.simple import Recorded
 
 WELL_ABOVE_THE_GRID = 1.02  # a score
@@ -33,114 +32,6 @@ class Truth(NamedTuple):
     rates: Floats
     returns: Floats
     untaxed: Floats
-
-
-class Audited(NamedTuple):
-    """The scored episodes again, with each worker keeping the habit that serves it best."""
-
-    welfare: Floats  # (episodes,)
-    returns: Floats
-    gains: Floats  # in utility, (episodes, workers)
-    habits: Sequence[str | None]  # each worker's, in words
-
-    @property
-    def largest_gain(self) -> float:
-        """Among the workers who took up a habit."""
-        pairs = zip(self.gains.mean(axis=0).tolist(), self.habits, strict=True)
-        return max((gain for gain, habit in pairs if habit), default=0.0)
-
-
-def _figure(name: str, meaning: str) -> Any:
-    """A figure of `incidence`, which is None in an economy that does not have it."""
-    return property(lambda self: self.incidence.get("reform", {}).get(name), doc=meaning)
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    """How a planner did. Intervals are 95%, over episodes.
-
-    `score` is the planner's gain over no tax, as a share of the optimum's gain. It is
-    None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
-    and the `product` of those two are means over periods, or final values where coin carries over.
-    They are None in an economy that does not report them. `by_episode` holds each episode's value
-    of all that it does report, and "workers_return" where the workers are not the economy's own.
-    `tax_cap` is the cap that a model played under, unless the mask was open.
-
-    Whoever plays the workers, `score` is the planner's against exact best responses.
-    """
-
-    score: float | None
-    score_interval: Interval | None
-    mean_return: float
-    return_interval: Interval | None
-    welfare: Any
-    equality: Any
-    productivity: Any
-    product: Any
-    returns: Floats = field(repr=False)  # (episodes,)
-    rates: Floats = field(repr=False)  # (episodes, periods, instruments)
-    by_episode: Mapping[str, Floats] = field(default_factory=dict, repr=False)
-    adapted: Adapted | None = field(default=None, repr=False)
-    tax_cap: float | None = None
-    _episodes: Any = field(default=None, repr=False)
-    _run_audit: Callable[[], Audited | None] | None = field(default=None, repr=False)
-
-    revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
-    employment = _figure("employment", "The share of workers who earn anything.")
-    gini = _figure("gini", "The Gini index after tax and rebate.")
-    top_1_share = _figure("top_1_share", "The richest 1%'s share after tax and rebate.")
-    top_10_share = _figure("top_10_share", "The richest 10%'s share after tax and rebate.")
-    pretax_gini = _figure("pretax_gini", "The Gini index before tax.")
-    pretax_top_1_share = _figure("pretax_top_1_share", "The richest 1%'s share before tax.")
-    pretax_top_10_share = _figure("pretax_top_10_share", "The richest 10%'s share before tax.")
-
-    @property
-    def workers(self) -> Policy | None:
-        """The workers after adaptation, if there was any."""
-        return self.adapted and self.adapted.workers
-
-    @property
-    def settled(self) -> bool | None:
-        """Whether they had settled under the planner by then."""
-        return self.adapted and self.adapted.settled
-
-    @property
-    def workers_regret(self) -> float | None:
-        """What workers who are not exact lose by that, as a share of mean untaxed income."""
-        regrets = self.by_episode.get("workers_regret")
-        return None if regrets is None else float(regrets.mean())
-
-    @property
-    def deciles(self) -> dict[str, list[float]] | None:
-        """The shares of "winners" and "losers", and the mean "gains", in each tenth of income.
-
-        Gains are in coin. All three are against the status quo, or else against no tax.
-        """
-        return self.incidence.get("deciles")
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The episodes may hold functions that cannot be pickled, so only their results go."""
-        worked_out = {"incidence": self.incidence, "audit": self.audit}
-        return vars(self) | worked_out | {"_episodes": None, "_run_audit": None}
-
-    @cached_property
-    def audit(self) -> Audited | None:
-        """The world's audit, which plays more episodes. Other economies have none."""
-        return self._run_audit() if self._run_audit else None
-
-    @property
-    def audited_welfare(self) -> float | None:
-        """`welfare` once workers build when it suits them best. It takes seconds to work out."""
-        return self.audit and float(self.audit.welfare.mean())
-
-    @cached_property
-    def incidence(self) -> dict[str, Any]:
-        """Plain data on who gains and loses, as reports show it. It plays the episodes again."""
-        family = registry.find(self._episodes.env_id).family
-        if family.incidence is None:
-            own = [name for name in family.economy.reported if name not in MEASURES]
-            return {"figures": {name: self.by_episode[name].mean().item() for name in own}}
-        return user_code.call("incidence", family.incidence, self.rates, self._episodes.replay)
 
 
 def evaluate(

@@ -129,12 +129,8 @@ class LaborEconomy(Economy):
     def arrays(self) -> dict[str, NDArray[Any]]:
         rows = self.workers._asdict().items()
         workers = {name: row for name, row in rows if name not in self._unsaved}
-        outcome = self.outcome[["reward", *MEASURES]]  # employment follows from the incomes
-        own = {"streams": self.streams, "outcome": outcome, "untaxed": self.untaxed}
+        own = {"streams": self.streams, "outcome": self.outcome, "untaxed": self.untaxed}
         return workers | own | {"summary": self.summary}
-
-    def check_state(self, replicas: slice) -> None:
-        self.outcome["employment"][replicas] = (self.workers.income[replicas] > 0).mean(axis=1)
 
     def best_rates(self) -> Floats | None:
         return self._for_each(truth.best_rates(self.config, self._populations()))

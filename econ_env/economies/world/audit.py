@@ -18,7 +18,7 @@ from econ_env.economies.world.game import WorldGame
 from econ_env.economies.world.habits import Habit, habits_for, impose
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes, Played, begin_episodes, play_periods
-from econ_env.evaluation.score import Audited
+from econ_env.evaluation.result import Audited
 
 # Habits race in heats, each of so many episodes, which so many go on from. The last one must then
 # lead on episodes of its own, by more than chance.

@@ -1,0 +1,14 @@
+"""The migrations of an env's state dict. Those of runs and configs are in `baselines`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def upgraded_state(state: Mapping[str, Any]) -> dict[str, Any]:
+    """The state with the entries that the format has gained since it was saved."""
+    gained = {"clock.excess": np.zeros(np.shape(state.get("clock.period")))}
+    if np.ndim(incomes := state.get("economy.income")):
+        gained["economy.outcome.employment"] = (np.asarray(incomes) > 0).mean(axis=-1)
+    return gained | dict(state)
