@@ -8,7 +8,7 @@ import numpy as np
 
 def upgraded_state(state: Mapping[str, Any]) -> dict[str, Any]:
     """The state with the entries that the format has gained since it was saved."""
-    gained = {"clock.excess": np.zeros(np.shape(state.get("clock.period")))}
-    if np.ndim(incomes := state.get("economy.income")):
+    gained = {"clock.excess": np.zeros(np.shape(state.get("clock.period", 0)))}
+    if np.ndim(incomes := state.get("economy.income", 0)):
         gained["economy.outcome.employment"] = (np.asarray(incomes) > 0).mean(axis=-1)
     return gained | dict(state)
