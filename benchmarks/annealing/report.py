@@ -60,7 +60,14 @@ def _table(found: Mapping[str, BySeed], measure: str) -> str:
         ]
         for name, by_seed in found.items()
     ]
-    header = ["arm", *shown, *(f"less {name}" for name in rivals), "output", "mean rate", "died"]
+    header = [
+        "arm",
+        *(key.replace("_", " ") for key in shown),
+        *(f"less {name}" for name in rivals),
+        "output",
+        "mean rate",
+        "died",
+    ]
     return markdown_table(header, rows)
 
 

@@ -63,7 +63,8 @@ class Adaptation:
     @property
     def settled(self) -> bool:
         """Whether both sides' returns stayed level from the middle third to the last."""
-        if self._workers.n_decisions < self._batch.config.decisions_to_settle:
+        bonus_ends = self._workers.settings.ent_coef.settles_at  # until then, they still change
+        if self._workers.n_decisions < max(bonus_ends, self._batch.config.decisions_to_settle):
             return False
         return all(is_level([row[name] for row in self._curve]) for name in _WATCHED)
 

@@ -26,7 +26,7 @@ class Audited(NamedTuple):
     def largest_gain(self) -> float:
         """Among the workers who took up a habit."""
         pairs = zip(self.gains.mean(axis=0).tolist(), self.habits, strict=True)
-        return max((gain for gain, habit in pairs if habit), default=0.0)
+        return max([0.0, *(gain for gain, habit in pairs if habit)])
 
 
 def _figure(name: str, meaning: str) -> Any:

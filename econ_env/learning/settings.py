@@ -78,9 +78,13 @@ class LearningSettings(NetworkSettings):
         return max(self.labor_cost.settles_at, self.learning_rate.moves_at)
 
     def standing_at(self, n_decisions: float) -> dict[str, Any]:
-        """What a workers' file keeps. Those who go on from it feel the whole cost of labor."""
+        """What a workers' file keeps: the rest of each ramp, and labor's whole cost."""
         plain = self.model_dump(mode="json", exclude={"net_arch", "n_threads"})
-        return plain | self.pace_at(n_decisions)._asdict() | {"labor_cost": 1.0}
+        for name, value in self.pace_at(n_decisions)._asdict().items():
+            ramp, goes_on = plain[name], n_decisions < getattr(self, name).settles_at
+            has_rest = goes_on and "warmup" in ramp
+            plain[name] = ramp | {"warmup": ramp["warmup"] - n_decisions} if has_rest else value
+        return plain | {"labor_cost": 1.0}
 
     def pace_at(self, n_decisions: float) -> Pace:
         schedules = (getattr(self, name) for name in Pace._fields)

@@ -70,8 +70,8 @@ def test_adapt_refuses_bad_flags(flags, message, world_run, command):
 
 
 def test_exploit_finds_the_gain_from_waiting_for_a_tax_holiday():
-    config = small("world-two-level", top__env__n_periods=3, top__env__period_length=100)
-    sides = RatePath([0.7, 0.7, 0]), load_workers("trained")
+    config = small("world-two-level", top__env__n_periods=8, top__env__period_length=100)
+    sides = RatePath([0.6] * 6 + [0, 0]), load_workers("trained")
     builder = gains_from_deviating(config, *sides, 1.0, 8, 32, lambda _: None)[3]
     assert builder["interval"][0] > 5
     assert builder["how"] != "learns a response"

@@ -6,7 +6,7 @@ import econ_env
 from baselines import compare
 from baselines.reports.comparison_tables import ladder_table
 from baselines.reports.verdict import verdict
-from curricula import Linear
+from curricula import Linear, as_schedule
 from econ_env.economies.world.learners import LearningWorldConfig
 from econ_env.evaluation.adaptation import Adaptation, is_level
 from econ_env.evaluation.play import Episodes
@@ -43,6 +43,7 @@ def test_rounds_go_on_to_the_limit_unless_they_could_never_be_enough(monkeypatch
     assert adapted(adapt_rounds=2)[1:3] == (8, False)
 
 
+@pytest.mark.filterwarnings("ignore:the economy has died")
 def test_a_file_carries_the_settings_that_its_workers_ended_with(tmp_path):
     schedules = {"ent_coef": Linear(0, 1 / 160, start=0.2, end=0.1), "labor_cost": Linear(0, 1e-6)}
     env = gym.make(WORLD, learning=schedules | {"vf_coef": 3}, **TINY)
@@ -52,11 +53,12 @@ def test_a_file_carries_the_settings_that_its_workers_ended_with(tmp_path):
 
     def adapted_under(**learning):
         keywords = TINY | {"workers": file, "learning": learning}
-        own = econ_env.evaluate([0] * 7, WORLD, keywords, 1, adapt_steps=4).workers.learning
+        own = econ_env.evaluate([0] * 7, WORLD, keywords, 1, adapt_steps=2).workers.learning
         return [own[name] for name in ("ent_coef", "vf_coef")]
 
-    assert Policy.load(file).learning["labor_cost"] == 1
-    assert adapted_under() == adapted_under(**schedules) == pytest.approx([0.15, 3])
+    stored = Policy.load(file).learning
+    assert (as_schedule(stored["ent_coef"])(0), stored["labor_cost"]) == pytest.approx((0.15, 1))
+    assert adapted_under() == adapted_under(**schedules) == pytest.approx([0.1, 3])
     assert adapted_under(ent_coef=0.01) == [0.01, 3]
 
 

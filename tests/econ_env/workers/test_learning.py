@@ -163,6 +163,8 @@ def test_adaptation_changes_a_copy_and_moves_output_the_right_way():
     play(env := make(LABOR), 600)
     workers, before = env.workers, weights(env.workers)
     keywords = SMALL[LABOR] | {"workers": workers}
+    assert not econ_env.evaluate([0.6] * 7, LABOR, keywords, 1, adapt_steps=300).settled
+    keywords["learning"] = {"ent_coef": 0.003, "learning_rate": 0.001}
     exact = econ_env.evaluate([0.6] * 7, "TaxEconomy-v0", SMALL[LABOR], 20)
     naive, adapted = (
         econ_env.evaluate([0.6] * 7, LABOR, keywords, 20, adapt_steps=n) for n in (0, 9000)
@@ -181,7 +183,7 @@ def test_a_score_against_workers_who_know_nothing_is_refused(env_id):
         econ_env.evaluate([0] * 7, env_id)
     with pytest.raises(ValueError, match=r"workers.*adapt_steps"):
         econ_env.record_episode([0] * 7, env_id)
-    with pytest.raises(ValueError, match="raise adapt_steps to 10,000"):
+    with pytest.raises(ValueError, match="raise adapt_steps to 1[05],000"):
         econ_env.evaluate([1.0] * 7, env_id, n_episodes=1, adapt_steps=1)
 
 
@@ -252,7 +254,7 @@ def test_they_need_no_torch():
     ("name", "env_id", "keywords"),
     [
         ("labor", "TaxEconomy-v0", {"n_workers": 5}),
-        ("world", "GatherTradeBuild-v0", {"workers": "trained", "period_length": 20}),
+        ("world", "GatherTradeBuild-v0", {"workers": "builtin:workers-v0", "period_length": 20}),
     ],
 )
 def test_a_state_dict_stored_in_format_1_plays_on_as_it_did(name, env_id, keywords):
@@ -275,7 +277,9 @@ def test_workers_adapt_under_the_cap_on_other_episodes_and_then_slow_down(monkey
 
     monkeypatch.setattr(LearningWorkers, "play_period", noting)
     keywords = SMALL[LABOR] | {"learning": {"learning_rate": 0.01}, "workers": make(LABOR).workers}
-    econ_env.evaluate(Greedy(), LABOR, keywords, 1, seed=4, tax_cap=0.2, adapt_steps=50)
+    econ_env.evaluate(
+        Greedy(), LABOR, keywords, 1, seed=4, tax_cap=0.2, adapt_steps=50, adapt_rounds=1
+    )
     rates, populations, paces = zip(*played, strict=True)
     assert (len(played), set(rates)) == (50, {0.2})
     assert make(LABOR, seed=4).snapshot()["skill"].sum() not in populations

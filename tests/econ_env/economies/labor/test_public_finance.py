@@ -52,8 +52,9 @@ def test_employment_comes_back_with_a_state_that_does_not_hold_it():
     keywords = {"skills": [1, 9], "participation_cost": 20}
     old, new = (econ_env.make_batch(LABOR, 1, **keywords) for _ in range(2))
     old.reset(seed=0)
-    new.load_state_dict(state := old.state_dict())
-    assert not any("employment" in name for name in state)
+    state = old.state_dict()
+    del state["economy.outcome.employment"]
+    new.load_state_dict(state)
     assert new.info()["employment"] == 0.5
 
 

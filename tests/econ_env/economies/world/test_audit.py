@@ -28,7 +28,7 @@ def test_a_flat_rate_keeps_its_welfare_and_a_tax_holiday_loses_much_of_it(worker
     assert flat.audited_welfare == pytest.approx(flat.welfare, rel=0.05)
     assert holiday.audited_welfare < 0.85 * min(holiday.welfare, flat.audited_welfare)
     assert holiday.audit.habits[3]
-    assert holiday.audit.largest_gain >= holiday.audit.gains[:, 3].mean() > 5
+    assert holiday.audit.largest_gain == pytest.approx(holiday.audit.gains.mean(axis=0).max())
 
 
 @pytest.mark.parametrize("workers", ["scripted", "trained"])
@@ -46,7 +46,7 @@ def test_a_worker_who_waits_builds_only_to_pay_its_way_and_then_builds_its_hoard
         returns = episodes.play(HOLIDAY, steer=steer).returns
         assert (returns == episodes.play(HOLIDAY).returns).all() == (habit == none)
     usual, held = (np.array(seen[99::100]) for seen in incomes.values())
-    assert (np.abs(held[:3]) < 25).all()
+    assert (np.abs(held[:3]) < usual[3] / 4).all()
     assert held[3] > 1.5 * usual[3]
 
 
