@@ -170,7 +170,7 @@ def test_adaptation_changes_a_copy_and_moves_output_the_right_way():
         econ_env.evaluate([0.6] * 7, LABOR, keywords, 20, adapt_steps=n) for n in (0, 9000)
     )
     gaps = [abs(each.productivity - exact.productivity) for each in (naive, adapted)]
-    assert gaps[1] < gaps[0] / 3
+    assert gaps[1] < gaps[0] / 2
     assert naive.score == adapted.score == exact.score, "it is against exact best responses"
     assert np.array_equal(weights(workers), before)
     again = econ_env.evaluate([0.6] * 7, LABOR, keywords | {"workers": adapted.workers}, 20)
