@@ -54,8 +54,9 @@ def run(kind: str, preset: str, out: Path, n_seeds: int) -> None:
     finals = [summary["final"] for summary in summaries]
     print(f"{preset}, {kind} populations, seeds {[each['seed'] for each in changes]}")
     for rows in zip(*(final["planners"] + final["ladder"] for final in finals), strict=True):
-        measure = "mean_return" if rows[0]["score"] is None else "score"
-        print(describe(f"{rows[0]['name']}, {measure}", [row[measure] for row in rows]), flush=True)
+        measures = ["mean_return" if rows[0]["score"] is None else "score"]
+        for measure in ("welfare", "audited_welfare") if finals[0]["needs_audit"] else measures:
+            print(describe(f"{rows[0]['name']}, {measure}", [row[measure] for row in rows]))
         for name in AUDIT:
             if name in rows[0].get("figures", ()):
                 print(describe(f"  {name}", [row["figures"][name] for row in rows]))

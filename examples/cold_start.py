@@ -19,4 +19,4 @@ for arm, schedule in (("open", None), ("annealed", (30, 0.01))):
     model.learn(arguments.steps, CurriculumCallback(schedule))
     # The model carries its workers. A copy of them adapts to it before it is scored.
     result = econ_env.evaluate(model, env_id, n_episodes=32, adapt_steps=arguments.steps // 10)
-    print(f"{arm}: output {result.productivity:,.0f}, welfare {result.welfare:.1f}")
+    print(f"{arm}: output {result.productivity:,.0f}, welfare {result.audited_welfare:.1f}")
