@@ -142,6 +142,8 @@ def _both_sides(settings: dict[str, Any], economy: Any) -> dict[str, Any]:
         "varies": ["level", "trend"],
         **(settings.get("planner") or {}),
     }
+    if planner.get("play") == "builtin:world":
+        planner["play"] = "builtin:world-v0"
     if economy.time_feature and economy.n_periods > 10 and not planner.get("time_scale"):
         left = 1 - np.arange(11) / economy.n_periods
         planner["time_scale"] = [round(float(v), 8) for v in (left.mean(), max(left.std(), 0.05))]

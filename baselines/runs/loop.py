@@ -8,9 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from baselines.configs.loading import to_yaml
 from baselines.runs.run import Run
-from baselines.storage.files import write_text
 from baselines.storage.folder import RunFolder
 
 # A kill may cost a tenth of the run or 60 s. These leave room for the save itself.
@@ -38,7 +36,6 @@ def drive(run: Run, on_step: Callable[[], None], save: Callable[[], None]) -> si
 def save_run(run: Run, folder: RunFolder, about: Mapping[str, Any]) -> None:
     """The checkpoint goes first, with what is said `about` it: resuming rewrites the rest."""
     folder.save_checkpoint(run.trainer.timesteps, run.state_dict() | dict(about))
-    write_text(folder.config, to_yaml(about["config"]))
     for policies, latest in ((run.best.policies, False), (run.trainer.policies(), True)):
         planner = policies.get("planner")
         capped = {"planner": replace(planner, cap_reached=run.trainer.tax_cap)} if planner else {}

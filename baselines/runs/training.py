@@ -54,10 +54,8 @@ def train(
 
     `config` is a preset's name, a YAML file or a dict. `overrides` maps dotted keys to values.
     """
-    folder = RunFolder(out)
-    return train_in(
-        folder, config_for(folder, read_source(config, overrides)), Watcher(), from_best
-    )
+    resolved = config_for(folder := RunFolder(out), read_source(config, overrides))
+    return train_in(folder, resolved, Watcher(), from_best)
 
 
 def train_in(
@@ -110,6 +108,7 @@ def _train(
 ) -> dict[str, Any]:
     log = TensorBoardLog(folder.path / "tensorboard", run)
     about = {"config": config.to_dict(), **publisher.rules}
+    first_step = run.trainer.timesteps
 
     def on_step() -> None:
         log.update()
@@ -117,6 +116,8 @@ def _train(
 
     def save() -> None:
         save_run(run, folder, about)
+        if run.trainer.timesteps == first_step:  # only now, when the checkpoint vouches for it
+            write_text(folder.config, to_yaml(config.to_dict()))
         publisher.refresh()
 
     try:

@@ -7,7 +7,7 @@ from baselines.storage.folder import RunFolder
 from curricula import checks
 from econ_env.planners.policy import SHIPPED, Policy
 
-_BUILTIN = "builtin:"
+_BUILTIN, _SHIPPED_PLANNERS = "builtin:", ("world", "world-v0")
 
 
 def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
@@ -17,7 +17,7 @@ def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
     Its `predict(obs, deterministic=True)` takes raw observations, and obeys the cap in them.
     """
     if isinstance(path, str) and path.startswith(_BUILTIN):
-        name = checks.one_of("built-in planner", path.removeprefix(_BUILTIN), ["world"])
+        name = checks.one_of("built-in planner", path.removeprefix(_BUILTIN), _SHIPPED_PLANNERS)
         return Policy.load(SHIPPED / f"{name}-planner.npz")
     folder = RunFolder(path)
     if folder.path.is_file():

@@ -62,6 +62,15 @@ def test_a_stored_run_keeps_its_workers_their_settings_and_its_scaling(name, tmp
             np.testing.assert_allclose(weight, stored, atol=2e-4)
 
 
+def test_a_stored_config_keeps_the_shipped_planner_that_it_named():
+    sides = {"planner": {"play": "builtin:world"}, "device": "cpu"}
+    old = load_config({"format_version": 1, "algo": "two-level", "hyperparameters": sides})
+    seen = np.ones((2, len(load_planner("builtin:world").observation_names)), np.float32)
+    seen[1, -1] = 0.1  # the time left
+    first, last = load_planner(old.hyperparameters.planner.play).predict(seen)[0][:, 0]
+    assert first > last
+
+
 def test_a_config_may_name_a_preset_as_it_was_called_and_the_command_names_the_new_one():
     assert load_config({"preset": "maskable-ppo-v1"}) == load_config("maskable-ppo-long")
     with pytest.raises(ValueError, match=r"now called td3$"):

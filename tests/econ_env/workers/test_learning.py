@@ -183,7 +183,7 @@ def test_a_score_against_workers_who_know_nothing_is_refused(env_id):
         econ_env.evaluate([0] * 7, env_id)
     with pytest.raises(ValueError, match=r"workers.*adapt_steps"):
         econ_env.record_episode([0] * 7, env_id)
-    with pytest.raises(ValueError, match="raise adapt_steps to 1[05],000"):
+    with pytest.raises(ValueError, match=r"raise adapt_steps to 1[05],000"):
         econ_env.evaluate([1.0] * 7, env_id, n_episodes=1, adapt_steps=1)
 
 
