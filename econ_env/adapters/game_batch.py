@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ class GameBatch(PickledWhole):
         )
         self._period_rewards = np.zeros(self.n_envs)  # for a gate that watches the return
         self._set_rates: Callable[[], None] | None = None
-        self._accounts = np.zeros((2, *self._game.worker_rewards.shape)) if shaped_rewards else None
+        self._is_shaped = shaped_rewards
         if isinstance(planner, list | tuple | np.ndarray):
             self._government.decree(planner)  # refuses bad rates now, not at the first step
 
@@ -114,8 +115,9 @@ class GameBatch(PickledWhole):
             )
         elif planner_actions is not None:
             self._planners.read(planner_actions)
-        if self._accounts is not None and self.workers_act:
-            self._step_with_shaping(self._accounts)
+        if self._is_shaped and self.workers_act:
+            take_step = partial(game.step, rates := self._government.rates, batch.everyone)
+            game.worker_rewards[...] = game.shaped_rewards(take_step, rates)
         else:
             game.step(self._government.rates, batch.everyone)
         self._period_rewards += game.outcome["reward"]
@@ -186,17 +188,6 @@ class GameBatch(PickledWhole):
     @property
     def _done(self) -> bool:
         return self._government.clock["period"].item(0) >= self.config.n_periods
-
-    def _step_with_shaping(self, accounts: Floats) -> None:
-        game, rates = self._game, self._government.rates
-
-        def utilities() -> Floats:
-            game.worker_accounts(rates, accounts)
-            return accounts[0] - accounts[1]
-
-        before = utilities() if game.cumulative else 0
-        game.step(rates, self._batch.everyone)
-        game.worker_rewards[...] = utilities() - before
 
     def _consult_planner(self, planner_actions: ArrayLike | None) -> None:
         if planner_actions is not None:

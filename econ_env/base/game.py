@@ -1,7 +1,7 @@
 """What the multi-agent adapters may assume about any economy."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -63,6 +63,20 @@ class Game(Economy):
     @abstractmethod
     def step(self, rates: Floats, which: Flags) -> None:
         """Play `worker_actions` under the period's rates, of shape (B, K)."""
+
+    def shaped_rewards(
+        self, take_step: Callable[[], None], rates: Floats, labor_cost: float = 1.0
+    ) -> Floats:
+        """What a step adds to `worker_accounts`, with this share of labor's cost, (B, N)."""
+        accounts = np.zeros((2, *self.worker_rewards.shape))
+
+        def utilities() -> Floats:
+            self.worker_accounts(rates, accounts)
+            return accounts[0] - labor_cost * accounts[1]
+
+        before = utilities() if self.cumulative else 0
+        take_step()
+        return utilities() - before
 
     def regrets(self, rates: Floats) -> Floats:
         """What each worker lost by not playing its best response, over mean untaxed income."""

@@ -1,6 +1,7 @@
 """Workers who share one network, and improve it from their own experience as they play."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -141,16 +142,9 @@ class LearningWorkers(Workers):
 
     def _collect(self, n_steps: int, rates: Floats, which: Flags, labor_cost: float) -> None:
         """Play and record these steps. Workers feel the share `labor_cost` of labor's cost."""
-        game, accounts = self.game, np.zeros((2, *self.returns.shape))
-
-        def utilities() -> Floats:
-            game.worker_accounts(rates, accounts)
-            return (accounts[0] - labor_cost * accounts[1]).ravel()
-
+        take_step = partial(self._step, rates, which)
         for _ in range(n_steps):
-            before = utilities() if game.cumulative else 0
-            self._step(rates, which)
-            self._learner.record(utilities() - before)
+            self._learner.record(self.game.shaped_rewards(take_step, rates, labor_cost).ravel())
 
     def _act(self, rates: Floats, which: Flags) -> None:
         masks, shape = self.game.worker_masks, self.returns.shape
