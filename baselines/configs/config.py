@@ -148,7 +148,7 @@ class RunConfig(Keywords):
 
     @property
     def workforce(self) -> Workforce:
-        return self.hyperparameters.workforce(registry.find(self.env_id), self.economy)
+        return self.hyperparameters.workforce(registry.find(self.env_id), self.env)
 
     @property
     def adapt_steps(self) -> int:
@@ -168,7 +168,8 @@ class RunConfig(Keywords):
 
     def episodes(self, seeds: range, workers: Policy | None = None) -> Episodes:
         """The episodes that judge a planner. They have these workers, or else exact ones."""
-        is_exact = self.workforce.can_be_exact and not self.workforce.in_env
+        workforce = self.workforce
+        is_exact = workforce.can_be_exact and not workforce.in_env
         episodes = Episodes(self.env_id, self.env, len(seeds), seeds.start)
         return episodes.with_workers(None if is_exact else workers)
 

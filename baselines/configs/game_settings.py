@@ -108,7 +108,7 @@ class BothSides(AlgorithmSettings):
     def planner_learns(self) -> bool:
         return self.planner.play == LEARN
 
-    def workforce(self, env_id: EnvId, economy: Any) -> Workforce:
+    def workforce(self, env_id: EnvId, env: dict[str, Any]) -> Workforce:
         return Workforce(False, True, self.workers.play == LEARN, env_id.has_exact_workers)
 
     def check(self, context: Context) -> None:

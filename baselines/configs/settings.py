@@ -37,8 +37,8 @@ class AlgorithmSettings(Keywords):
     def planner_learns(self) -> bool:
         return True
 
-    def workforce(self, env_id: EnvId, economy: Any) -> Workforce:
-        learn = getattr(economy, "workers_learn", False)
+    def workforce(self, env_id: EnvId, env: dict[str, Any]) -> Workforce:
+        learn = env_id.learns and env_id.configure(env).workers_learn
         return Workforce(env_id.learns, False, learn, env_id.has_exact_workers)
 
     def check(self, context: Context) -> None:
