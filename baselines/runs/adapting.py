@@ -93,7 +93,7 @@ def _play_round(name: str, planner: Any, episodes: Episodes, stem: Path, number:
 def _judge(name: str, planner: Any, episodes: Episodes, stem: Path, number: int) -> Entry:
     cap = getattr(planner, "cap_reached", None)
     adapted = _after_round(planner, episodes, stem, number).result()
-    entry = Entry.of(name, None, assess(planner, episodes, cap, adapted=adapted))
+    entry = Entry.of(name, assess(planner, episodes, cap, adapted=adapted))
     before = assess(planner, episodes.with_workers(None), cap).welfare
     return entry._replace(row=entry.row | {"welfare_before": before, "curve": adapted.curve})
 

@@ -50,7 +50,7 @@ def compare(
         name: assess(named[name], shared if own is episodes else own, cap)
         for name, (own, cap) in trained.items()
     }
-    entries = [Entry.of(name, named[name], result) for name, result in results.items()]
+    entries = [_own_entry(name, named[name], result) for name, result in results.items()]
     comparison = Ladder.of(shared).beside(entries, tax_cap)
     for name, result in results.items():
         for complaint in complaints(result):
@@ -67,13 +67,18 @@ class Entry(NamedTuple):
     returns: Floats
 
     @classmethod
-    def of(cls, name: str, planner: Any, result: Evaluation, brief: bool = False) -> "Entry":
-        """With `planner=None` the rates are listed as a baseline's are."""
+    def of(cls, name: str, result: Evaluation, brief: bool = False) -> "Entry":
         row, largest = ladder.row(name, result, brief), result._episodes.config.largest_rate
         row["tax_cap"] = None if result.tax_cap == largest else result.tax_cap
-        if isinstance(planner, FixedRates | list):  # in full, even where nobody reaches them
-            row["rates"] = result.rates[0, 0].tolist()
         return cls(row, ((None if brief else result.audit) or result).returns)
+
+
+def _own_entry(name: str, planner: Any, result: Evaluation, brief: bool = False) -> Entry:
+    """A user's fixed rates are listed in full, even in a bracket that nobody reaches."""
+    entry = Entry.of(name, result, brief)
+    if isinstance(planner, FixedRates | list):
+        entry.row["rates"] = result.rates[0, 0].tolist()
+    return entry
 
 
 class Ladder(NamedTuple):
@@ -104,13 +109,13 @@ class Ladder(NamedTuple):
         entries = []
         for name, rival in rivals.items():
             own = episodes.without_learning() if name == ladder.OPTIMUM else episodes
-            entries.append(Entry.of(name, None, assess(rival, own), brief))
+            entries.append(Entry.of(name, assess(rival, own), brief))
         return cls(episodes, entries, ladder.bound_rows(episodes), brief)
 
     def compare(self, planners: Mapping[str, Any], tax_cap: float | None = None) -> Comparison:
         """The cap binds only networks."""
         entries = [
-            Entry.of(name, planner, assess(planner, self.episodes, tax_cap), self.brief)
+            _own_entry(name, planner, assess(planner, self.episodes, tax_cap), self.brief)
             for name, planner in planners.items()
         ]
         return self.beside(entries, tax_cap)

@@ -13,7 +13,7 @@ from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
-from econ_env.workers.config import SCRIPTED
+from econ_env.workers.choosing import has_script
 
 MAX_EVALUATED_PERIODS = 10_000_000
 ADAPT_ROUNDS = 4
@@ -56,8 +56,7 @@ class Episodes(NamedTuple):
     @property
     def has_networks(self) -> bool:
         """Whether the workers are networks, whose habits were formed under some tax."""
-        workers = getattr(self.config, "workers", SCRIPTED)
-        return workers != SCRIPTED and not callable(workers)
+        return not (has_script(config := self.config) or callable(config.workers))
 
     def with_learning(self) -> "Episodes":
         """The same episodes on the id in which their workers can go on learning."""
