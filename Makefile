@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo labor-demo test quick clients bench manual installs
 
 demo: .venv/.runtime
-	$(BIN)/python -m benchmarks.demo
+	$(BIN)/python examples/demo.py
 
 labor-demo: .venv/.runtime
 	$(BIN)/econ-env train maskable-ppo --out runs/demo

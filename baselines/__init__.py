@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from baselines.runs.comparison import compare
     from baselines.runs.training import train
     from baselines.storage.planner import load_planner
+    from baselines.suite.running import reference_results, run_suite
+    from baselines.suite.tasks import TASKS, Task
     from baselines.trainers.sb3.curriculum import CurriculumCallback
     from baselines.trainers.sb3.saving import restore_training, save_training
     from baselines.trainers.sb3.stopping import StopperCallback
@@ -14,19 +16,27 @@ if TYPE_CHECKING:
     from baselines.tuning.functions import Tuned, tune_schedule
 
 __all__ = [
+    "TASKS",
     "CurriculumCallback",
     "StopperCallback",
+    "Task",
     "Tuned",
     "compare",
     "load_planner",
     "make_vec_env",
+    "reference_results",
     "restore_training",
+    "run_suite",
     "save_training",
     "train",
     "tune_schedule",
 ]
 
 _HOMES = {
+    "TASKS": "suite.tasks",
+    "Task": "suite.tasks",
+    "reference_results": "suite.running",
+    "run_suite": "suite.running",
     "CurriculumCallback": "trainers.sb3.curriculum",
     "StopperCallback": "trainers.sb3.stopping",
     "compare": "runs.comparison",

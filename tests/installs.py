@@ -17,7 +17,7 @@ PINS = ["--constraint", str(ROOT / "constraints.txt")]
 LOWEST_TESTS = (
     *("curricula", "baselines/cli", "baselines/trainers/sb3", "baselines/runs/test_run.py"),
     *("baselines/storage/test_checkpoints.py", "baselines/tuning/test_database.py"),
-    "baselines/test_jobs.py",
+    "baselines/jobs/test_processes.py",
     *("econ_env/adapters/test_contract.py", "econ_env/adapters/test_annealing.py"),
 )
 PLAY = (

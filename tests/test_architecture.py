@@ -27,6 +27,7 @@ LAYERS = {  # from the top; each may import only those after it
     "baselines": [
         "cli",
         "tuning",
+        "suite",
         "runs",
         "jobs",
         "trainers",

@@ -4,13 +4,17 @@ import re
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+
+from examples import demo
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-TESTED_ELSEWHERE = {"own_economy.py", "two_level_rllib.py"}  # with plug-ins, and in tests/clients
+TESTED_ON_THEIR_OWN = {"demo.py", "own_economy.py", "reform.py", "two_level_rllib.py"}
 NUMBER = r"(-?[\d,]+\.?\d*)"
 # Each example's budget, what it prints with # for a number, and where each number must lie.
 CASES = {
@@ -24,6 +28,7 @@ CASES = {
         "open: output #, welfare #\nannealed: output #, welfare #",
         [(-1, 300), (-40, 10), (-1, 1000), (-40, 20)],
     ),
+    "suite.py": (9600, "labor +#", [(0.5, 0.95)]),
     "two_level_ppo.py": (25_600, "score #", [(0.7, 1)]),  # which needs both sides to learn
     "tune_own_env.py": (256, r"2 fresh seeds .* final return of # by", [(-1900, -900)]),
 }
@@ -37,10 +42,15 @@ def run(*arguments, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("name", sorted({f.name for f in EXAMPLES.glob("*.py")} - TESTED_ELSEWHERE))
+def test_every_example_has_a_test():
+    assert {file.name for file in EXAMPLES.glob("*.py")} == {*CASES, *TESTED_ON_THEIR_OWN}
+
+
+@pytest.mark.parametrize("name", CASES)
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
     budget, pattern, ranges = CASES[name]
     arguments = [str(EXAMPLES / name), "--steps", str(budget)]
+    arguments += ["--tasks", "labor"] * (name == "suite.py")
     if name == "subprocess_envs.py":  # its children import it as the main module
         output = run(*arguments, cwd=tmp_path)
     else:
@@ -52,6 +62,22 @@ def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
     assert found, output
     for text, (low, high) in zip(found.groups(), ranges, strict=True):
         assert low < float(text.replace(",", "")) < high, output
+
+
+def test_the_demo_ends_with_a_table_curves_and_two_worlds(tmp_path, capsys, monkeypatch):
+    def in_this_process(jobs, n_processes, on_tick):
+        return [(job(), on_tick())[0] for job in jobs]
+
+    monkeypatch.setattr(demo, "run_jobs", in_this_process)
+    monkeypatch.setattr(demo, "TASK", replace(demo.TASK, n_episodes=4, measure=lambda r: r.welfare))
+    options = ["--out", str(tmp_path), "--steps", "320", "--frames", "2", "--seed", "1"]
+    monkeypatch.setattr(sys, "argv", ["demo", *options])
+    demo.main()
+    text = capsys.readouterr().out
+    assert text.count("100%") >= 3
+    assert re.search(r"no tax +-?[\d.]+ +-?[\d.]+ +[\d,]+ +0% ", text)
+    assert Image.open(tmp_path / "worlds.gif").size == (2 * 326, 372)
+    assert (tmp_path / "curves.png").is_file()
 
 
 def test_rl_zoo_trains_with_our_file(tmp_path):

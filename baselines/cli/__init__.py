@@ -7,7 +7,18 @@ from typing import Annotated, Any
 
 import typer
 
-from baselines.cli import adapt, calibrate, evaluate, exploit, replay, report, schedule, train, tune
+from baselines.cli import (
+    adapt,
+    calibrate,
+    evaluate,
+    exploit,
+    replay,
+    report,
+    schedule,
+    suite,
+    train,
+    tune,
+)
 from baselines.cli.terminal import complain
 from econ_env import DivergedError
 from econ_env.extending import plugins
@@ -28,6 +39,7 @@ for command in (
     replay.replay,
     schedule.schedule,
     tune.tune,
+    suite.suite,
     calibrate.calibrate,
 ):
     app.command()(command)

@@ -39,6 +39,9 @@ Overrides = Annotated[
 Processes = Annotated[
     int | None, typer.Option(min=1, max=1024, help="How many at once; by default, one per core.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
+]
 
 _PLAIN = {"markup": False, "highlight": False, "emoji": False}
 console = Console(**_PLAIN)  # type: ignore[arg-type]

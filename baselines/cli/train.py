@@ -7,7 +7,7 @@ import typer
 from rich.progress import Progress
 
 from baselines.cli import terminal
-from baselines.cli.terminal import Out, Overrides, Processes, Source, say
+from baselines.cli.terminal import Out, Overrides, Processes, Scheduler, Source, say
 from baselines.configs.config import RunConfig
 from baselines.configs.loading import load_config, parse_overrides, read_source
 from baselines.configs.timetable import announcement
@@ -30,6 +30,7 @@ def train(
         typer.Option("--seeds", min=1, max=1000, help="Train this many seeds, in DIR/seed-N."),
     ] = None,
     processes: Processes = None,
+    scheduler: Scheduler = None,
     from_best: Annotated[
         bool, typer.Option("--from-best", help="Continue with the best checkpoint's networks.")
     ] = False,
@@ -38,7 +39,9 @@ def train(
     changes = parse_overrides(overrides or []) | ({} if seed is None else {"seed": seed})
     given = read_source(source, changes)
     if n_seeds:
-        _train_several(given, out, n_seeds, processes, from_best)
+        _train_several(given, out, n_seeds, processes, scheduler, from_best)
+    elif scheduler:
+        raise ValueError("--scheduler trains several seeds: add --seeds N")
     else:
         _train_one(config_for(RunFolder(out), given), out, from_best)
     say(f"Report: {out / 'report.html'}\nFigure: {out / 'figures' / 'overview.png'}")
@@ -82,12 +85,17 @@ def _train_one(config: RunConfig, out: Path, from_best: bool) -> None:
 
 
 def _train_several(
-    given: dict[str, Any], out: Path, n_seeds: int, processes: int | None, from_best: bool
+    given: dict[str, Any],
+    out: Path,
+    n_seeds: int,
+    processes: int | None,
+    scheduler: str | None,
+    from_best: bool,
 ) -> None:
     say(announcement(config := load_config(given))[0])
-    with terminal.progress_bar() as bar, terminal.resumable("Every seed is saved."):
+    kept = "Finished seeds are kept." if scheduler else "Every seed is saved."
+    with terminal.progress_bar() as bar, terminal.resumable(kept):
         task = bar.add_task(f"{n_seeds} seeds", total=n_seeds * config.total_timesteps)
-        sections = train_seeds(
-            given, out, n_seeds, processes, from_best, lambda n: bar.update(task, completed=n)
-        )
+        how = processes, scheduler, from_best
+        sections = train_seeds(given, out, n_seeds, *how, lambda n: bar.update(task, completed=n))
     terminal.show(*sections[0].tables)

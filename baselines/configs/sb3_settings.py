@@ -22,8 +22,14 @@ class Hyperparameters(AlgorithmSettings):
     """The number of transitions in each gradient step."""
     net_arch: list[Width] = Field([64, 64], max_length=8)
     """The widths of the hidden layers."""
+    flat_rate: bool = False
+    """The planner chooses one rate, which goes to every instrument."""
 
     def check(self, context: Context) -> None:
+        if self.flat_rate:
+            economy = context.env_id.configure(context.env)
+            if economy.n_instruments < 2 or len({tuple(each) for each in economy.cap_grids}) > 1:
+                raise ValueError("flat_rate needs several instruments, all with the same rates")
         reads_masks = context.algo in ("maskable-ppo", "dqn")
         if context.env.get("strict_mask") and context.is_annealed and not reads_masks:
             raise ValueError(
@@ -54,6 +60,8 @@ class PPOSettings(Hyperparameters):
     """Let neighbouring grid rates share what is learned about them."""
     steady_rates: bool = False
     """The actor sees only the cap, so its best rates are the same in every period."""
+    untaxed_start: bool = False
+    """The untrained actor finds no tax likeliest. On the default grid its mean rate is 8%."""
 
     def check(self, context: Context) -> None:
         super().check(context)

@@ -14,7 +14,7 @@ from baselines.reports.saving import figures_beside
 from baselines.reports.tables import Table
 from baselines.reports.verdict import verdict
 
-_OWNERS = {"summary.json": "run", "study.json": "study", "adaptation.json": "adaptation"}
+_OWNERS = {"summary.json": "run"} | {f"{x}.json": x for x in ("study", "adaptation", "suite")}
 
 
 def write_report(paths: Iterable[Path], out: Path, figures: bool = True) -> list[Section]:

@@ -29,7 +29,7 @@ _HEADLINE = (
     "equality",
     "productivity",
 )
-_LIBRARIES = ("econ-env", "numpy", "numba", "gymnasium", "torch", "stable-baselines3")
+LIBRARIES = ("econ-env", "numpy", "numba", "gymnasium", "torch", "stable-baselines3")
 _FIRST_REPORT_SECONDS, _REPORT_SHARE = 3, 0.04  # reports may take this share of the run's time
 
 
@@ -44,7 +44,7 @@ class Publisher:
             "config_version": FORMAT_VERSION,
             **config.fingerprints(),
             **self.rules,
-            "versions": {name: version(name) for name in _LIBRARIES},
+            "versions": {name: version(name) for name in LIBRARIES},
         }
         self._selection: Ladder | None = None
         self._judged = self._judge(RUNNING)

@@ -2,7 +2,8 @@
 
 import signal
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,21 @@ def train_in(
     folder: RunFolder, config: RunConfig, watcher: Watcher, from_best: bool = False
 ) -> dict[str, Any]:
     """`config` is what `config_for` gave for this folder."""
+    with _opened(folder, config, watcher, from_best) as (run, played):
+        return _train(run, folder, config, Publisher(run, config, played, folder), watcher)
+
+
+def begin_in(folder: RunFolder, config: RunConfig) -> None:
+    """Save a new run at step 0. Its folder then holds all that another machine needs to go on."""
+    with _opened(folder, config, Watcher(), from_best=False) as (run, _):
+        save_run(run, folder, {"config": config.to_dict()})
+
+
+@contextmanager
+def _opened(
+    folder: RunFolder, config: RunConfig, watcher: Watcher, from_best: bool
+) -> Iterator[tuple[Run, RunConfig]]:
+    """The run where it stands, and its config with the folder's copies of its files."""
     if not (had_trained := folder.has_trained):
         if from_best:
             raise ValueError(f"--from-best needs an earlier run, and {folder.path} holds none")
@@ -84,7 +100,7 @@ def train_in(
         if state is not None:
             run.load_state_dict(upgraded_checkpoint(state, played))
             _continue(run, watcher, from_best)
-        return _train(run, folder, config, Publisher(run, config, played, folder), watcher)
+        yield run, played
 
 
 def _continue(run: Run, watcher: Watcher, from_best: bool) -> None:

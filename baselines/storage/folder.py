@@ -41,6 +41,7 @@ class RunFolder:
         self.config = self.path / "config.yaml"
         self._metrics = self.path / "metrics.csv"
         self.summary = self.path / "summary.json"
+        self.lock = self.path / _LOCK
         self._checkpoints = self.path / _CHECKPOINTS
 
     @property
@@ -68,7 +69,7 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Become the folder's only writer. The lock ends with the process, however that ends."""
-        lock = FileLock(self.path / _LOCK)
+        lock = FileLock(self.lock)
         try:
             lock.acquire(timeout=0)
         except Timeout:

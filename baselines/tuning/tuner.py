@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gymnasium.vector.utils import CloudpickleWrapper
-
 from baselines.jobs import run_jobs
 from baselines.tuning import outputs
 from baselines.tuning.curves import Curve, as_curve
@@ -95,8 +93,7 @@ def _supervise(objective: Objective, study: Study, n_processes: int, tables: _Ta
         n_restarts += 1
         return n_restarts <= (_MAX_DEATHS + 1) * n_processes * len(study.trials())
 
-    work: Any = partial(_join_and_work, objective, study.spec)
-    job = CloudpickleWrapper(work)  # so that a closure or a notebook's function can travel
+    job = partial(_join_and_work, objective, study.spec)
     failures = run_jobs([job] * n_processes, n_processes, tables.refresh_if_due, may_restart)
     if not study.done():
         cause = next(filter(None, failures), "they ended early")

@@ -1,7 +1,8 @@
 """95% confidence intervals, from Student's t or the bootstrap. SciPy is imported on first use."""
 
 import math
-from functools import partial
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,21 +27,47 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval |
     return mean_interval(ratio + (top - ratio * bottom) / bottom.mean())
 
 
-def interquartile_mean(values: ArrayLike) -> tuple[float, Interval]:
+def interquartile_mean(*groups: ArrayLike) -> tuple[float, Interval]:
     """The mean without the lowest and highest quarter, and its percentile bootstrap interval.
 
-    Agarwal et al. (2021) recommend it over seeds. The same values give the same interval.
+    Agarwal et al. (2021) recommend it over seeds. Several groups, such as tasks, are pooled with
+    equal weights, and each is resampled on its own.
     """
     from scipy import stats
 
-    sample = np.sort(np.asarray(values, dtype=np.float64))
-    if len(sample) == 1:
-        return float(sample[0]), (float(sample[0]), float(sample[0]))
-    middle = partial(stats.trim_mean, proportiontocut=0.25)
-    low, high = stats.bootstrap(
-        [sample], middle, n_resamples=_N_RESAMPLES, method="percentile", rng=0
-    ).confidence_interval
-    return float(middle(sample)), (float(low), float(high))
+    def middle(*samples: Any, axis: int = -1) -> Any:
+        size = max(each.shape[-1] for each in samples)
+        shares = (np.arange(size) + 0.5) / size
+        stretched = [np.sort(each)[..., (shares * each.shape[-1]).astype(int)] for each in samples]
+        return stats.trim_mean(np.concatenate(stretched, axis), 0.25, axis)
+
+    return _bootstrapped(middle, groups)
+
+
+def chance_of_beating(pairs: Sequence[tuple[ArrayLike, ArrayLike]]) -> tuple[float, Interval]:
+    """How often a value of a pair's first group is above one of its second, as a mean over pairs.
+
+    A tie counts half. This is the probability of improvement of Agarwal et al. (2021).
+    """
+
+    def chance(*samples: Any, axis: int = -1) -> Any:
+        both = zip(samples[::2], samples[1::2], strict=True)
+        leads = [np.sign(a[..., None] - b[..., None, :]).mean(axis=(-2, -1)) for a, b in both]
+        return (1 + np.mean(leads, axis=0)) / 2
+
+    return _bootstrapped(chance, [group for pair in pairs for group in pair])
+
+
+def _bootstrapped(
+    statistic: Callable[..., Any], groups: Sequence[ArrayLike]
+) -> tuple[float, Interval]:
+    """The same values give the same interval. SciPy wants two in a group, so a lone one repeats."""
+    from scipy import stats
+
+    samples = [np.resize(np.sort(np.asarray(g, float)), max(2, np.size(g))) for g in groups]
+    options = {"n_resamples": _N_RESAMPLES, "batch": 1000, "method": "percentile", "rng": 0}
+    low, high = stats.bootstrap(samples, statistic, **options).confidence_interval
+    return float(statistic(*samples)), (float(low), float(high))
 
 
 def t_quantile(degrees: int) -> float:

@@ -39,15 +39,24 @@ def rivals(
 
     A `brief` list skips those that are slow to find.
     """
-    references, truth = registry.find(episodes.env_id).family.references, known_answers(episodes)
-    own = user_code.call("references", references, episodes.config) if references else {}
-    planners: dict[str, Any] = {"Random": Random(), FREE_MARKET: FreeMarket(), **own}
-    if not (truth and BEST_FLAT in own):  # else the economy knows it without playing
+    planners, truth = _known_beforehand(episodes), known_answers(episodes)
+    if not (truth and BEST_FLAT in planners):  # else the economy knows it without playing
         planners[BEST_FLAT] = _search_flat_rates(episodes)
     planners |= more or {}
     if truth:
         planners[OPTIMUM] = Recorded(truth.rates[:, None])
     return {k: v for k, v in planners.items() if not (brief and getattr(v, "is_slow", False))}
+
+
+def rival(name: str, episodes: Episodes) -> Any:
+    """One of the rivals, without the searches that others need."""
+    return (rivals if name in (BEST_FLAT, OPTIMUM) else _known_beforehand)(episodes)[name]
+
+
+def _known_beforehand(episodes: Episodes) -> dict[str, Any]:
+    references = registry.find(episodes.env_id).family.references
+    own = user_code.call("references", references, episodes.config) if references else {}
+    return {"Random": Random(), FREE_MARKET: FreeMarket(), **own}
 
 
 def bound_rows(episodes: Episodes) -> list[Row]:

@@ -5,10 +5,10 @@ import pytest
 
 import baselines
 import econ_env
-from benchmarks import reform
 from econ_env.evaluation.ladder import rivals, row
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import assess, known_answers
+from examples import reform
 
 
 @pytest.mark.filterwarnings("ignore:.*the (tax )?mask")

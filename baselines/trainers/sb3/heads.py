@@ -26,6 +26,11 @@ class SmoothLogits(nn.Module):
     def forward(self, latent: Tensor) -> Tensor:
         return (self.linear(latent).view(-1, len(self.basis)) @ self.basis).view(len(latent), -1)
 
+    def start_at(self, logits: Tensor) -> None:
+        """Set the bias that gives these logits."""
+        mix = logits.view(-1, self.basis.shape[1]) @ self.basis.pinverse()
+        self.linear.bias.copy_(mix.flatten())
+
     def folded(self) -> tuple[Tensor, Tensor]:
         """The weight and bias of the equivalent linear layer."""
         weight = self.linear.weight.unflatten(0, (-1, len(self.basis)))
@@ -65,10 +70,10 @@ class GridDistribution(MultiCategoricalDistribution):
         return self._log_chances.gather(-1, actions.long().view(-1, self._shape[0], 1)).sum((1, 2))
 
     def entropy(self) -> Tensor:
-        return -(self._log_chances.exp() * self._log_chances).sum((1, 2))
+        return -(self._logits.softmax(-1) * self._log_chances).sum((1, 2))  # faster than exp
 
     def sample(self) -> Tensor:
-        below = self._log_chances.exp().cumsum(-1)
+        below = self._logits.softmax(-1).cumsum(-1)
         draws = torch.rand_like(below[..., :1]) * below[..., -1:]
         # A draw of exactly 0 would stop at the first action, even if that is closed.
         return (below < draws.clamp_min(torch.finfo(draws.dtype).tiny)).sum(-1)

@@ -14,6 +14,7 @@ from torch import nn
 from baselines.configs.sb3_settings import Hyperparameters
 from baselines.trainers.features import Scaling
 from baselines.trainers.sb3.dqn import DoubleDQN
+from baselines.trainers.sb3.flat_rate import FlatRate
 from baselines.trainers.sb3.heads import GridPolicy, MaskableGridPolicy, SmoothLogits
 from baselines.trainers.sb3.inputs import Standardize
 from baselines.trainers.sb3.vec_env import TaxVecEnv
@@ -21,6 +22,7 @@ from curricula import Schedule
 from econ_env.planners import Policy
 from econ_env.planners.policy import stored_grids
 
+_UNTAXED_SLOPE = 10  # of an untaxed start's logits in the rate
 _MODELS: dict[str, tuple[Any, Any]] = {
     "ppo": (PPO, GridPolicy),
     "maskable-ppo": (MaskablePPO, MaskableGridPolicy),
@@ -43,7 +45,7 @@ class _BatchNoise(VectorizedActionNoise):
         return self.sigma * torch.randn(self.shape).numpy()
 
 
-def build(algo: str, settings: Hyperparameters, env: TaxVecEnv, seed: int, scaling: Scaling) -> Any:
+def build(algo: str, settings: Hyperparameters, env: Any, seed: int, scaling: Scaling) -> Any:
     """A model on the CPU, where networks this small run fastest."""
     model_class, policy = _MODELS[algo]
     # Scheduled settings start at a placeholder, and `assign` sets them before each update.
@@ -61,12 +63,26 @@ def build(algo: str, settings: Hyperparameters, env: TaxVecEnv, seed: int, scali
         keywords["batch_size"] = min(keywords["batch_size"], env.num_envs * keywords["n_steps"])
     for name in ("action_noise", "exploration_rate", "importance"):  # only `assign` sets these
         keywords.pop(name, None)
+    env = FlatRate(env) if keywords.pop("flat_rate") else env
+    starts_untaxed = keywords.pop("untaxed_start", False)
     if is_steady := keywords.pop("steady_rates", False):
         shape["share_features_extractor"] = False  # the critic still sees everything
     model = model_class(policy, env, policy_kwargs=shape, seed=seed, device="cpu", **keywords)
     if is_steady:
         _inputs_of_actor(model).hide_all_but_the_cap()
+    if starts_untaxed:
+        _start_untaxed(model.policy.action_net, env)
     return model
+
+
+@torch.no_grad()
+def _start_untaxed(head: Any, env: Any) -> None:
+    if isinstance(space := env.action_space, spaces.Box):
+        head.bias.copy_(torch.tensor(space.neutral))  # type: ignore[attr-defined]
+        return
+    rates = np.hstack(env.config.cap_grids[: np.size(space.neutral)])
+    logits = torch.tensor(-_UNTAXED_SLOPE * np.abs(rates), dtype=torch.float32)
+    head.start_at(logits) if isinstance(head, SmoothLogits) else head.bias.copy_(logits)
 
 
 def _inputs_of_actor(model: Any) -> Standardize:
@@ -105,7 +121,7 @@ def export(model: Any, env: TaxVecEnv) -> Policy:
         ]
     layers = [(w.detach().numpy().copy(), b.detach().numpy().copy()) for w, b in pairs]
     scaling = _inputs_of_actor(model).scaling
-    return Policy(
+    policy = Policy(
         members=[[scaling.fold(layers[0]), *layers[1:]]],
         activation="tanh" if any(isinstance(module, nn.Tanh) for module in modules) else "relu",
         head=head,
@@ -113,3 +129,4 @@ def export(model: Any, env: TaxVecEnv) -> Policy:
         observation_names=env.observation_names,
         rate_grid=stored_grids(env.config.cap_grids),
     )
+    return model.env.widen(policy) if isinstance(model.env, FlatRate) else policy

@@ -25,7 +25,8 @@ _MAX_NORM = 1e8  # of all weights, well short of where a network's outputs overf
 
 
 class SB3Trainer:
-    def __init__(self, config: RunConfig) -> None:
+    def __init__(self, config: RunConfig, envs: TaxVecEnv | None = None) -> None:
+        """`envs` stand in for those that the config describes."""
         torch.set_num_threads(config.n_threads)
         self._config, settings = config, cast(Hyperparameters, config.hyperparameters)
         keywords = dict(config.env)
@@ -34,7 +35,7 @@ class SB3Trainer:
                 "n_threads": config.n_threads,
                 **(keywords.get("learning") or {}),
             }
-        self._env = TaxVecEnv(config.env_id, config.n_envs, keywords)
+        self._env = envs or TaxVecEnv(config.env_id, config.n_envs, keywords)
         # SB3 bootstraps truncated replicas one by one, which is slow, and moot at a discount of 0.
         self._env.flag_truncation &= settings.gamma > 0
         first_seed = seeds.seeds_for(seeds.TRAINING, config.seed, config.n_envs).start

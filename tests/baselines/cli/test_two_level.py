@@ -7,10 +7,10 @@ from baselines import load_planner
 from baselines.runs import adapting
 from baselines.runs.deviation import gains_from_deviating
 from baselines.runs.training import train
-from benchmarks.audit import RatePath
 from econ_env.workers.policies import load_workers
 from tests.baselines.tiny import rows, summary
 from tests.baselines.trainers.game.small import small
+from tests.reference.rate_path import RatePath
 
 
 @pytest.fixture(scope="module")

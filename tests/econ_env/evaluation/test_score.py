@@ -8,6 +8,7 @@ from econ_env import evaluate, optimal_tax
 from econ_env.economies.labor.economy import LaborEconomy
 from econ_env.evaluation import ladder
 from econ_env.evaluation.intervals import (
+    chance_of_beating,
     interquartile_mean,
     mean_interval,
     ratio_interval,
@@ -79,6 +80,18 @@ def test_the_best_single_schedule_is_the_best_of_a_grid_that_is_small_enough_to_
     best = max(grid, key=lambda rates: evaluate(rates, ID, keywords, 200).mean_return)
     assert (evaluate(planner, ID, keywords, 3).rates == best).all()
     assert ladder.BEST_SCHEDULE not in ladder.rivals(Episodes(ID, {"skills": [1, 2, 5]}, 1))
+
+
+def test_tasks_weigh_alike_in_the_interquartile_mean_and_keep_their_own_seeds():
+    assert interquartile_mean([1], [2] * 5, [4] * 10, [9, 9]) == (3, (3, 3))
+    middle, (low, high) = interquartile_mean([0, 2], [1] * 8, [3] * 8, [4, 5])
+    assert (middle, low, high) == (2.25, 2, 2.5)
+
+
+def test_the_chance_of_beating_counts_ties_half_and_tasks_alike():
+    chance, (low, high) = chance_of_beating([([1, 2], [1, 3, 0, 0]), ([5], [4] * 9)])
+    assert chance == (5.5 / 8 + 1) / 2
+    assert 0.5 < low < chance < high == 1
 
 
 def test_the_interquartile_mean_ignores_a_wild_seed_in_any_order():

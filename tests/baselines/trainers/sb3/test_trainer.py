@@ -109,3 +109,30 @@ def test_steady_rates_depend_on_the_cap_alone(preset):
         rows[:, 0] = 1
         choices = planner.chances(rows) if preset == "ppo" else planner.predict(rows)[0]
         assert (choices == choices[0]).all() == is_steady
+
+
+@pytest.mark.parametrize("preset", ["ppo", "maskable-ppo", "sac"])
+def test_a_flat_rate_learns_and_is_exported_for_every_bracket(preset):
+    trainer = make_trainer(config := tiny(preset, hyperparameters__flat_rate=True))
+    trainer.advance(config.total_timesteps)
+    result, model = trainer.evaluate(range(4)), trainer._model
+    observations = next(config.episodes(range(4)).batches()).observe()
+    own = model.predict(observations, deterministic=True)[0]
+    assert result.rates[:, 0, :1] == pytest.approx((own + 1) / 2 if preset == "sac" else own / 10)
+    assert np.ptp(result.rates, axis=2).max() == 0
+    assert result.mean_return > 0
+
+
+def test_a_flat_rate_needs_several_instruments():
+    with pytest.raises(ValueError, match="flat_rate needs several instruments"):
+        load_config("dqn", {"hyperparameters.flat_rate": True})
+
+
+@pytest.mark.parametrize("smooth_head", [False, True])
+@pytest.mark.parametrize("flat_rate", [False, True])
+def test_an_untaxed_start_has_a_mean_rate_of_8_percent(smooth_head, flat_rate):
+    settings = {"untaxed_start": True, "smooth_head": smooth_head, "flat_rate": flat_rate}
+    config = load_config({"hyperparameters": settings, "n_envs": 2})
+    planner = make_trainer(config).policies()["planner"]
+    chances = planner.chances(next(config.episodes(range(1)).batches()).observe()[0])
+    assert chances @ config.economy.rate_grid == pytest.approx([0.077] * 7, abs=0.01)

@@ -62,6 +62,12 @@ def test_held_rates_lead_to_the_steady_state_of_a_solver_on_500_points(action, i
     assert info["capital"] / info["output"] == pytest.approx(ratio, abs=0.01)
 
 
+def test_the_interest_rate_is_that_of_table_2_of_aiyagari_at_low_risk():
+    """His hours are fixed, as ours are when everyone would work more than the limit."""
+    env = started(max_hours=1, risk_aversion=1, skill_persistence=0.6, skill_spread=0.2)
+    assert env.step([0] * 8)[4]["interest_rate"] == pytest.approx(0.04091, abs=5e-5)
+
+
 def test_skills_have_the_spread_and_persistence_asked_for():
     config = SavingsConfig.parse({"n_skills": 5, "skill_spread": 0.4, "skill_persistence": 0.7})
     logs, shares, transition = rouwenhorst(config)

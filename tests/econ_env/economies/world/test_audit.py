@@ -10,9 +10,9 @@ import econ_env
 from baselines import compare, make_vec_env
 from baselines.reports.comparison_tables import ladder_table
 from baselines.reports.verdict import verdict
-from benchmarks.audit import RatePath
 from econ_env.economies.world.habits import Habit, habits_for, impose
 from econ_env.evaluation.play import Episodes
+from tests.reference.rate_path import RatePath
 
 WORLD, KEYWORDS = "GatherTradeBuild-v0", {"welfare": "inverse_income_utility"}
 SHORT = KEYWORDS | {"n_periods": 4}

@@ -1,4 +1,0 @@
-# `learning-ppo` with one rate on all income.
-preset: learning-ppo
-env:
-  bracket_cutoffs: [0]

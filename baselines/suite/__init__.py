@@ -1,0 +1,1 @@
+"""The benchmark: fixed tasks, a way to enter them, and our own results."""

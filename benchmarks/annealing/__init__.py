@@ -1,1 +1,0 @@
-"""When does annealing help a planner whose workers learn?"""

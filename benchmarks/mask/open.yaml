@@ -1,0 +1,3 @@
+# Our PPO baseline, with every rate open from the start.
+baseline: ppo
+curriculum: {schedule: null}

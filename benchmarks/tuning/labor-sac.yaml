@@ -1,0 +1,16 @@
+preset: sac
+seed: 1000
+total_timesteps: 1_024_000
+n_envs: 128
+evaluation: {n_evaluations: 1, n_episodes: 500, n_final_episodes: 100}
+tuning:
+  search: random
+  n_seeds: 1
+  n_verdict_seeds: 2
+  space:
+    warmup: [0.01]
+    slope: [10]
+    hyperparameters.learning_rate.start: {low: 0.001, high: 0.004, log: true}
+    hyperparameters.ent_coef.start: {low: 0.001, high: 0.004, log: true}
+    hyperparameters.buffer_size: [100_000, 300_000]
+    hyperparameters.net_arch: [[128, 128], [96, 96, 96]]

@@ -1,0 +1,112 @@
+"""The budget, and the workers whom a planner meets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from stable_baselines3 import PPO, SAC
+
+import econ_env
+from baselines import TASKS, make_vec_env
+from baselines.suite.attempt import attempt
+from baselines.suite.rules import follow_rule
+from econ_env.planners import BestFlat, FreeMarket
+
+LABOR = replace(TASKS["labor"], budget=1000, n_episodes=8)
+WORLD = replace(
+    TASKS["cold-start"], budget=1280, adapt_steps=40, n_episodes=2, measure=lambda r: r.welfare
+)
+
+
+def play(envs, n_steps, level=4):
+    envs.reset()
+    for _ in range(n_steps // envs.num_envs):
+        envs.step(np.full((envs.num_envs, 7), level))
+    return envs
+
+
+def ppo(envs, n_steps):
+    return PPO("MlpPolicy", envs, n_steps=n_steps, batch_size=8 * n_steps, n_epochs=1, seed=0)
+
+
+def test_all_envs_of_a_training_share_one_budget():
+    def train(task, seed, more=0):
+        play(task.make_envs(10, seed), 600), play(task.make_envs(5, seed), 400 + more)
+        return FreeMarket()
+
+    assert attempt(train, LABOR, 0).figures["n_steps"] == 1000
+    with pytest.raises(ValueError, match="1,010 steps, which is over the task's budget of 1,000"):
+        attempt(lambda task, seed: train(task, seed, 10), LABOR, 0)
+
+
+def test_an_env_stops_a_training_that_runs_away():
+    envs = LABOR.make_envs(50, 0)
+    with pytest.raises(ValueError, match="over the task's budget"):
+        play(envs, 10**9)
+    assert envs.n_steps == 1150
+
+
+def test_a_model_may_finish_its_last_update_and_take_no_other():
+    def learner(n_steps, make=lambda task: task.make_envs(8, 0)):
+        return lambda task, seed: ppo(make(task), 6).learn(n_steps)
+
+    assert attempt(learner(1000), LABOR, 0).figures["n_steps"] == 1008
+    for train in (learner(1009), learner(1009, lambda task: make_vec_env(task.env_id, 8))):
+        with pytest.raises(ValueError, match="1,056 steps"):
+            attempt(train, LABOR, 0)
+
+
+def test_neighbouring_seeds_and_the_test_share_no_episode():
+    firsts = [LABOR.make_envs(4, seed).reset() for seed in (0, 1, LABOR.test_seed)]
+    firsts.append(next(LABOR.episodes().batches()).observe())
+    assert len(np.unique(np.vstack(firsts), axis=0)) == 20
+    np.testing.assert_equal(LABOR.make_envs(4, 1).reset(), firsts[1])
+
+
+def test_only_the_keywords_of_training_are_free():
+    with pytest.raises(ValueError, match="unknown keyword that a task leaves free 'n_workers'"):
+        LABOR.make_envs(1, 0, n_workers=2)
+
+
+def test_a_continuous_model_is_scored_under_its_cap_as_evaluate_scores_it():
+    def train(task, seed):
+        envs = task.make_envs(10, seed, continuous=True, tax_annealing_schedule=(0, 0.05))
+        return SAC("MlpPolicy", envs, learning_starts=1000, buffer_size=1000, seed=seed).learn(400)
+
+    figures, model, _ = attempt(train, LABOR, 0)
+    own = econ_env.evaluate(model, "TaxEconomyContinuous-v0", None, 8, LABOR.test_seed)
+    assert (figures["value"], figures["tax_cap"]) == (own.mean_return, pytest.approx(0.2))
+
+
+def test_the_curve_holds_the_returns_without_the_penalty():
+    def train(task, seed):
+        play(task.make_envs(10, seed, tax_annealing_schedule=(2, 1)), 400, level=8)
+        return FreeMarket()
+
+    curve = attempt(train, LABOR, 0).figures["curve"]
+    assert (curve["timesteps"], curve["tax_cap"]) == ([100, 200, 300, 400], [0, 0, 0, 1])
+    assert curve["return"] == pytest.approx([0, 0, 0, 1], abs=0.4)
+
+
+@pytest.mark.parametrize("n_steps", [0, 640, 1280])
+def test_the_workers_learn_for_the_whole_budget_whatever_the_planner_used(n_steps):
+    made = []
+
+    def train(task, seed):
+        task.make_envs(1, seed)
+        made.append(play(task.make_envs(32, seed), n_steps + 32 * (n_steps == 0)))
+        return BestFlat(0.2)
+
+    attempt(train, WORLD, 0)
+    assert made[0].batch.workers.n_decisions == pytest.approx(400 * 1280, rel=0.03)
+
+
+def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
+    def taxed_at_once(task, seed):
+        play(task.make_envs(32, seed), task.budget, level=12)
+        return BestFlat(0.6)
+
+    spared = attempt(lambda *given: follow_rule("best-flat", *given), WORLD, 0).figures
+    taxed = attempt(taxed_at_once, WORLD, 0).figures
+    assert (spared["curve"]["tax_cap"], spared["mean_rate"]) == ([0] * 4, pytest.approx(0.3))
+    assert spared["curve"]["productivity"][-1] > 3 * taxed["curve"]["productivity"][-1]

@@ -1,0 +1,159 @@
+"""`run_suite` and `econ-env suite`."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from baselines import TASKS, load_planner, reference_results, run_suite
+from baselines.suite.entrants import from_source
+from econ_env.planners import BestFlat, FreeMarket
+from tests.baselines.tiny import contents, rows
+
+SMALL = ("--set", "total_timesteps=2560", "--seeds", 1, "--processes", 1)
+
+
+def flat(task, seed):
+    return BestFlat(0.3 + seed / 10)
+
+
+def test_the_report_has_your_row_beside_ours(tmp_path):
+    results = run_suite(flat, tmp_path, ["labor", "dynamic"], seeds=2, name="flat 1+1")
+    assert results[["task", "seed"]].to_numpy().tolist() == [
+        [task, seed] for task in ("dynamic", "labor") for seed in (0, 1)
+    ]
+    table = {row["algorithm"]: row for row in rows(tmp_path / "figures/scores-table.csv")}
+    ours = reference_results().query("algorithm == 'sac' and task == 'labor'")
+    assert float(table["sac"]["labor"]) == pytest.approx(ours.score.mean())
+    assert float(table["flat 1+1"]["IQM"]) == pytest.approx(results.score.median())
+    chances = {row["rival"]: row["chance"] for row in rows(tmp_path / "figures/chances-table.csv")}
+    assert (chances["no-tax"], chances["ppo"]) == ("1.0", "0.0")
+    assert "flat 1+1 & " in (tmp_path / "figures/scores-table.tex").read_text()
+    assert {row["series"] for row in rows(tmp_path / "figures/learning-labor.csv")} == {
+        *("ppo", "maskable-ppo", "sac")
+    }
+    assert "flat 1+1 has an interquartile mean" in (tmp_path / "report.html").read_text("utf-8")
+    assert pd.read_csv(tmp_path / "results.csv").score.tolist() == pytest.approx(results.score)
+
+
+def test_a_failed_seed_loses_no_other_and_a_stop_loses_nothing(tmp_path, no_page):
+    calls, faults = (
+        [],
+        {0: RuntimeError("out of luck"), 1: None, 2: [0.1] * 3, 4: KeyboardInterrupt()},
+    )
+
+    def train(task, seed):
+        calls.append(seed)
+        if isinstance(outcome := faults.get(seed, FreeMarket()), BaseException):
+            raise outcome
+        return outcome
+
+    with pytest.warns(UserWarning, match="yours failed on labor with seed"):
+        results = run_suite(train, tmp_path, "labor", 4)
+    assert results.score.isna().tolist() == [True, True, True, False]
+    for cause, error in zip(("out of luck", "can play", "7"), results.error, strict=False):
+        assert cause in error
+    del faults[0], faults[1], faults[2], calls[:]
+    with pytest.raises(KeyboardInterrupt):
+        run_suite(train, tmp_path, "labor", 5)
+    faults.clear()
+    assert run_suite(train, tmp_path, "labor", 5).score.tolist() == pytest.approx([0] * 5)
+    assert calls == [0, 1, 2, 4, 4]
+
+
+def test_an_edited_function_is_pointed_out_and_gets_its_own_row_by_name(tmp_path, no_page):
+    first = run_suite(flat, tmp_path, "labor", 1).score.item()
+    with pytest.warns(UserWarning, match="has been edited"):
+        assert run_suite(lambda *_: FreeMarket(), tmp_path, "labor", 1).score.item() == first
+    other = run_suite(lambda *_: FreeMarket(), tmp_path, "labor", 1, name="other")
+    assert other.score.item() == pytest.approx(0)
+
+
+@pytest.mark.parametrize("change", [{"version": 2}, {"n_episodes": 5}])
+def test_two_versions_of_a_task_never_share_a_table(change, tmp_path, monkeypatch):
+    sections = []
+    monkeypatch.setattr(
+        "baselines.reports.suite_report.write_page", lambda *a: sections.extend(a[3])
+    )
+    run_suite(flat, tmp_path, [replace(TASKS["labor"], **change)], 1)
+    assert [row[0] for row in sections[0].tables[0].rows] == ["yours"]
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match="another version of the task labor"):
+        run_suite(flat, tmp_path, "labor", 1, name="other")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"tasks": ["labour"]}, "unknown task 'labour'; choose from: labor, dynamic, savings"),
+        ({"tasks": []}, "choose from"),
+        ({"seeds": 0}, "seeds must be at least 1"),
+        ({"seeds": [-1]}, "a seed must be at least 0"),
+        ({"name": "../up"}, "cannot name an algorithm"),
+    ],
+)
+def test_bad_arguments_write_nothing(keywords, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        run_suite(flat, tmp_path / "out", **keywords)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("thesis.tex", "mine", "holds other files"),
+        ("suite.json", '{"format_version": 2}', "upgrade econ-env"),
+        ("suite.json", "{", "is damaged"),
+    ],
+)
+def test_a_folder_that_is_not_this_suites_is_refused(file, text, message, tmp_path):
+    (tmp_path / file).write_text(text)
+    with pytest.raises(ValueError, match=message):
+        run_suite(flat, tmp_path, "labor", 1)
+
+
+@pytest.mark.filterwarnings("ignore:the tax mask opens")
+def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_path, no_page):
+    arguments = ("suite", "maskable-ppo", "best-flat", "--tasks", "labor", "--out", "out", *SMALL)
+    code, text = command(*arguments)
+    assert (code, "maskable-ppo (yours)" in text) == (0, True)
+    folder = tmp_path / "out/results/maskable-ppo"
+    stored = json.loads((folder / "labor.jsonl").read_text())
+    replayed = run_suite(lambda *_: load_planner(folder / "labor-0.npz"), "again", "labor", 1)
+    assert (stored["n_steps"], stored["score"]) == (2560, replayed.score.item())
+    assert "2 of them done" in command(*arguments)[1]
+    code, text = command(*arguments, "--set", "hyperparameters.n_epochs=1")
+    assert (code, "hyperparameters.n_epochs (stored 3, given 1)" in text) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a2c", "unknown algorithm 'a2c'; choose from: ppo, maskable-ppo, sac, no-tax"),
+        ("ppo --tasks labor,moon", "unknown task 'moon'; choose from: labor, dynamic"),
+        ("saez --tasks savings", "exists only in labor, dynamic"),
+        ("dqn", "has an env_id that is in none of the tasks"),
+        ("ppo --set total_timesteps=100000", "labor-learners has a budget of 64,000"),
+        ("ppo --set env.n_periods=3", "the task labor fixes its economy: drop env.n_periods"),
+        ("ppo --set stopper=plateau", "a stopper needs evaluations"),
+        ("own.yaml --tasks labor", "trains workers of its own"),
+    ],
+)
+def test_the_command_refuses_what_does_not_fit(arguments, message, command, tmp_path):
+    (tmp_path / "own.yaml").write_text("algo: two-level")
+    code, text = command("suite", *arguments.split(), "--out", "out")
+    assert (code, message in text, (tmp_path / "out").exists()) == (1, True, False), text
+
+
+def test_a_config_runs_on_the_task_of_its_economy_or_else_on_all(tmp_path):
+    (file := tmp_path / "mine.yaml").write_text("algo: td3\nenv: {mask_penalty: 0}")
+    mine, preset = (from_source(each, list(TASKS.values()), {}) for each in (str(file), "td3"))
+    assert (mine.name, list(mine.configs), list(preset.configs)) == ("mine", list(TASKS), ["labor"])
+    world = mine.configs["world"]
+    assert (world.env_id, world.total_timesteps) == (
+        "LearningGatherTradeBuildContinuous-v0",
+        64_000,
+    )
+    assert world.env == {"welfare": "inverse_income_utility", "mask_penalty": 0}
