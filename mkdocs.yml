@@ -18,6 +18,6 @@ nav:
   - tutorial.md
   - Environments: [labor.md, dynamic.md, flat.md, savings.md, world.md, learning.md, multi-agent.md]
   - Your own economy: [own-economy.md, calibration.md, reform.md, new-economy.md]
-  - Training: [curricula.md, sb3.md, runs.md, two-level.md, tuning.md, scoring.md]
-  - Findings: [results.md, studies.md, limits.md]
-  - Reference: [ai-economist.md, api.md, architecture.md, contributing.md]
+  - Training: [curricula.md, sb3.md, runs.md, two-level.md, tuning.md]
+  - Judging: [scoring.md, suite.md, results.md, limits.md]
+  - Reference: [keywords.md, ai-economist.md, api.md, architecture.md, contributing.md]

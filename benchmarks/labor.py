@@ -13,8 +13,8 @@ ENV_ID = "econ_env:TaxEconomy-v0"
 _FIRST_STEP = "import gymnasium; e = gymnasium.make({!r}, n_workers={}); e.reset(); e.step([5] * 7)"
 
 
-def measure(peer_python: str) -> list[tuple[str, str, str]]:
-    """Rows of (case, measured, target)."""
+def measure(peer_python: str) -> list[tuple[str, str]]:
+    """Rows of (case, measured)."""
     script = str(Path(__file__).with_name("peer_labor.py"))
     (peer, peer_steps), batch = best_in_turns(
         lambda: [*json.loads(output(peer_python, script)).values()], lambda: batch_speed(1024)
@@ -24,18 +24,17 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
     first_step = _FIRST_STEP.format(ENV_ID, 100)
     start_up = fastest(lambda: output(sys.executable, "-c", first_step))
     return [
-        ("labor: ai-economist 1.7.1, hours handed to it", f"{peer:,.1f} periods/s", ""),
+        ("labor: ai-economist 1.7.1, hours handed to it", f"{peer:,.1f} periods/s"),
         (
             "labor: gym.make_vec, 1,024 replicas, hours solved",
             f"{batch:,.0f} periods/s, {batch / peer:,.0f} times the peer",
-            "15,000 times; aim 20,000",
         ),
-        ("labor: the same, if only our resets count", f"{batch / peer_steps:,.0f} times", ""),
-        ("labor: one env through gym.make", beside_cartpole(plain, cartpole), "1.0 times"),
-        ("labor: the same, with a mask that is opening", beside_cartpole(annealed, cartpole), ""),
+        ("labor: the same, if only our resets count", f"{batch / peer_steps:,.0f} times"),
+        ("labor: one env through gym.make", beside_cartpole(plain, cartpole)),
+        ("labor: the same, with a mask that is opening", beside_cartpole(annealed, cartpole)),
         *(scaling(n_workers) for n_workers in (100, 10_000, 100_000, 1_000_000)),
-        ("labor: Python, import, make and first step", f"{start_up:.2f} s", "under 2 s"),
-        ("labor: the same in a new install", f"{cold_seconds(first_step):.1f} s", ""),
+        ("labor: Python, import, make and first step", f"{start_up:.2f} s"),
+        ("labor: the same in a new install", f"{cold_seconds(first_step):.1f} s"),
     ]
 
 
@@ -71,9 +70,9 @@ def random_player(env: gym.Env, n_steps: int) -> Callable[[], float]:
     return lambda: n_steps / fastest(play, n_tries=1)
 
 
-def scaling(n_workers: int) -> tuple[str, str, str]:
+def scaling(n_workers: int) -> tuple[str, str]:
     env = gym.make(ENV_ID, n_workers=n_workers)
     (seconds,) = step_seconds(env, n_steps=max(10, 10**6 // n_workers))
     memory = peak_megabytes(_FIRST_STEP.format(ENV_ID, n_workers))
     measured = f"{1e9 * seconds / n_workers:.0f} ns a worker-step, process {memory:.0f} MB"
-    return f"labor: {n_workers:,} workers", measured, "linear; under 1 GB"
+    return f"labor: {n_workers:,} workers", measured

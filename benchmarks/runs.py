@@ -1,10 +1,11 @@
-"""What checkpoints and the tuner cost: `python -m benchmarks.runs saving|tuning`."""
+"""How long whole commands take: `python -m benchmarks.runs install|saving|suite|tuning`."""
 
 import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,7 +14,9 @@ from baselines.configs.loading import ConfigSource
 from baselines.runs.loop import drive
 from benchmarks.timing import fastest
 
-STUDY_STEPS, N_TRIALS = 64_000, 12
+ROOT, N_TRIALS = Path(__file__).parents[1], 12
+STUDY = f"tune maskable-ppo --trials {N_TRIALS} --set total_timesteps=64000"
+SUITE = "suite ppo --tasks dynamic,labor-learners --seeds 4"
 
 
 def saving(config: ConfigSource, out: Path) -> tuple[float, list[float]]:
@@ -27,17 +30,29 @@ def saving(config: ConfigSource, out: Path) -> tuple[float, list[float]]:
         return fastest(lambda: train(config, out), n_tries=1), seconds
 
 
-def study_seconds(out: Path, n_processes: int) -> float:
-    """The whole command, from the start of Python to the report."""
-    command = [sys.executable, "-m", "baselines.cli", "tune", "maskable-ppo", "--out", out]
-    options = ["--trials", N_TRIALS, "--set", f"total_timesteps={STUDY_STEPS}"]
-    words = list(map(str, [*command, *options, "--processes", n_processes]))
-    return fastest(lambda: subprocess.run(words, check=True), n_tries=1)
+def seconds_of(*command: object) -> float:
+    return fastest(lambda: subprocess.run(list(map(str, command)), check=True), n_tries=1)
+
+
+def install(out: Path) -> None:
+    """From nothing to a trained planner with its report, so every kernel has to be compiled."""
+    pip, pins = out / "bin/pip", ("--constraint", ROOT / "constraints.txt")
+    installing = seconds_of(sys.executable, "-m", "venv", out)
+    installing += seconds_of(pip, "install", "--quiet", *pins, f"git+{ROOT.as_uri()}")
+    training = seconds_of(out / "bin/econ-env", "train", "maskable-ppo", "--out", out / "run")
+    print(f"installing {installing:.0f} s, and the first training {training:.0f} s")
+
+
+def in_one_and_two_processes(words: str, out: Path) -> float:
+    """The whole command, from the start of Python to the report. Returns the seconds of one."""
+    command = sys.executable, "-m", "baselines.cli", *words.split()
+    one, two = (seconds_of(*command, "--out", out / str(n), "--processes", n) for n in (1, 2))
+    print(f"one process {one:.0f} s, two {two:.0f} s: {one / two:.2f} times as fast")
+    return one
 
 
 def tuning(out: Path) -> None:
-    one, two = (study_seconds(out / str(n), n) for n in (1, 2))
-    print(f"one process {one:.0f} s, two {two:.0f} s: {one / two:.2f} times as fast")
+    one = in_one_and_two_processes(STUDY, out)
     # The same study around a training function that takes no time is all overhead.
     curve, start = [(step, 0.0) for step in range(26)], time.perf_counter()
     tune_schedule(lambda schedule, seed: curve, out / "idle", N_TRIALS, n_processes=1)
@@ -45,16 +60,21 @@ def tuning(out: Path) -> None:
     print(f"the tuner alone {idle:.1f} s: {idle / (one - idle):.1%} of the training time")
 
 
+def checkpoints(out: Path) -> None:
+    for name in ("maskable-ppo", "sac"):
+        total, saves = saving(name, out / name)
+        print(f"{name}: {total:.0f} s, of which {len(saves)} saves took {sum(saves) / total:.1%}")
+
+
+CASES = {
+    "install": install,
+    "saving": checkpoints,
+    "suite": partial(in_one_and_two_processes, SUITE),
+    "tuning": tuning,
+}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["saving", "tuning"])
-    parser.add_argument("presets", nargs="*", default=["maskable-ppo", "sac"], help="for saving")
-    arguments = parser.parse_args()
+    parser.add_argument("case", choices=CASES)
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.what == "tuning":
-            tuning(Path(folder))
-        else:
-            for name in arguments.presets:
-                total, saves = saving(name, Path(folder, name))
-                share = sum(saves) / total
-                print(f"{name}: {total:.0f} s, of which {len(saves)} saves took {share:.1%}")
+        CASES[parser.parse_args().case](Path(folder))

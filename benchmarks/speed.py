@@ -1,4 +1,4 @@
-"""Every speed and memory target, beside the peer in one run. This is `make bench`."""
+"""The simulators' speed and memory, beside the peer in one run. This is `make bench`."""
 
 import argparse
 
@@ -8,7 +8,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", required=True, help="a Python that has ai-economist 1.7.1")
     peer = parser.parse_args().peer
-    print("| case | measured | target |\n|---|---|---|")
+    print("| case | measured |\n|---|---|")
     for economy in (labor, world):
         for row in economy.measure(peer):
             print("|", " | ".join(row), "|", flush=True)

@@ -38,8 +38,8 @@ class Speed(NamedTuple):
     with_choosing: float
 
 
-def measure(peer_python: str) -> list[tuple[str, str, str]]:
-    """Rows of (case, measured, target)."""
+def measure(peer_python: str) -> list[tuple[str, str]]:
+    """Rows of (case, measured)."""
     script = str(Path(__file__).with_name("peer_world.py"))
     peer, compact, full, crowd, parallel = best_in_turns(
         lambda: json.loads(output(peer_python, script))["ticks_per_second"],
@@ -54,23 +54,18 @@ def measure(peer_python: str) -> list[tuple[str, str, str]]:
         return f"{speed:,.0f} ticks/s, {speed / peer:,.0f} times the peer"
 
     return [
-        ("world: ai-economist 1.7.1", f"{peer:,.0f} ticks/s", ""),
-        ("world: 512 replicas, compact", beside_peer(compact.stepping), "1,500 times; aim 2,000"),
-        ("world: the same, with choosing the actions", beside_peer(compact.with_choosing), ""),
-        ("world: 512 replicas, full", beside_peer(full.stepping), "1,000 times"),
-        ("world: the same, with choosing the actions", beside_peer(full.with_choosing), ""),
-        ("world: one PettingZoo env, compact", beside_peer(parallel), "15 times"),
+        ("world: ai-economist 1.7.1", f"{peer:,.0f} ticks/s"),
+        ("world: 512 replicas, compact", beside_peer(compact.stepping)),
+        ("world: the same, with choosing the actions", beside_peer(compact.with_choosing)),
+        ("world: 512 replicas, full", beside_peer(full.stepping)),
+        ("world: the same, with choosing the actions", beside_peer(full.with_choosing)),
+        ("world: one PettingZoo env, compact", beside_peer(parallel)),
         (
             "world: time per worker-step, 100 workers against 4",
             f"{4 * compact.stepping / (100 * crowd.stepping):.2f} times",
-            "at most 2 times",
         ),
-        (
-            "world: process with 4,096 compact replicas",
-            f"{peak_megabytes(_MEMORY_PROBE):.0f} MB",
-            "500 MB",
-        ),
-        ("world: first step in a new install", f"{cold_seconds(_FIRST_STEP):.1f} s", ""),
+        ("world: process with 4,096 compact replicas", f"{peak_megabytes(_MEMORY_PROBE):.0f} MB"),
+        ("world: first step in a new install", f"{cold_seconds(_FIRST_STEP):.1f} s"),
     ]
 
 
@@ -117,5 +112,5 @@ def legal_actions(rng: np.random.Generator, masks: Any) -> Any:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", required=True, help="a Python that has ai-economist 1.7.1")
-    for case, measured, target in measure(parser.parse_args().peer):
-        print(f"{case:<52} {measured:<44} {target}")
+    for case, measured in measure(parser.parse_args().peer):
+        print(f"{case:<52} {measured}")

@@ -7,18 +7,19 @@ from baselines.storage.folder import RunFolder
 from curricula import checks
 from econ_env.planners.policy import SHIPPED, Policy
 
-_BUILTIN, _SHIPPED_PLANNERS = "builtin:", ("world", "world-v0")
+_BUILTIN, _ENDING = "builtin:", "-planner.npz"
 
 
 def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
     """The best planner of a run folder, or its latest; or the one in a policy file.
 
-    "builtin:world" is the shipped planner for `GatherTradeBuild-v0` and inverse-income utility.
-    Its `predict(obs, deterministic=True)` takes raw observations, and obeys the cap in them.
+    "builtin:labor", and so on for each task of the suite, is a median seed of our MaskablePPO.
+    A planner's `predict` takes raw observations, and obeys the cap in them.
     """
     if isinstance(path, str) and path.startswith(_BUILTIN):
-        name = checks.one_of("built-in planner", path.removeprefix(_BUILTIN), _SHIPPED_PLANNERS)
-        return Policy.load(SHIPPED / f"{name}-planner.npz")
+        known = sorted(file.name.removesuffix(_ENDING) for file in SHIPPED.glob(f"*{_ENDING}"))
+        name = checks.one_of("built-in planner", path.removeprefix(_BUILTIN), known)
+        return Policy.load(SHIPPED / f"{name}{_ENDING}")
     folder = RunFolder(path)
     if folder.path.is_file():
         return Policy.load(folder.path)

@@ -20,7 +20,7 @@ from econ_env.adapters import registry
 from econ_env.planners import Policy
 
 BASELINES = {"ppo": "ppo", "maskable-ppo": "ppo", "sac": "sac"}  # and how their presets' names end
-_PRESET_STEMS = {"labor": "", "world": "learning-"}  # the others are named after their task
+_PRESET_STEMS = {"world": "learning"}  # the others are named after their task
 
 
 class Entrant(NamedTuple):
@@ -81,7 +81,7 @@ def _config_on(task: Task, data: dict[str, Any], overrides: Mapping[str, Any]) -
     data = dict(data)
     if (algo := data.pop("baseline", None)) is not None:
         ending = BASELINES[checks.one_of("baseline", algo, BASELINES)]
-        preset = _PRESET_STEMS.get(task.name, f"{task.name}-") + ending
+        preset = f"{_PRESET_STEMS.get(task.name, task.name)}-{ending}"
         data = {"preset": preset, "algo": algo} | data
     data = read_source(data, overrides)
     algorithm = ALGORITHMS[checks.one_of("algorithm", data.get("algo", "ppo"), ALGORITHMS)]

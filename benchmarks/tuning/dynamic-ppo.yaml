@@ -1,6 +1,5 @@
 preset: dynamic-ppo
 seed: 1000
-total_timesteps: 512_000
 evaluation: {n_evaluations: 1, n_episodes: 500, n_final_episodes: 100}
 tuning:
   search: random

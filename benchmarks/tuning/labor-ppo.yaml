@@ -1,4 +1,5 @@
 preset: maskable-ppo
+total_timesteps: 1_024_000
 seed: 1000
 evaluation: {n_evaluations: 1, n_episodes: 500, n_final_episodes: 100}
 tuning:

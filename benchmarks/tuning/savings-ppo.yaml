@@ -1,6 +1,5 @@
 preset: savings-ppo
 seed: 1000
-total_timesteps: 384_000
 evaluation: {n_evaluations: 1, n_episodes: 1, n_final_episodes: 100}
 tuning:
   search: random

@@ -1,7 +1,5 @@
 preset: savings-sac
 seed: 1000
-total_timesteps: 384_000
-n_envs: 64
 evaluation: {n_evaluations: 1, n_episodes: 1, n_final_episodes: 100}
 tuning:
   search: random

@@ -1,7 +1,6 @@
 preset: learning-ppo
 seed: 1000
 algo: maskable-ppo
-hyperparameters: {flat_rate: true}
 evaluation: {n_evaluations: 1, n_episodes: 4, n_final_episodes: 100}
 tuning:
   search: random

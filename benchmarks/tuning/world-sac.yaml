@@ -1,6 +1,5 @@
 preset: learning-sac
 seed: 1000
-hyperparameters: {flat_rate: true, steady_rates: true}
 evaluation: {n_evaluations: 1, n_episodes: 4, n_final_episodes: 100}
 tuning:
   search: random

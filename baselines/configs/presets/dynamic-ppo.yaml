@@ -3,11 +3,12 @@ preset: maskable-ppo
 env_id: DynamicTaxEconomy-v0
 env:
   at_horizon: truncate
-total_timesteps: 256_000
+total_timesteps: 512_000
 hyperparameters:
-  gamma: 0.76
+  gamma: 0.65
   gae_lambda: 0.41
-  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.004, end: 0.0001, clock: progress}
-  ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.035, end: 0, clock: progress}
+  vf_coef: 1.9
+  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0021, end: 0.0001, clock: progress}
+  ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.034, end: 0, clock: progress}
 evaluation:
   n_evaluations: 25

@@ -4,6 +4,8 @@ env_id: LearningTaxEconomyContinuous-v0
 total_timesteps: 64_000
 n_envs: 32
 curriculum:
-  schedule: {kind: linear, warmup: 0.02, slope: 10}
+  schedule: {kind: linear, warmup: 0.009, slope: 19}
 hyperparameters:
-  buffer_size: 20_000  # older steps show workers who have since changed
+  buffer_size: 10_000  # older steps show workers who have since changed
+  learning_rate: {kind: linear, warmup: 0.4, slope: 1.67, start: 0.0025, end: 0.0003, clock: progress}
+  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.0045, end: 0.0001, clock: progress}

@@ -1,4 +1,4 @@
-# PPO over workers who learn the world from nothing, under a gate.
+# PPO over workers who learn the world from nothing.
 env_id: LearningGatherTradeBuild-v0
 env:
   welfare: inverse_income_utility
@@ -7,15 +7,16 @@ total_timesteps: 64_000
 n_envs: 32
 curriculum:
   clock: progress
-  schedule: {kind: gated}
+  schedule: {warmup: 0.1, slope: 3.1}
 hyperparameters:
-  gamma: 0.9
+  gamma: 0.99
   n_steps: 10
   batch_size: 320
   n_epochs: 10
-  learning_rate: 0.0005
+  learning_rate: 0.00022
   smooth_head: false
   steady_rates: true  # or it learns a rate that falls, which workers could wait for
+  flat_rate: true  # or workers gain by bunching their income
 evaluation:
   n_evaluations: 20
   n_episodes: 16

@@ -1,4 +1,4 @@
-# SAC over workers who learn the world from nothing, under a gate.
+# SAC over workers who learn the world from nothing.
 env_id: LearningGatherTradeBuildContinuous-v0
 env:
   welfare: inverse_income_utility
@@ -7,11 +7,14 @@ total_timesteps: 64_000
 n_envs: 32
 curriculum:
   clock: progress
-  schedule: {kind: gated}
+  schedule: {warmup: 0.06, slope: 2.1}
 hyperparameters:
   gamma: 0.99
-  ent_coef: 0.2
+  ent_coef: 0.065
+  learning_rate: 0.0008
   buffer_size: 20_000  # older steps show workers who have since changed
+  steady_rates: true
+  flat_rate: true
 evaluation:
   n_evaluations: 20
   n_episodes: 16

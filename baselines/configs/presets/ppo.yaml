@@ -1,7 +1,7 @@
 # PPO. It cannot read masks, so the env moves its rates to within the cap.
 env_id: TaxEconomy-v0
 algo: ppo
-total_timesteps: 1_024_000
+total_timesteps: 512_000
 n_envs: 256
 curriculum:
   clock: progress

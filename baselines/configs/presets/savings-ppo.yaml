@@ -1,11 +1,11 @@
 # MaskablePPO where households save, with a tax on capital.
 env_id: SavingsEconomy-v0
 algo: maskable-ppo
-total_timesteps: 1_600_000
+total_timesteps: 384_000
 n_envs: 32
 curriculum:
   clock: progress
-  schedule: {kind: linear, warmup: 0, slope: 4}
+  schedule: {kind: linear, warmup: 0, slope: 7.1}
 hyperparameters:
   gamma: 0.96  # the economy's own discount
   gae_lambda: 0.946
@@ -13,8 +13,8 @@ hyperparameters:
   batch_size: 800
   n_epochs: 4
   activation: relu
-  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0027, end: 0.0001, clock: progress}
-  ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.0086, end: 0, clock: progress}
+  learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0046, end: 0.0001, clock: progress}
+  ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.0024, end: 0, clock: progress}
 evaluation:  # all episodes are the same, but for the ladder's random rates
   n_episodes: 1
   n_final_episodes: 10

@@ -1,0 +1,60 @@
+"""The manual's tables of the tasks and of the stored results, each as its header and rows."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from baselines import TASKS
+from baselines.reports.groups import split_by
+from baselines.reports.suite_report import suite_section
+from baselines.reports.tables import Number
+from baselines.suite.entrants import BASELINES
+from baselines.suite.running import ORDER, REFERENCE
+from baselines.suite.store import SuiteFolder
+from econ_env.evaluation.intervals import mean_interval
+
+ABLATION = SuiteFolder(Path(__file__).parents[1] / "benchmarks" / "mask" / "published")
+_ARMS = {"open": "open", "ppo": "annealed", "gated": "gated", "untaxed-start": "open, from no tax"}
+
+
+@cache
+def scores():
+    table = suite_section(REFERENCE.read(), [], ORDER).tables[0]
+    rows = [
+        [f"`{name}`", *means, f"{middle} ({low} to {high})" if middle.value is not None else "-"]
+        for name, *means, middle, low, high in table.rows
+    ]
+    return [table.header[:-2], *(row for row in rows if row[0] != "`optimum`")]
+
+
+def headline():
+    header, *rows = scores()
+    return [header, *(row for row in rows if row[0].strip("`") in (*BASELINES, "best-flat"))]
+
+
+def tasks():
+    ours = split_by(REFERENCE.read(), lambda row: (row["algorithm"], row["task"]))
+    yield "task", "version", "budget", "test episodes", "no tax", "reference", "seconds"
+    for name, task in TASKS.items():
+        seconds = [np.mean([row["seconds"] for row in ours[each, name]]) for each in ("ppo", "sac")]
+        counts = (f"{each:,}" for each in (task.version, task.budget, task.n_episodes))
+        ends = (f"{each:.4g}" for each in (task.untaxed, task.reference))
+        yield f"`{name}`", *counts, *ends, "{:.0f} and {:.0f}".format(*seconds)
+
+
+def ablation():
+    found = split_by(REFERENCE.read() + ABLATION.read(), lambda r: (r["task"], r["algorithm"]))
+    yield "task", "mask", "score", "lead over open", "died"
+    for task in ("cold-start", "world", "labor-learners"):
+        opened = {row["seed"]: row["score"] for row in found[task, "open"]}
+        for name, arm in _ARMS.items():
+            rows = [row for row in found[task, name] if row["seed"] in opened]
+            own = [row["score"] for row in rows]
+            leads = [row["score"] - opened[row["seed"]] for row in rows]
+            cells = [Number(np.mean(each), mean_interval(each)) for each in (own, leads)]
+            died = f"{sum(row['died'] for row in rows)} of {len(rows)}"
+            yield f"`{task}`", arm, cells[0], cells[1] * (name != "open"), died
+
+
+TABLES = {each.__name__: each for each in (scores, headline, tasks, ablation)}
