@@ -133,6 +133,8 @@ def _seed_table(everyone: Mapping[str, ByTask], tasks: Sequence[str], yours: Row
     rows = [[name, *(about[task][key] for task in tasks)] for name, key in facts.items()]
     for name, by_task in everyone.items():
         rows.append([f"seeds of {name}", *(len(by_task.get(task, ())) for task in tasks)])
+        if any(deaths := [sum(row["died"] for row in by_task.get(task, ())) for task in tasks]):
+            rows.append([f"dead economies of {name}", *deaths])
     cells = [[name, *(Number(each, digits=0) for each in counts)] for name, *counts in rows]
     caption = "A rule that involves no chance needs only one seed."
     return Table(["", *tasks], cells, 0, caption, "seeds")

@@ -83,7 +83,7 @@ class Task:
         return episodes if self.adapt_steps else episodes.without_learning()
 
 
-_LABOR: dict[str, Any] = {"n_episodes": 500, "untaxed": 0, "reference": 1}
+_LABOR: dict[str, Any] = {"n_episodes": 500, "untaxed": 0, "reference": 1.2325}
 _WORLD: dict[str, Any] = {
     "budget": 64_000,
     "n_episodes": 200,
@@ -91,14 +91,15 @@ _WORLD: dict[str, Any] = {
     "env_kwargs": {"welfare": "inverse_income_utility"},
     "adapt_steps": 6_400,
 }
-# Each `untaxed` and `reference` is the mean of a fixed rule's rows in `reference_results()`.
+# Each `untaxed` and `reference` is a fixed rule's mean in `reference_results()`, over the seeds
+# whose economy lived.
 _TASKS = (
     Task("labor", 1, "TaxEconomy-v0", 1_024_000, **_LABOR),
-    Task("dynamic", 1, "DynamicTaxEconomy-v0", 512_000, 500, 0, 1),
-    Task("savings", 1, "SavingsEconomy-v0", 384_000, 1, 0, 1, _foreseen_gain),
+    Task("dynamic", 1, "DynamicTaxEconomy-v0", 512_000, 500, 0, 1.3762),
+    Task("savings", 1, "SavingsEconomy-v0", 384_000, 1, 0, 26.905, _foreseen_gain),
     Task("labor-learners", 1, "LearningTaxEconomy-v0", 64_000, **_LABOR),
-    Task("world", 1, "LearningGatherTradeBuild-v0", untaxed=0, reference=1, **_WORLD),
-    Task("cold-start", 1, "ColdStartGatherTradeBuild-v0", untaxed=0, reference=1, **_WORLD),
+    Task("world", 1, "LearningGatherTradeBuild-v0", untaxed=48.77, reference=71.46, **_WORLD),
+    Task("cold-start", 1, "ColdStartGatherTradeBuild-v0", untaxed=50.03, reference=71.12, **_WORLD),
 )
 
 

@@ -9,8 +9,8 @@ curriculum:
   clock: progress
   schedule: {warmup: 0.06, slope: 2.1}
 hyperparameters:
-  gamma: 0.99
-  ent_coef: 0.065
+  gamma: 0.9
+  ent_coef: 0.3  # with much less, the actor can stay at no tax once the mask has opened
   learning_rate: 0.0008
   buffer_size: 20_000  # older steps show workers who have since changed
   steady_rates: true

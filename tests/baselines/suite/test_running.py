@@ -116,7 +116,7 @@ def test_a_folder_that_is_not_this_suites_is_refused(file, text, message, tmp_pa
 
 @pytest.mark.filterwarnings("ignore:the tax mask opens")
 def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_path, no_page):
-    arguments = ("suite", "maskable-ppo", "best-flat", "--tasks", "labor", "--out", "out", *SMALL)
+    arguments = ("suite", "maskable-ppo", "saez", "--tasks", "labor", "--out", "out", *SMALL)
     code, text = command(*arguments)
     assert (code, "maskable-ppo (yours)" in text) == (0, True)
     folder = tmp_path / "out/results/maskable-ppo"
