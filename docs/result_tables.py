@@ -37,7 +37,9 @@ def tasks():
     ours = split_by(REFERENCE.read(), lambda row: (row["algorithm"], row["task"]))
     yield "task", "version", "budget", "test episodes", "no tax", "reference", "seconds"
     for name, task in TASKS.items():
-        seconds = [np.mean([row["seconds"] for row in ours[each, name]]) for each in ("ppo", "sac")]
+        seconds = [
+            np.median([row["seconds"] for row in ours[each, name]]) for each in ("ppo", "sac")
+        ]
         counts = (f"{each:,}" for each in (task.version, task.budget, task.n_episodes))
         ends = (f"{each:.4g}" for each in (task.untaxed, task.reference))
         yield f"`{name}`", *counts, *ends, "{:.0f} and {:.0f}".format(*seconds)
@@ -45,7 +47,7 @@ def tasks():
 
 def ablation():
     found = split_by(REFERENCE.read() + ABLATION.read(), lambda r: (r["task"], r["algorithm"]))
-    yield "task", "mask", "score", "lead over open", "died"
+    yield "task", "mask", "score", "lead over open", "died", "median"
     for task in ("cold-start", "world", "labor-learners"):
         opened = {row["seed"]: row["score"] for row in found[task, "open"]}
         for name, arm in _ARMS.items():
@@ -54,7 +56,14 @@ def ablation():
             leads = [row["score"] - opened[row["seed"]] for row in rows]
             cells = [Number(np.mean(each), mean_interval(each)) for each in (own, leads)]
             died = f"{sum(row['died'] for row in rows)} of {len(rows)}"
-            yield f"`{task}`", arm, cells[0], cells[1] * (name != "open"), died
+            yield (
+                f"`{task}`",
+                arm,
+                cells[0],
+                cells[1] * (name != "open"),
+                died,
+                Number(np.median(own)),
+            )
 
 
 TABLES = {each.__name__: each for each in (scores, headline, tasks, ablation)}

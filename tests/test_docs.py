@@ -12,7 +12,7 @@ from mkdocs.config import load_config as load_site
 
 from baselines.configs.loading import load_config
 from baselines.tuning.configs import plan_study
-from docs.tables import refreshed
+from docs.tables import models, refreshed
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,7 +27,12 @@ def blocks(page, language):
 def run_small(cells):
     namespace = {}
     for code in cells:
-        exec(re.sub(r"(\.learn\(|BUDGET = |adapt_steps=)[\d_]{3,}", r"\g<1>256", code), namespace)
+        exec(
+            re.sub(
+                r"(\.learn\(|BUDGET = |adapt_steps=)([\d_]{3,}|task\.budget)", r"\g<1>256", code
+            ),
+            namespace,
+        )
     return namespace
 
 
@@ -46,6 +51,20 @@ def test_its_code_and_configs_work(page, tmp_path, monkeypatch):
 def test_its_tables_are_current(page):
     text = page.read_text("utf-8")
     assert refreshed(text) == text, "run `python -m docs.tables`"
+
+
+def test_every_keyword_is_in_the_reference():
+    page = (ROOT / "docs/keywords.md").read_text("utf-8")
+    fields = [pair for model in models().values() for pair in model.model_fields.items()]
+    assert len(fields) > 100
+    assert {key for key, field in fields if field.description and f"`{key}`" not in page} == set()
+
+
+def test_every_known_answer_has_its_test():
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/results.md").read_text("utf-8"))
+    code = "".join(f.read_text("utf-8") for f in ROOT.glob("tests/econ_env/economies/*/test_*.py"))
+    assert len(named) > 2
+    assert [name for name in named if f"def {name}(" not in code] == []
 
 
 @every_page

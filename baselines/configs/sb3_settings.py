@@ -27,9 +27,9 @@ class Hyperparameters(AlgorithmSettings):
 
     def check(self, context: Context) -> None:
         if self.flat_rate:
-            economy = context.env_id.configure(context.env)
-            if economy.n_instruments < 2 or len({tuple(each) for each in economy.cap_grids}) > 1:
-                raise ValueError("flat_rate needs several instruments, all with the same rates")
+            grids = context.env_id.configure(context.env).cap_grids
+            if len({tuple(each) for each in grids}) > 1:
+                raise ValueError("flat_rate needs instruments that all have the same rates")
         reads_masks = context.algo in ("maskable-ppo", "dqn")
         if context.env.get("strict_mask") and context.is_annealed and not reads_masks:
             raise ValueError(

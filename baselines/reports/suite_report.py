@@ -130,7 +130,7 @@ def _chance_table(own: Mapping[str, ByTask], everyone: Mapping[str, ByTask]) -> 
 def _seed_table(everyone: Mapping[str, ByTask], tasks: Sequence[str], yours: Rows) -> Table:
     about = {row["task"]: row for row in yours}
     facts = {"task's version": "task_version", "budget in steps": "budget"}
-    rows = [[name, *(about[task][key] for task in tasks)] for name, key in facts.items()]
+    rows: list[Any] = [[name, *(about[task][key] for task in tasks)] for name, key in facts.items()]
     for name, by_task in everyone.items():
         rows.append([f"seeds of {name}", *(len(by_task.get(task, ())) for task in tasks)])
         if any(deaths := [sum(row["died"] for row in by_task.get(task, ())) for task in tasks]):
@@ -179,7 +179,7 @@ def _curve_panel(task: str, own: Mapping[str, ByTask], theirs: Mapping[str, ByTa
 def mean_curve(results: Rows, name: str) -> Rows:
     """A logged figure over the seeds, at the steps of the shortest training."""
     curves = [row["curve"] for row in results if row["curve"]["timesteps"]]
-    steps = min((each["timesteps"] for each in curves), key=max, default=[])
+    steps: list[float] = min((each["timesteps"] for each in curves), key=max, default=[])
     values = np.transpose([np.interp(steps, each["timesteps"], each[name]) for each in curves])
     return [{"timesteps": step, **spread(each)} for step, each in zip(steps, values, strict=True)]
 
@@ -188,6 +188,8 @@ def _draw_curves(figure: Any, rows: Rows) -> None:
     axes = figure.subplots()
     ours = drawing.curves(axes, drawing.by_series(rows, "ours"), _OUR_COLORS)
     yours = drawing.curves(axes, drawing.by_series(rows, "yours"))
-    axes.set_ylabel("return in training")
+    values = drawing.column(rows, "value")  # the bands of a few seeds would dwarf the curves
+    margin = 0.1 * np.ptp(values) or 1
+    axes.set(ylabel="return in training", ylim=(min(values) - margin, max(values) + margin))
     drawing.steps_axis(axes)
     drawing.legend(figure, yours | ours)

@@ -85,8 +85,8 @@ def _config_on(task: Task, data: dict[str, Any], overrides: Mapping[str, Any]) -
         data = {"preset": preset, "algo": algo} | data
     data = read_source(data, overrides)
     algorithm = ALGORITHMS[checks.one_of("algorithm", data.get("algo", "ppo"), ALGORITHMS)]
-    fixed = {"env_id": task.id_for(not algorithm.discrete), "total_timesteps": task.budget}
-    env_id = registry.find((data := fixed | data)["env_id"])
+    data.setdefault("total_timesteps", task.budget)
+    env_id = registry.find(data.setdefault("env_id", task.id_for(not algorithm.discrete)))
     if env_id.name != task.id_for(env_id.continuous):
         return None
     config = load_config(data)

@@ -72,6 +72,11 @@ def two(**methods):
     return "Two-v0"
 
 
+def test_a_flat_rate_is_refused_over_unlike_instruments():
+    with pytest.raises(ValueError, match="flat_rate needs instruments that all have the same"):
+        load_config({"env_id": two(), "hyperparameters": {"flat_rate": True}})
+
+
 def carbon(**changes):
     env = {"env_id": "CarbonTax-v0", "env": {"n_periods": 4}, "total_timesteps": 3200}
     return tiny(**env | changes)

@@ -63,7 +63,7 @@ def build(algo: str, settings: Hyperparameters, env: Any, seed: int, scaling: Sc
         keywords["batch_size"] = min(keywords["batch_size"], env.num_envs * keywords["n_steps"])
     for name in ("action_noise", "exploration_rate", "importance"):  # only `assign` sets these
         keywords.pop(name, None)
-    env = FlatRate(env) if keywords.pop("flat_rate") else env
+    env = FlatRate(env) if keywords.pop("flat_rate") and env.config.n_instruments > 1 else env
     starts_untaxed = keywords.pop("untaxed_start", False)
     if is_steady := keywords.pop("steady_rates", False):
         shape["share_features_extractor"] = False  # the critic still sees everything

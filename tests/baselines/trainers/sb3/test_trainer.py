@@ -123,9 +123,9 @@ def test_a_flat_rate_learns_and_is_exported_for_every_bracket(preset):
     assert result.mean_return > 0
 
 
-def test_a_flat_rate_needs_several_instruments():
-    with pytest.raises(ValueError, match="flat_rate needs several instruments"):
-        load_config("dqn", {"hyperparameters.flat_rate": True})
+def test_a_flat_rate_changes_nothing_where_there_is_only_one():
+    configs = (load_config("dqn", {"hyperparameters.flat_rate": each}) for each in (False, True))
+    np.testing.assert_equal(*(make_trainer(config).learner_state() for config in configs))
 
 
 @pytest.mark.parametrize("smooth_head", [False, True])

@@ -1,0 +1,28 @@
+format_version: 2
+env_id: ColdStartGatherTradeBuildContinuous-v0
+env: {welfare: inverse_income_utility}
+algo: sac
+seed: 0
+total_timesteps: 64000
+n_envs: 32
+n_threads: 1
+curriculum:
+  schedule: {kind: linear, warmup: 0.15, slope: 2.0}
+  clock: progress
+  budget: null
+hyperparameters:
+  learning_rate: 0.0008
+  gamma: 0.9
+  batch_size: 256
+  net_arch: [64, 64]
+  flat_rate: true
+  buffer_size: 20000
+  learning_starts: 1000
+  train_freq: 1
+  gradient_steps: 1
+  tau: 0.005
+  ent_coef: 0.3
+  n_steps: 1
+  steady_rates: true
+evaluation: {n_evaluations: 20, n_episodes: 16, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
+stopper: none

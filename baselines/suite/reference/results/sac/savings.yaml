@@ -1,0 +1,28 @@
+format_version: 2
+env_id: SavingsEconomyContinuous-v0
+env: {}
+algo: sac
+seed: 0
+total_timesteps: 384000
+n_envs: 64
+n_threads: 1
+curriculum:
+  schedule: {kind: linear, warmup: -0.05, slope: 7.1}
+  clock: progress
+  budget: null
+hyperparameters:
+  learning_rate: {kind: linear, warmup: 0.5, slope: 2.0, start: 0.0028, end: 0.0001, clock: progress}
+  gamma: 0.96
+  batch_size: 256
+  net_arch: [64, 64]
+  flat_rate: false
+  buffer_size: 100000
+  learning_starts: 1000
+  train_freq: 1
+  gradient_steps: 1
+  tau: 0.076
+  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.011, end: 0.004, clock: progress}
+  n_steps: 10
+  steady_rates: false
+evaluation: {n_evaluations: 50, n_episodes: 1, n_final_episodes: 10, adapt_steps: null, adapt_rounds: 4}
+stopper: none
