@@ -14,6 +14,7 @@ from benchmarks import learner, runs
 from tests.baselines.tiny import tiny
 
 ROOT = Path(__file__).parents[1]
+CONFIGS = sorted([*ROOT.glob("benchmarks/*.yaml"), *ROOT.glob("benchmarks/*/*.yaml")])
 
 
 def test_every_benchmark_that_the_manual_names_loads():
@@ -26,7 +27,7 @@ def test_every_benchmark_that_the_manual_names_loads():
     assert [name for name in configs if not (ROOT / name).is_file()] == []
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("benchmarks/**/*.yaml")), ids=lambda f: f.stem)
+@pytest.mark.parametrize("file", CONFIGS, ids=lambda f: f.stem)
 def test_a_config_is_accepted_by_its_command(file, tmp_path):
     if file.parent.name == "mask":
         assert len(from_source(str(file), list(TASKS.values()), {}).configs) == len(TASKS)

@@ -147,5 +147,5 @@ def test_a_tuned_schedule_of_progress_is_not_read_as_episodes(tmp_path):
 
 
 def test_a_gate_has_no_timetable(command):
-    code, text = command("schedule", "learning-ppo")
+    code, text = command("schedule", "ppo", "--set", "curriculum.schedule={kind: gated}")
     assert (code, "no timetable" in text) == (1, True)

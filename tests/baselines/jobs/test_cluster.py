@@ -1,7 +1,9 @@
 """A real Dask scheduler and two workers on loopback, which cannot import the user's code."""
 
+import importlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -11,41 +13,22 @@ from pathlib import Path
 
 import pytest
 
+from baselines import run_suite
 from baselines.configs.loading import to_yaml
+from tests.baselines.test_plugins import EXAMPLE, _forget_what_is_registered  # noqa: F401
 from tests.baselines.tiny import assert_same_run, tiny
 
-SCRIPT = """
-import os, pathlib, signal, sys
-from baselines import run_suite
-from baselines.reports import suite_report
-import my_learner
-
-address, note = sys.argv[1], pathlib.Path(sys.argv[2])
-
-def train(task, seed):
-    model = my_learner.learn(task, seed)
-    if seed == 1 and note.exists():
-        note.unlink()
-        os.kill(os.getppid(), signal.SIGKILL)  # the Dask worker, whose child this is
-        signal.pause()
-    return model
-
-suite_report.write_page = lambda *_: None
-away = run_suite(train, "away", "labor", 2, scheduler=address)
-assert not note.exists(), away.error
-here = run_suite(train, "here", "labor", 2)
-assert away.drop(columns="seconds").equals(here.drop(columns="seconds")), away.error
-assert away.score.nunique() == 2
-"""
 LEARNER = """
 from stable_baselines3 import PPO
 
 def learn(task, seed):
     return PPO("MlpPolicy", task.make_envs(8, seed), n_steps=8, seed=seed).learn(128)
 """
-EXAMPLE = Path(__file__).parents[3] / "examples" / "own_economy.py"
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it kills with SIGKILL")
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="it kills with SIGKILL"),
+    pytest.mark.filterwarnings("ignore:.*has no workers yet"),
+]
 
 
 @pytest.fixture
@@ -72,26 +55,35 @@ def cluster(tmp_path):
         yield json.loads(file.read_text())["address"], workers
 
 
-def python(*arguments, cwd):
-    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-
-
-def test_a_suite_whose_worker_is_killed_midway_equals_a_local_one(cluster, tmp_path):
+def test_a_suite_whose_worker_is_killed_midway_equals_a_local_one(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("baselines.reports.suite_report.write_page", lambda *_: None)
     (tmp_path / "my_learner.py").write_text(LEARNER)
+    monkeypatch.syspath_prepend(tmp_path)
+    learner, own_pid = importlib.import_module("my_learner"), os.getpid()
     (note := tmp_path / "kill a worker").touch()
-    python("-c", SCRIPT, cluster[0], note, cwd=tmp_path)
+
+    def train(task, seed):
+        if seed == 1 and os.getpid() != own_pid and note.exists():
+            note.unlink()
+            os.kill(os.getppid(), signal.SIGKILL)  # the Dask worker, whose child this is
+            signal.pause()
+        return learner.learn(task, seed)
+
+    away = run_suite(train, tmp_path / "away", "labor", 2, scheduler=cluster[0])
+    here = run_suite(train, tmp_path / "here", "labor", 2)
     assert sorted(worker.poll() or 0 for worker in cluster[1]) == [-9, 0]
+    assert away.drop(columns="seconds").equals(here.drop(columns="seconds"))
+    assert away.score.nunique() == 2
 
 
-def test_seeds_with_a_plugin_come_back_as_a_local_run_ends(cluster, tmp_path):
+def test_seeds_with_a_plugin_come_back_as_a_local_run_ends(cluster, tmp_path, command):
     (tmp_path / "my_plugin.py").write_text("import my_economy")
     (tmp_path / "my_economy.py").write_bytes(EXAMPLE.read_bytes())
     config = tiny(total_timesteps=320).to_dict() | {"env_id": "CarbonTax-v0", "env": {}}
     (tmp_path / "mine.yaml").write_text(to_yaml(config))
-    start = ("-m", "baselines.cli", "--plugin", "my_plugin.py", "train", "mine.yaml")
-    python(*start, "--out", "away", "--seeds", "1", "--scheduler", cluster[0], cwd=tmp_path)
-    python(*start, "--out", "here", cwd=tmp_path)
+    start = ("--plugin", "my_plugin.py", "train", "mine.yaml", "--out")
+    assert command(*start, "away", "--seeds", 1, "--scheduler", cluster[0])[0] == 0
+    assert command(*start, "here")[0] == 0
     away, here = tmp_path / "away" / "seed-0", tmp_path / "here"
     assert_same_run(away, here)
     for part in ("", "checkpoints", "figures"):

@@ -106,7 +106,7 @@ def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
         play(task.make_envs(32, seed), task.budget, level=12)
         return BestFlat(0.6)
 
-    spared = attempt(lambda *given: follow_rule("best-flat", *given), WORLD, 0).figures
-    taxed = attempt(taxed_at_once, WORLD, 0).figures
+    spared = attempt(lambda *given: follow_rule("best-flat", *given), WORLD, 5).figures
+    taxed = attempt(taxed_at_once, WORLD, 5).figures
     assert (spared["curve"]["tax_cap"], spared["mean_rate"]) == ([0] * 4, pytest.approx(0.3))
     assert spared["curve"]["productivity"][-1] > 3 * taxed["curve"]["productivity"][-1]

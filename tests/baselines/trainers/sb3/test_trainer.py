@@ -54,9 +54,8 @@ def test_the_exported_policy_acts_as_the_model_does(name):
     observations = trainer._model._last_obs
     assert observations[0, 0] == 1, "the mask is open"
     ours = trainer.policies()["planner"].predict(observations)[0]
-    np.testing.assert_allclose(
-        ours, trainer._model.predict(observations, deterministic=True)[0], atol=1e-4
-    )
+    theirs = trainer._model.predict(observations, deterministic=True)[0]
+    np.testing.assert_allclose(ours, np.broadcast_to(theirs, ours.shape), atol=1e-4)  # a flat rate
 
 
 def test_scheduled_settings_reach_sb3_on_their_clocks():

@@ -21,7 +21,7 @@ hyperparameters:
   train_freq: 1
   gradient_steps: 1
   tau: 0.005
-  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.0045, end: 0.0001, clock: progress}
+  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.02, end: 0.002, clock: progress}
   n_steps: 1
   steady_rates: false
 evaluation: {n_evaluations: 50, n_episodes: 50, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
