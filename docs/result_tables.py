@@ -48,7 +48,7 @@ def tasks():
 def ablation():
     found = split_by(REFERENCE.read() + ABLATION.read(), lambda r: (r["task"], r["algorithm"]))
     yield "task", "mask", "score", "lead over open", "died", "median"
-    for task in ("cold-start", "world", "labor-learners"):
+    for task in (name for name in reversed(TASKS) if (name, "open") in found):
         opened = {row["seed"]: row["score"] for row in found[task, "open"]}
         for name, arm in _ARMS.items():
             rows = [row for row in found[task, name] if row["seed"] in opened]
