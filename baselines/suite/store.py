@@ -46,9 +46,7 @@ class SuiteFolder:
         """Refuse an entrant whose results would be mixed with others that they do not match."""
         for task in entrant.tasks:
             rows = [row for row in results if row["task"] == task.name]
-            if {(r["task_version"], r["task_digest"]) for r in rows} - {
-                (task.version, task.digest)
-            }:
+            if any(row["task_digest"] != task.digest for row in rows):
                 raise ValueError(
                     f"{self.path} holds results of another version of the task {task.name}, which "
                     f"cannot share a table with those of version {task.version}: choose another "
