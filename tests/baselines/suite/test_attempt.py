@@ -85,7 +85,8 @@ def test_the_curve_holds_the_returns_without_the_penalty():
 
     curve = attempt(train, LABOR, 0).figures["curve"]
     assert (curve["timesteps"], curve["tax_cap"]) == ([100, 200, 300, 400], [0, 0, 0, 1])
-    assert curve["return"] == pytest.approx([0, 0, 0, 1], abs=0.4)
+    assert curve["return"][:3] == pytest.approx([0, 0, 0], abs=1e-6)
+    assert curve["return"][3] > 0.5
 
 
 @pytest.mark.parametrize("n_steps", [0, 640, 1280])

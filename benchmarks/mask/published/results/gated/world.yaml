@@ -1,0 +1,31 @@
+format_version: 2
+env_id: LearningGatherTradeBuild-v0
+env: {welfare: inverse_income_utility}
+algo: ppo
+seed: 0
+total_timesteps: 64000
+n_envs: 32
+n_threads: 1
+curriculum:
+  schedule: {kind: gated}
+  clock: progress
+  budget: null
+hyperparameters:
+  learning_rate: 0.00022
+  gamma: 0.99
+  batch_size: 320
+  net_arch: [64, 64]
+  flat_rate: true
+  n_steps: 10
+  n_epochs: 10
+  gae_lambda: 0.95
+  clip_range: 0.2
+  ent_coef: 0.0
+  vf_coef: 0.5
+  max_grad_norm: 0.5
+  activation: tanh
+  smooth_head: false
+  steady_rates: true
+  untaxed_start: false
+evaluation: {n_evaluations: 20, n_episodes: 16, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
+stopper: none
