@@ -28,8 +28,9 @@ def run_jobs(
     here = in_processes(jobs, n_processes or n_cores(), restart_if)
     with closing(on_cluster(jobs, scheduler) if scheduler else here) as ticks:
         for ended in ticks:
-            for index, results[index] in ended.items():
-                on_result(index, results[index])
+            for index, result in ended.items():
+                results[index] = result
+                on_result(index, result)
             on_tick()
     return results
 

@@ -17,9 +17,7 @@ import joblib
 from econ_env.extending import plugins
 
 Job = Callable[[], Any]
-Ticks = Generator[
-    dict[int, Any], None, None
-]  # the results since the last tick, by their job's index
+Ticks = Generator[dict[int, Any], None, None]  # each tick's new results, by their job's index
 
 TICK_SECONDS = 0.5
 THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")

@@ -132,9 +132,10 @@ def _checked(seeds: int | Iterable[int]) -> list[int]:
 def _finished(folder: SuiteFolder, entrants: Sequence[Entrant]) -> dict[Any, Result]:
     if len({entrant.name.casefold() for entrant in entrants}) < len(entrants):
         raise ValueError("two algorithms have the same name: rename one of their files")
-    scored = [row for row in folder.read() if not row["error"]]
+    stored = folder.read()
+    scored = [row for row in stored if not row["error"]]
     for entrant in entrants:
-        folder.check(entrant, folder.read())
+        folder.check(entrant, stored)
         if {row["code"] for row in scored if row["algorithm"] == entrant.name} - {entrant.code}:
             warnings.warn(
                 f"the function has been edited since {folder.path} got results for "
