@@ -10,7 +10,6 @@ from sequence_jacobian import grids
 from sequence_jacobian.blocks.support.het_support import Markov, lottery_1d
 from sequence_jacobian.hetblocks.hh_sim import hh
 
-from benchmarks.studies import markdown_table
 from benchmarks.timing import fastest, peak_megabytes
 from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.savings.paths import untaxed_start
@@ -90,14 +89,10 @@ def our_microseconds() -> float:
 
 
 def main() -> None:
-    rows = []
     for keywords, *rates in _CASES:
-        found = (
-            our_interest_rate(keywords, *rates),
-            peers_interest_rate(SavingsConfig.parse(keywords), *rates),
-        )
-        rows.append([str(keywords), "{:.0%}, {:.0%}".format(*rates), *(f"{r:.5f}" for r in found)])
-    print(markdown_table(["keywords", "rates", "our interest rate", "theirs"], rows))
+        our_rate = our_interest_rate(keywords, *rates)
+        their_rate = peers_interest_rate(SavingsConfig.parse(keywords), *rates)
+        print(f"{keywords}, taxed at {rates}: interest of {our_rate:.5f}, theirs {their_rate:.5f}")
     ours, theirs, n = (
         our_microseconds(),
         peers_microseconds(),

@@ -2,7 +2,9 @@
 
 import importlib
 import re
+import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -17,12 +19,14 @@ ROOT = Path(__file__).parents[1]
 CONFIGS = sorted([*ROOT.glob("benchmarks/*.yaml"), *ROOT.glob("benchmarks/*/*.yaml")])
 
 
-def test_every_benchmark_that_the_manual_names_loads():
+def test_every_benchmark_that_the_manual_names_loads(monkeypatch):
     manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
     modules = set(re.findall(r"-m (benchmarks\.\w+)", manual))
     configs = set(re.findall(r"benchmarks/[\w/-]+\.yaml", manual))
     assert min(len(modules), len(configs)) > 1
-    for name in modules - {"benchmarks.savings"}:  # which needs a peer of its own
+    for peer in ("", ".blocks.support.het_support", ".hetblocks.hh_sim"):
+        monkeypatch.setitem(sys.modules, f"sequence_jacobian{peer}", Mock())
+    for name in modules:
         importlib.import_module(name)
     assert [name for name in configs if not (ROOT / name).is_file()] == []
 

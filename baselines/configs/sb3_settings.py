@@ -7,6 +7,7 @@ from pydantic import Field
 from baselines.configs.scheduled import Varying, VaryingOrAuto
 from baselines.configs.settings import AlgorithmSettings, Context
 from curricula import Constant
+from econ_env.base.config import BracketConfig
 from econ_env.core.validation import Float, Int
 from econ_env.learning.settings import Width
 
@@ -23,13 +24,11 @@ class Hyperparameters(AlgorithmSettings):
     net_arch: list[Width] = Field([64, 64], max_length=8)
     """The widths of the hidden layers."""
     flat_rate: bool = False
-    """The planner chooses one rate, which goes to every instrument."""
+    """The planner chooses one rate for all brackets, and still sets any other instrument."""
 
     def check(self, context: Context) -> None:
-        if self.flat_rate:
-            grids = context.env_id.configure(context.env).cap_grids
-            if len({tuple(each) for each in grids}) > 1:
-                raise ValueError("flat_rate needs instruments that all have the same rates")
+        if self.flat_rate and not isinstance(context.env_id.configure(context.env), BracketConfig):
+            raise ValueError("flat_rate needs an economy with tax brackets: drop it")
         reads_masks = context.algo in ("maskable-ppo", "dqn")
         if context.env.get("strict_mask") and context.is_annealed and not reads_masks:
             raise ValueError(

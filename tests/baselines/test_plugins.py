@@ -72,8 +72,8 @@ def two(**methods):
     return "Two-v0"
 
 
-def test_a_flat_rate_is_refused_over_unlike_instruments():
-    with pytest.raises(ValueError, match="flat_rate needs instruments that all have the same"):
+def test_a_flat_rate_is_refused_without_brackets():
+    with pytest.raises(ValueError, match="flat_rate needs an economy with tax brackets"):
         load_config({"env_id": two(), "hyperparameters": {"flat_rate": True}})
 
 

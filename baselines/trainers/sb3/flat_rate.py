@@ -1,4 +1,4 @@
-"""Shows a learner one rate, which then goes to every instrument."""
+"""Shows a learner one bracket, whose rate then goes to all. Other instruments stay as they are."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,18 +12,21 @@ from econ_env.planners import Policy
 
 
 class FlatRate(VecEnvWrapper):
-    def __init__(self, envs: VecEnv) -> None:
+    def __init__(self, envs: VecEnv, n_brackets: int) -> None:
         space: Any = envs.action_space
-        self._n_instruments, is_box = space.shape[0], isinstance(space, spaces.Box)
-        one: Any = spaces.Box(-1, 1, (1,)) if is_box else spaces.MultiDiscrete(space.nvec[:1])
-        one.neutral = space.neutral[:1]
-        super().__init__(envs, action_space=one)
+        self._n_hidden = n = n_brackets - 1  # an action starts with the brackets
+        if isinstance(space, spaces.Box):
+            self._n_levels, shown = 1, spaces.Box(space.low[n:], space.high[n:])
+        else:
+            self._n_levels, shown = space.nvec[0], space[n:]
+        shown.neutral = space.neutral[n:]  # type: ignore[attr-defined]
+        super().__init__(envs, action_space=shown)
 
     def reset(self) -> Any:
         return self.venv.reset()
 
     def step_async(self, actions: np.ndarray) -> None:
-        self.venv.step_async(np.repeat(actions, self._n_instruments, axis=1))
+        self.venv.step_async(np.hstack([actions[:, :1]] * self._n_hidden + [actions]))
 
     def step_wait(self) -> VecEnvStepReturn:
         return self.venv.step_wait()
@@ -31,11 +34,13 @@ class FlatRate(VecEnvWrapper):
     def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
         results = self.venv.env_method(method_name, *args, **kwargs)
         if method_name == "action_masks":
-            return [mask[: len(mask) // self._n_instruments] for mask in results]
+            return [mask[self._n_hidden * self._n_levels :] for mask in results]
         return results
 
     def widen(self, policy: Policy) -> Policy:
-        """The planner that sets every instrument as this one sets its only rate."""
-        [[*hidden, (weight, bias)]], n = policy.members, self._n_instruments
-        last = np.tile(weight, (n, 1)), np.tile(bias, n)
-        return replace(policy, members=[[*hidden, last]], action_shape=[n])
+        """The planner that sets every bracket as this one sets its only one."""
+        [[*hidden, last]] = policy.members
+        weight, bias = (
+            np.concatenate([each[: self._n_levels]] * self._n_hidden + [each]) for each in last
+        )
+        return replace(policy, members=[[*hidden, (weight, bias)]])

@@ -62,7 +62,8 @@ class MeteredEnvs(TaxVecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Two seeds share no episode, however close they are, and none meets a test episode."""
         if seed is not None:
-            seed = seeds.seeds_for(seeds.SUITE, checks.integer("seed", seed), 1).start
+            training = seeds.seeds_for(seeds.TRAINING, checks.integer("seed", seed), 1).start
+            seed = seeds.seeds_for(seeds.SUITE, training, 1).start
         return super().seed(seed)
 
     def reset(self) -> np.ndarray:

@@ -63,7 +63,8 @@ def build(algo: str, settings: Hyperparameters, env: Any, seed: int, scaling: Sc
         keywords["batch_size"] = min(keywords["batch_size"], env.num_envs * keywords["n_steps"])
     for name in ("action_noise", "exploration_rate", "importance"):  # only `assign` sets these
         keywords.pop(name, None)
-    env = FlatRate(env) if keywords.pop("flat_rate") and env.config.n_instruments > 1 else env
+    if keywords.pop("flat_rate") and env.config.n_instruments > 1:
+        env = FlatRate(env, env.config.n_brackets)
     starts_untaxed = keywords.pop("untaxed_start", False)
     if is_steady := keywords.pop("steady_rates", False):
         shape["share_features_extractor"] = False  # the critic still sees everything
@@ -80,7 +81,7 @@ def _start_untaxed(head: Any, env: Any) -> None:
     if isinstance(space := env.action_space, spaces.Box):
         head.bias.copy_(torch.tensor(space.neutral))  # type: ignore[attr-defined]
         return
-    rates = np.hstack(env.config.cap_grids[: np.size(space.neutral)])
+    rates = np.hstack(env.config.cap_grids[-np.size(space.neutral) :])
     logits = torch.tensor(-_UNTAXED_SLOPE * np.abs(rates), dtype=torch.float32)
     head.start_at(logits) if isinstance(head, SmoothLogits) else head.bias.copy_(logits)
 

@@ -26,7 +26,7 @@ _MAX_NORM = 1e8  # of all weights, well short of where a network's outputs overf
 
 class SB3Trainer:
     def __init__(self, config: RunConfig, envs: TaxVecEnv | None = None) -> None:
-        """`envs` stand in for those that the config describes."""
+        """`envs` stand in for those that the config describes, and spread a seed themselves."""
         torch.set_num_threads(config.n_threads)
         self._config, settings = config, cast(Hyperparameters, config.hyperparameters)
         keywords = dict(config.env)
@@ -41,7 +41,7 @@ class SB3Trainer:
         first_seed = seeds.seeds_for(seeds.TRAINING, config.seed, config.n_envs).start
         scaling = planner_scaling(config.env_id, config.env, first_seed)
         self._model = models.build(config.algo, settings, self._env, config.seed, scaling)
-        self._env.seed(first_seed)
+        self._env.seed(config.seed if envs else first_seed)
         self._model.set_logger(Logger(None, []))
         self._scheduled = {name: v for name, v in settings if isinstance(v, Schedule)}
         self._curriculum = CapCallback(

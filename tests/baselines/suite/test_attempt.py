@@ -1,6 +1,7 @@
 """The budget, and the workers whom a planner meets."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from stable_baselines3 import PPO, SAC
 
 import econ_env
 from baselines import TASKS, make_vec_env
+from baselines.configs.loading import load_config
 from baselines.suite.attempt import attempt
 from baselines.suite.rules import follow_rule
+from baselines.trainers.sb3.trainer import SB3Trainer
 from econ_env.planners import BestFlat, FreeMarket
 
 LABOR = replace(TASKS["labor"], budget=1000, n_episodes=8)
@@ -63,6 +66,14 @@ def test_neighbouring_seeds_and_the_test_share_no_episode():
     np.testing.assert_equal(LABOR.make_envs(4, 1).reset(), firsts[1])
 
 
+def test_our_baselines_meet_the_episodes_that_a_users_model_meets():
+    theirs = PPO("MlpPolicy", LABOR.make_envs(4, 3), seed=3).env.reset()
+    ours = SB3Trainer(
+        load_config({"seed": 3, "curriculum": {"schedule": None}}), LABOR.make_envs(4, 3)
+    )
+    np.testing.assert_equal(ours._model._last_obs, theirs)
+
+
 def test_only_the_keywords_of_training_are_free():
     with pytest.raises(ValueError, match="unknown keyword that a task leaves free 'n_workers'"):
         LABOR.make_envs(1, 0, n_workers=2)
@@ -103,11 +114,8 @@ def test_the_workers_learn_for_the_whole_budget_whatever_the_planner_used(n_step
 
 
 def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
-    def taxed_at_once(task, seed):
-        play(task.make_envs(32, seed), task.budget, level=12)
-        return BestFlat(0.6)
-
-    spared = attempt(lambda *given: follow_rule("best-flat", *given), WORLD, 5).figures
-    taxed = attempt(taxed_at_once, WORLD, 5).figures
-    assert (spared["curve"]["tax_cap"], spared["mean_rate"]) == ([0] * 4, pytest.approx(0.3))
-    assert spared["curve"]["productivity"][-1] > 3 * taxed["curve"]["productivity"][-1]
+    flat, untaxed = (
+        attempt(partial(follow_rule, rule), WORLD, 0).figures for rule in ("best-flat", "no-tax")
+    )
+    assert (flat["curve"]["tax_cap"], flat["mean_rate"]) == ([0] * 4, pytest.approx(0.3))
+    assert flat["curve"]["productivity"] == untaxed["curve"]["productivity"]

@@ -122,6 +122,19 @@ def test_a_flat_rate_learns_and_is_exported_for_every_bracket(preset):
     assert result.mean_return > 0
 
 
+@pytest.mark.parametrize("preset", ["savings-ppo", "savings-sac"])
+def test_a_flat_rate_leaves_the_rate_on_capital_free(preset):
+    changes = {"hyperparameters.flat_rate": True, "n_envs": 2, "curriculum.schedule": None}
+    trainer = make_trainer(config := load_config(preset, changes))
+    trainer.advance(200)
+    observations = np.random.default_rng(0).normal(size=(50, *trainer._env.observation_space.shape))
+    observations[:, 0] = 1  # the cap
+    own = trainer._model.predict(observations, deterministic=True)[0]
+    exported = trainer.policies()["planner"].predict(observations)[0]
+    assert exported == pytest.approx(own[:, [0] * config.economy.n_brackets + [1]], abs=1e-3)
+    assert (own[:, 0] != own[:, 1]).any()
+
+
 def test_a_flat_rate_changes_nothing_where_there_is_only_one():
     configs = (load_config("dqn", {"hyperparameters.flat_rate": each}) for each in (False, True))
     np.testing.assert_equal(*(make_trainer(config).learner_state() for config in configs))
