@@ -7,14 +7,12 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from baselines.runs.publishing import LIBRARIES
 from baselines.suite.tasks import Task
 from baselines.trainers import seeds
 from econ_env import Evaluation
 from econ_env.adapters.models import cap_reached, carried_by
-from econ_env.adapters.rate_setters import as_planner
+from econ_env.adapters.rate_setters import acts_continuously, as_planner
 from econ_env.evaluation.play import begin_episodes, play_periods
 from econ_env.evaluation.score import assess, warning_if_dead
 from econ_env.planners import Planner, Policy
@@ -72,10 +70,8 @@ def _playable(trained: Any) -> Any:
 
 def _is_continuous(planner: Any, meter: Any) -> bool:
     """A planner that does not say acts as the envs did that it trained on."""
-    if isinstance(planner, Policy):
-        return planner.head != "categorical"
-    spaces = [each.action_space for each in (planner, *meter.envs) if hasattr(each, "action_space")]
-    return bool(spaces) and np.issubdtype(spaces[0].dtype, np.floating)
+    answers = map(acts_continuously, (planner, *meter.envs))
+    return next((each for each in answers if each is not None), False)
 
 
 def _fully_trained(envs: Any, planner: Any, cap: float | None, budget: int, seed: int) -> Policy:

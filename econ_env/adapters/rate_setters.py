@@ -60,19 +60,24 @@ def _ask_model(
     government.enact(actions, batch.everyone, shape[1:] if for_all else shape)
 
 
+def acts_continuously(model: Any) -> bool | None:
+    """Whether a model's actions are a `Box`. None if it does not say."""
+    if isinstance(model, Policy):
+        return model.head != "categorical"
+    if hasattr(model, "action_space"):
+        return np.issubdtype(model.action_space.dtype, np.floating)
+    return None
+
+
 def _check_fit(model: Any, batch: PlannerBatch) -> None:
     """Refuse a model whose actions would mean other rates here than in training."""
+    continuous = acts_continuously(model)
     if isinstance(model, Policy):
-        continuous = model.head != "categorical"
         grid, own = (
             np.hstack([[], *([each[0], each[-1]] if continuous else each for each in grids)])
             for grids in (batch.config.cap_grids, model.grids)
         )
         if own.shape != grid.shape or not np.allclose(own, grid):
             raise ValueError("this policy was not trained as a planner on this env's rate grid")
-    elif hasattr(model, "action_space"):
-        continuous = np.issubdtype(model.action_space.dtype, np.floating)
-    else:
-        return
-    if continuous != batch.env_id.continuous:
+    if continuous not in (None, batch.env_id.continuous):
         raise ValueError(f"this planner's actions fit {batch.env_id.twin}, not {batch.env_id.name}")

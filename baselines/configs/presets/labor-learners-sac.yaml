@@ -1,8 +1,8 @@
 # SAC over workers who learn their hours from nothing.
 preset: sac
 env_id: LearningTaxEconomyContinuous-v0
-total_timesteps: 64_000
-n_envs: 32
+total_timesteps: 256_000
+n_envs: 64
 curriculum:
   schedule: {kind: linear, warmup: 0.009, slope: 19}
 hyperparameters:

@@ -9,8 +9,9 @@ curriculum:
   clock: progress
   schedule: {warmup: 0.06, slope: 2.1}
 hyperparameters:
-  gamma: 0.9
-  ent_coef: 0.3  # with much less, the actor can stay at no tax once the mask has opened
+  gamma: 0.97
+  # With a much smaller bonus at first, the actor can stay at no tax once the mask has opened.
+  ent_coef: {kind: exponential, warmup: 0.3, slope: 2, start: 0.3, end: 0.03, clock: progress}
   learning_rate: 0.0008
   buffer_size: 20_000  # older steps show workers who have since changed
   steady_rates: true

@@ -13,6 +13,7 @@ hyperparameters:
   batch_size: 800
   n_epochs: 4
   activation: relu
+  flat_rate: true  # or it fits the gaps between the skill levels, which the audit takes away
   learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0046, end: 0.0001, clock: progress}
   ent_coef: {kind: linear, warmup: 0, slope: 1.2, start: 0.0024, end: 0, clock: progress}
 evaluation:  # all episodes are the same, but for the ladder's random rates

@@ -9,6 +9,8 @@ curriculum:
 hyperparameters:
   gamma: 0.96  # the economy's own discount
   n_steps: 10
+  flat_rate: true  # or it fits the gaps between the skill levels, which the audit takes away
+  steady_rates: true
   tau: 0.076
   buffer_size: 100_000
   learning_rate: {kind: linear, warmup: 0.5, slope: 2, start: 0.0028, end: 0.0001, clock: progress}
