@@ -10,6 +10,7 @@ from econ_env.base.economy import MEASURES, Economy, Flags, outcome_record
 from econ_env.core import streams
 from econ_env.core.bound import Bound
 from econ_env.core.jit import kernel
+from econ_env.core.prefetch import prefetch
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import summarize, summary_names
@@ -192,15 +193,19 @@ def _play(
     for b in range(start, stop):
         if which[b]:
             workers, result = workers_of(blocks[b]), outcome[b]
+            upcoming = blocks[min(b + 1, stop - 1)]  # fetched in parts, so that nothing waits
+            prefetch(upcoming[:4])
             if work & PREPARE:
                 untaxed[b].mean_income = rules.prepare(Params(*params), blocks[b])
             if work & RESPOND:
                 rules.choose_hours(Params(*params), blocks[b], cutoffs, rates[b])
+            prefetch(upcoming[4:8])
             settled = budget.settle(Params(*params), workers, cutoffs, rates[b])
             result.welfare, result.equality, result.productivity = settled
             if work & BASELINE:
                 untaxed[b].welfare = result.welfare
             result.reward = (result.welfare - untaxed[b].welfare) / untaxed[b].mean_income
+            prefetch(upcoming[8:])
             ranked, n_idle = ascending(workers.income, workers.scratch), 0
             while n_idle < len(ranked) and ranked[n_idle] <= 0:
                 n_idle += 1
