@@ -91,15 +91,14 @@ _WORLD: dict[str, Any] = {
     "env_kwargs": {"welfare": "inverse_income_utility"},
     "adapt_steps": 6_400,
 }
-# Each `untaxed` and `reference` is a fixed rule's mean in `reference_results()`, over the seeds
-# whose economy lived.
+# Each `untaxed` and `reference` is a fixed rule's mean in `reference_results()`.
 _TASKS = (
     Task("labor", 1, "TaxEconomy-v0", 1_024_000, **_LABOR),
     Task("dynamic", 1, "DynamicTaxEconomy-v0", 512_000, 500, 0, 1.3762),
     Task("savings", 1, "SavingsEconomy-v0", 384_000, 1, 0, 26.905, _foreseen_gain),
     Task("labor-learners", 1, "LearningTaxEconomy-v0", 256_000, **_LABOR),
-    Task("world", 1, "LearningGatherTradeBuild-v0", untaxed=48.77, reference=71.46, **_WORLD),
-    Task("cold-start", 1, "ColdStartGatherTradeBuild-v0", untaxed=50.03, reference=71.12, **_WORLD),
+    Task("world", 1, "LearningGatherTradeBuild-v0", untaxed=49.58, reference=72.05, **_WORLD),
+    Task("cold-start", 1, "ColdStartGatherTradeBuild-v0", untaxed=50.41, reference=71.54, **_WORLD),
 )
 
 

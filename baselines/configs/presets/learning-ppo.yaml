@@ -13,7 +13,7 @@ hyperparameters:
   n_steps: 10
   batch_size: 320
   n_epochs: 10
-  learning_rate: 0.001  # workers learn worse while the planner's rates are still noisy
+  learning_rate: 0.001
   steady_rates: true  # or it learns a rate that falls, which workers could wait for
   flat_rate: true  # or workers gain by bunching their income
 evaluation:

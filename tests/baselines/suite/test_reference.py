@@ -27,8 +27,8 @@ def test_a_task_is_as_it_was_when_our_results_were_made(task):
     assert own.error.isna().all()
     assert (own.n_steps <= task.budget).all()
     reference = "best-flat" if task.adapt_steps else "optimum"
-    lived = own[~own.died].groupby("algorithm").score.mean()
-    assert [lived["no-tax"], lived[reference]] == pytest.approx([0, 1], abs=1e-3)
+    means = own.groupby("algorithm").score.mean()
+    assert [means["no-tax"], means[reference]] == pytest.approx([0, 1], abs=1e-3)
 
 
 @every_task

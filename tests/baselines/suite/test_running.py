@@ -135,7 +135,7 @@ def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_p
         ("ppo --tasks labor,moon", "unknown task 'moon'; choose from: labor, dynamic"),
         ("saez --tasks savings", "exists only in labor, dynamic"),
         ("dqn", "has an env_id that is in none of the tasks"),
-        ("ppo --set total_timesteps=100000", "labor-learners has a budget of 64,000"),
+        ("ppo --set total_timesteps=300000", "labor-learners has a budget of 256,000"),
         ("ppo --set env.n_periods=3", "the task labor fixes its economy: drop env.n_periods"),
         ("ppo --set stopper=plateau", "a stopper needs evaluations"),
         ("own.yaml --tasks labor", "trains workers of its own"),

@@ -15,7 +15,7 @@ hyperparameters:
   gamma: 0.96
   batch_size: 800
   net_arch: [64, 64]
-  flat_rate: false
+  flat_rate: true
   n_steps: 100
   n_epochs: 4
   gae_lambda: 0.946

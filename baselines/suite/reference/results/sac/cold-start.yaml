@@ -12,7 +12,7 @@ curriculum:
   budget: null
 hyperparameters:
   learning_rate: 0.0008
-  gamma: 0.9
+  gamma: 0.97
   batch_size: 256
   net_arch: [64, 64]
   flat_rate: true
@@ -21,7 +21,7 @@ hyperparameters:
   train_freq: 1
   gradient_steps: 1
   tau: 0.005
-  ent_coef: 0.3
+  ent_coef: {kind: exponential, warmup: 0.6, slope: 3.0, start: 0.8, end: 0.05, clock: progress}
   n_steps: 1
   steady_rates: true
 evaluation: {n_evaluations: 20, n_episodes: 16, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}

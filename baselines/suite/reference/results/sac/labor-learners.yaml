@@ -3,8 +3,8 @@ env_id: LearningTaxEconomyContinuous-v0
 env: {}
 algo: sac
 seed: 0
-total_timesteps: 64000
-n_envs: 32
+total_timesteps: 256000
+n_envs: 64
 n_threads: 1
 curriculum:
   schedule: {kind: linear, warmup: 0.009, slope: 19.0}

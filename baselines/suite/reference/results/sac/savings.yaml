@@ -15,7 +15,7 @@ hyperparameters:
   gamma: 0.96
   batch_size: 256
   net_arch: [64, 64]
-  flat_rate: false
+  flat_rate: true
   buffer_size: 100000
   learning_starts: 1000
   train_freq: 1
@@ -23,6 +23,6 @@ hyperparameters:
   tau: 0.076
   ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.011, end: 0.004, clock: progress}
   n_steps: 10
-  steady_rates: false
+  steady_rates: true
 evaluation: {n_evaluations: 50, n_episodes: 1, n_final_episodes: 10, adapt_steps: null, adapt_rounds: 4}
 stopper: none

@@ -3,7 +3,7 @@ env_id: LearningTaxEconomy-v0
 env: {}
 algo: ppo
 seed: 0
-total_timesteps: 64000
+total_timesteps: 256000
 n_envs: 32
 n_threads: 1
 curriculum:
@@ -20,7 +20,7 @@ hyperparameters:
   n_epochs: 3
   gae_lambda: 0.95
   clip_range: 0.2
-  ent_coef: {kind: linear, warmup: 0.0, slope: 1.2, start: 0.037, end: 0.0, clock: progress}
+  ent_coef: {kind: linear, warmup: 0.0, slope: 1.2, start: 0.07, end: 0.0, clock: progress}
   vf_coef: 3.4
   max_grad_norm: 0.5
   activation: relu

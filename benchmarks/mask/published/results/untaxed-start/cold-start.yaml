@@ -8,7 +8,7 @@ n_envs: 32
 n_threads: 1
 curriculum: {schedule: null, clock: progress, budget: null}
 hyperparameters:
-  learning_rate: 0.00022
+  learning_rate: 0.001
   gamma: 0.99
   batch_size: 320
   net_arch: [64, 64]
@@ -21,7 +21,7 @@ hyperparameters:
   vf_coef: 0.5
   max_grad_norm: 0.5
   activation: tanh
-  smooth_head: false
+  smooth_head: true
   steady_rates: true
   untaxed_start: true
 evaluation: {n_evaluations: 20, n_episodes: 16, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
