@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo labor-demo test quick clients bench manual installs
+.PHONY: demo labor-demo test lint pytest quick clients bench manual installs
 
 demo: .venv/.runtime
 	$(BIN)/python examples/demo.py
@@ -11,11 +11,16 @@ labor-demo: .venv/.runtime
 	$(BIN)/econ-env train maskable-ppo --out runs/demo
 
 # Many tests start a new Python. Without cached bytecode, each would compile all of torch again.
-test quick clients: export PYTHONDONTWRITEBYTECODE :=
+test pytest quick clients: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.dev
-	$(BIN)/ruff check .
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check --no-cache .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Leaves out whatever trains a planner, starts other processes or compiles from an empty cache.

@@ -16,7 +16,7 @@ from benchmarks.timing import fastest
 
 ROOT, N_TRIALS = Path(__file__).parents[1], 12
 STUDY = f"tune maskable-ppo --trials {N_TRIALS} --set total_timesteps=64000"
-SUITE = "suite ppo --tasks dynamic,labor-learners --seeds 4"
+SUITE = "suite ppo --tasks dynamic --seeds 4"
 
 
 def saving(config: ConfigSource, out: Path) -> tuple[float, list[float]]:

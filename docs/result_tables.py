@@ -14,7 +14,7 @@ from baselines.suite.running import ORDER, REFERENCE
 from baselines.suite.store import SuiteFolder
 from econ_env.evaluation.intervals import mean_interval
 
-ABLATION = SuiteFolder(Path(__file__).parents[1] / "benchmarks" / "mask" / "published")
+STUDIES = SuiteFolder(Path(__file__).parents[1] / "benchmarks" / "published")
 _ARMS = {"open": "open", "ppo": "annealed", "gated": "gated", "untaxed-start": "open, from no tax"}
 
 
@@ -46,7 +46,7 @@ def tasks():
 
 
 def ablation():
-    found = split_by(REFERENCE.read() + ABLATION.read(), lambda r: (r["task"], r["algorithm"]))
+    found = split_by(REFERENCE.read() + STUDIES.read(), lambda r: (r["task"], r["algorithm"]))
     yield "task", "mask", "score", "lead over open", "died", "median"
     for task in (name for name in reversed(TASKS) if (name, "open") in found):
         opened = {row["seed"]: row["score"] for row in found[task, "open"]}

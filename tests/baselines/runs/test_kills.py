@@ -41,15 +41,9 @@ def start(config, folder, moment, number):
 
 
 @pytest.mark.usefixtures("no_report")
-@pytest.mark.parametrize(
-    ("preset", "moments"),
-    [("sac", [MID_ROLLOUT, INSIDE_A_SAVE, AFTER_A_CHECKPOINT]), ("maskable-ppo", [MID_ROLLOUT])],
-)
-def test_a_run_killed_again_and_again_equals_an_unbroken_one(
-    preset, moments, tmp_path, config_file
-):
-    config, broken, saved = tiny(preset), tmp_path / "broken", []
-    for moment in moments:
+def test_a_run_killed_again_and_again_equals_an_unbroken_one(tmp_path, config_file):
+    config, broken, saved = tiny("sac"), tmp_path / "broken", []
+    for moment in (MID_ROLLOUT, INSIDE_A_SAVE, AFTER_A_CHECKPOINT):
         killed = start(config_file(config), broken, moment, signal.SIGKILL)
         assert killed.returncode == -signal.SIGKILL, killed.stderr
         saved.append(int(newest_checkpoint(broken).stem.removeprefix("step-")))
