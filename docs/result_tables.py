@@ -46,24 +46,38 @@ def tasks():
 
 
 def ablation():
-    found = split_by(REFERENCE.read() + STUDIES.read(), lambda r: (r["task"], r["algorithm"]))
+    found = _by_task_and_algorithm()
     yield "task", "mask", "score", "lead over open", "died", "median"
     for task in (name for name in reversed(TASKS) if (name, "open") in found):
-        opened = {row["seed"]: row["score"] for row in found[task, "open"]}
         for name, arm in _ARMS.items():
-            rows = [row for row in found[task, name] if row["seed"] in opened]
+            rows = found[task, name]
             own = [row["score"] for row in rows]
-            leads = [row["score"] - opened[row["seed"]] for row in rows]
-            cells = [Number(np.mean(each), mean_interval(each)) for each in (own, leads)]
+            lead = "" if name == "open" else _lead(rows, found[task, "open"])
             died = f"{sum(row['died'] for row in rows)} of {len(rows)}"
-            yield (
-                f"`{task}`",
-                arm,
-                cells[0],
-                cells[1] * (name != "open"),
-                died,
-                Number(np.median(own)),
-            )
+            yield f"`{task}`", arm, _mean(own), lead, died, Number(np.median(own))
 
 
-TABLES = {each.__name__: each for each in (scores, headline, tasks, ablation)}
+def stock():
+    found = _by_task_and_algorithm()
+    yield "task", "seeds", "stock PPO", "lead of our `ppo`"
+    for task in (name for name in TASKS if (name, "stock-ppo") in found):
+        rows = found[task, "stock-ppo"]
+        score = _mean([row["score"] for row in rows])
+        yield f"`{task}`", str(len(rows)), score, _lead(found[task, "ppo"], rows)
+
+
+def _by_task_and_algorithm():
+    return split_by(REFERENCE.read() + STUDIES.read(), lambda row: (row["task"], row["algorithm"]))
+
+
+def _lead(rows, rival_rows):
+    """Paired on the seeds that both have."""
+    own = {row["seed"]: row["score"] for row in rows}
+    return _mean([own[row["seed"]] - row["score"] for row in rival_rows if row["seed"] in own])
+
+
+def _mean(values):
+    return Number(np.mean(values), mean_interval(values))
+
+
+TABLES = {each.__name__: each for each in (scores, headline, tasks, ablation, stock)}
