@@ -1,4 +1,4 @@
-"""Enters stock PPO, with the discount and the mask of the manual's scripts, in the suite."""
+"""Enters stock PPO in the suite, with the manual's discounts, and a mask in the cold start."""
 
 import argparse
 
@@ -17,7 +17,8 @@ def train(task, seed):
     gamma = 0 if task.name.startswith("labor") else 0.9
     settings = {"n_steps": 10, "batch_size": 320, "gamma": gamma, "learning_rate": 5e-4}
     model = PPO("MlpPolicy", task.make_envs(32, seed), seed=seed, **settings)
-    return model.learn(options.steps or task.budget, CurriculumCallback((0.15, 2), "progress"))
+    schedule = (30, 0.01) if task.name == "cold-start" else None
+    return model.learn(options.steps or task.budget, CurriculumCallback(schedule))
 
 
 results = run_suite(train, "runs/suite", options.tasks, options.seeds, name="stock-ppo")
