@@ -20,8 +20,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# With worksteal the workers start far apart, and so seldom compile the same kernel at once.
 pytest: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Leaves out whatever trains a planner, starts other processes or compiles from an empty cache.
 quick: .venv/.dev
