@@ -12,7 +12,7 @@ from unittest.mock import patch
 from baselines import train, tune_schedule
 from baselines.configs.loading import ConfigSource
 from baselines.runs.loop import drive
-from benchmarks.timing import fastest
+from benchmarks.timing import best_in_turns, fastest
 
 ROOT, N_TRIALS = Path(__file__).parents[1], 12
 STUDY = f"tune maskable-ppo --trials {N_TRIALS} --set total_timesteps=64000"
@@ -43,10 +43,16 @@ def install(out: Path) -> None:
     print(f"installing {installing:.0f} s, and the first training {training:.0f} s")
 
 
-def in_one_and_two_processes(words: str, out: Path) -> float:
+def in_one_and_two_processes(words: str, out: Path, n_rounds: int = 1) -> float:
     """The whole command, from the start of Python to the report. Returns the seconds of one."""
     command = sys.executable, "-m", "baselines.cli", *words.split()
-    one, two = (seconds_of(*command, "--out", out / str(n), "--processes", n) for n in (1, 2))
+
+    def speed(n_processes: int) -> float:
+        folder = tempfile.mkdtemp(dir=out)
+        return 1 / seconds_of(*command, "--out", folder, "--processes", n_processes)
+
+    best = best_in_turns(partial(speed, 1), partial(speed, 2), n_rounds=n_rounds)
+    one, two = (1 / each for each in best)
     print(f"one process {one:.0f} s, two {two:.0f} s: {one / two:.2f} times as fast")
     return one
 
@@ -69,7 +75,7 @@ def checkpoints(out: Path) -> None:
 CASES = {
     "install": install,
     "saving": checkpoints,
-    "suite": partial(in_one_and_two_processes, SUITE),
+    "suite": partial(in_one_and_two_processes, SUITE, n_rounds=3),
     "tuning": tuning,
 }
 
