@@ -1,4 +1,4 @@
-"""Schedules, gates, annealed action masks and stopping rules, for any Gymnasium environment."""
+"""Schedules, teachers, annealed action masks and stopping rules, for any Gymnasium env."""
 
 from curricula.clocks import Clock
 from curricula.curriculum import Curriculum
@@ -15,6 +15,7 @@ from curricula.schedules import (
     as_schedule,
 )
 from curricula.stoppers import Stopper, as_stopper, get_stopper, register_stopper
+from curricula.teachers import Teacher
 from curricula.wrappers.annealed_mask import AnnealedMask
 from curricula.wrappers.time_feature import TimeFeature
 
@@ -31,6 +32,7 @@ __all__ = [
     "Schedule",
     "Staircase",
     "Stopper",
+    "Teacher",
     "TimeFeature",
     "annealed_tax_limit",
     "annealed_tax_mask",

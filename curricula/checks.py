@@ -27,6 +27,17 @@ def integer(name: str, value: object, low: float = 0, high: float = math.inf) ->
     return int(value)  # type: ignore[call-overload]
 
 
+def returned(value: object, who: str, when: str, high: float = math.inf) -> float:
+    """Return what a user's function gave as a float from 0 to `high`, or say `who` gave what."""
+    if getattr(value, "shape", None) == ():  # numpy's scalars, and its arrays with no axis
+        value = value.item()  # type: ignore[attr-defined]
+    try:
+        return number(who, value, 0, high)
+    except (TypeError, ValueError):
+        needed = "a number of 0 or more" if high == math.inf else f"a number from 0 to {high:g}"
+        raise ValueError(f"{who} returned {value!r:.80} {when}, and must return {needed}") from None
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> str:
     """The message for a name that is not among `choices`, with the nearest one that is."""
     by_lower = {choice.lower(): choice for choice in choices}

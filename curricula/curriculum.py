@@ -1,49 +1,76 @@
 """How far a mask is open. Envs, wrappers, callbacks, trainers and stoppers all ask this."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from curricula import checks
 from curricula.clocks import UNITS, Clock
-from curricula.gates import Gate, GateKeeper
-from curricula.schedules import Constant, Schedule, ScheduleLike, as_schedule, from_settings
+from curricula.gates import Gate, teaching_of_format_1
+from curricula.schedules import (
+    Constant,
+    KnownSchedule,
+    Schedule,
+    ScheduleLike,
+    as_schedule,
+    from_settings,
+    is_code,
+)
+from curricula.teachers import Teacher, Teaching
 
-ScheduleOrGateLike: TypeAlias = ScheduleLike | Gate
+ScheduleOrGateLike: TypeAlias = ScheduleLike | Teacher
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MOSTLY_CLOSED = 0.25
 
 
-def as_schedule_or_gate(spec: ScheduleOrGateLike) -> Schedule | Gate:
-    """Build what opens a mask: a gate, or a schedule whose values are shares."""
-    if isinstance(spec, Gate):
+def as_schedule_or_gate(spec: ScheduleOrGateLike) -> Schedule | Teacher:
+    """Build what opens a mask: a teacher, or a schedule whose values are shares."""
+    if isinstance(spec, Teacher):
         return spec
     if isinstance(spec, Mapping) and spec.get("kind") == Gate.kind:
-        return from_settings(Gate, {k: v for k, v in spec.items() if k not in ("kind", "clock")})
+        settings = {key: value for key, value in spec.items() if key not in ("kind", "clock")}
+        return from_settings(Gate, Gate.kind, settings)
     schedule = as_schedule(spec)
-    low, high = schedule.bounds
-    if low < 0 or high > 1:
-        raise ValueError(f"a mask's schedule must stay from 0 to 1, got {low:g} to {high:g}")
+    if isinstance(schedule, KnownSchedule):
+        low, high = schedule.bounds
+        if low < 0 or high > 1:
+            raise ValueError(f"a mask's schedule must stay from 0 to 1, got {low:g} to {high:g}")
     return schedule
 
 
-def clock_of(schedule: Schedule | Gate | None, clock: str = "episodes") -> str | None:
-    """What a mask is opened by: the unit that its schedule reads, or "gated"."""
-    if isinstance(schedule, Schedule):
-        return schedule.clock or clock
-    return schedule.kind if schedule else None
+def clock_of(schedule: Schedule | Teacher | None, clock: str = "episodes") -> str | None:
+    """What a mask is opened by: the unit that its schedule reads, or the kind of its teacher."""
+    if schedule is None:
+        return None
+    if isinstance(schedule, Teacher):
+        return schedule.kind
+    return schedule.clock or clock
+
+
+def code_name(schedule: Schedule | Teacher) -> str | None:
+    """The name of a user's own function or teacher. None for what `to_dict` can store."""
+    if isinstance(schedule, Teacher):
+        return None if type(schedule) is Gate else type(schedule).__qualname__
+    return schedule.name if is_code(schedule) else None
+
+
+class Timetable(NamedTuple):
+    """When a schedule moves, in steps that are summed over replicas."""
+
+    moves_at: int
+    settles_at: int
 
 
 class Curriculum:
-    """A schedule or a gate, with its clock and the share of the mask that it has opened.
+    """A schedule or a teacher, with its clock and the share of the mask that it has opened.
 
     Tell it of each `step` of the `n_envs` replicas, and call `end_episodes` when episodes finish:
     `share` changes only then. With no `schedule` it is fully open. A schedule is read on the clock
     that it names, or else on `clock`. That is a `Clock` of the other arguments, except that
-    episodes are counted when they have no `episode_length`. A gate reads no clock.
+    episodes are counted when they have no `episode_length`. A teacher reads no clock.
     """
 
     def __init__(
@@ -58,19 +85,24 @@ class Curriculum:
     ) -> None:
         self.schedule = Constant(1) if schedule is None else as_schedule_or_gate(schedule)
         self.n_envs = checks.integer("n_envs", n_envs, low=1)
+        self._unit = clock_of(self.schedule, checks.one_of("clock", clock, UNITS))
+        self.clock: Clock | None = None
+        if self._unit in ("steps", "progress") or (self._unit == "episodes" and episode_length):
+            self.clock = Clock(self._unit, n_envs, episode_length, budget, start)
+        self.restart()
+
+    def restart(self) -> None:
+        """Go back to the first step."""
         self.steps = self.episodes = self._steps_at_change = 0  # summed over replicas
         self._playing = np.zeros(self.n_envs, bool)
-        self._keeper: GateKeeper | None = None
-        self.clock: Clock | None = None
-        if isinstance(self.schedule, Gate):
-            self._keeper = GateKeeper(self.schedule, self.n_envs)
-        elif (unit := self.schedule.clock or clock) != "episodes" or episode_length:
-            self.clock = Clock(unit, n_envs, episode_length, budget, start)
-        checks.one_of("clock", clock, UNITS)
+        self._teaching: Teaching | None = None
+        if isinstance(self.schedule, Teacher):
+            self._teaching = Teaching(self.schedule, self.n_envs)
 
     @property
     def is_gated(self) -> bool:
-        return self._keeper is not None
+        """Whether a teacher opens the mask, so that `step` needs rewards and `info`."""
+        return self._teaching is not None
 
     @property
     def share(self) -> float:
@@ -83,44 +115,70 @@ class Curriculum:
         return self.opening_at(self._steps_at_change)
 
     def share_at(self, steps: int) -> float:
-        """The share for an episode that starts after `steps`. A gate only knows its present one."""
-        if isinstance(self.schedule, Schedule):
-            return self.schedule(self._reading(steps))
-        assert self._keeper is not None
-        return self._keeper.share
+        """The share for an episode that starts after `steps`. A teacher only knows the present."""
+        if self._teaching:
+            return self._teaching.share
+        assert isinstance(self.schedule, Schedule)
+        reading = self._reading(steps)
+        if not is_code(self.schedule):
+            return self.schedule(reading)
+        if self._unit == "progress":  # a last rollout runs past the budget
+            reading = min(reading, 1.0)
+        who = f"the schedule {self.schedule.name}"
+        when = f"when its {self._unit} clock read {reading:,.12g}"
+        return checks.returned(self.schedule(reading), who, when, high=1)
 
     def opening_at(self, steps: int) -> bool:
-        if isinstance(self.schedule, Schedule):
+        """Whether the share may change after `steps`. A function's or teacher's may, below 1."""
+        if isinstance(self.schedule, KnownSchedule):
             return self._reading(steps) < self.schedule.settles_at
-        return self.share_at(steps) < 1
+        has_run_out = self._unit == "progress" and self._reading(steps) >= 1
+        return not has_run_out and self.share_at(steps) < 1
 
     def cap(self, largest: float, steps: int | None = None) -> float:
         """The open share of `largest`, without the error that would close a value equal to it."""
         share = self.share if steps is None else self.share_at(steps)
         return min(round(share * largest, 12), largest)
 
+    def timetable(self, episode_length: int) -> Timetable | None:
+        """When the share first moves and when it settles. None if that is unknown, or never."""
+        if not (isinstance(self.schedule, KnownSchedule) and self.schedule.settles_at):
+            return None
+        clock = self.clock or Clock("episodes", self.n_envs, episode_length)
+        return Timetable(*map(clock.step_at, (self.schedule.moves_at, self.schedule.settles_at)))
+
     def step(
-        self, rewards: ArrayLike = 0.0, info: Mapping[str, Any] | None = None, which: Any = True
+        self,
+        rewards: ArrayLike = 0.0,
+        info: Mapping[str, Any] | None = None,
+        which: ArrayLike = True,
     ) -> None:
         """Count a step of the replicas flagged by `which`. Each value has one entry a replica."""
         stepped = np.broadcast_to(which, self.n_envs)
-        if self._keeper:
-            self._keeper.note_step(np.broadcast_to(rewards, self.n_envs), info or {}, stepped)
+        if self._teaching:
+            self._teaching.note_step(np.broadcast_to(rewards, self.n_envs), info or {}, stepped)
         self.steps += int(np.count_nonzero(stepped))
         self._playing |= stepped
 
-    def end_episodes(self, which: Any = True) -> None:
+    def end_episodes(self, which: ArrayLike = True) -> None:
         """Count an episode for each of these replicas, unless it has had no step."""
-        ended = self._playing & which
+        ended = np.logical_and(self._playing, which)
         self.episodes += int(np.count_nonzero(ended))
         self._playing ^= ended
         self._steps_at_change = self.steps
-        if self._keeper and ended.any():
-            self._keeper.end_episodes(ended)
+        if self._teaching and ended.any():
+            self._teaching.end_episodes(ended, self.episodes)
+
+    def abandon_episodes(self) -> None:
+        """Forget the episodes under way, which will never end. Their steps still count."""
+        self._playing[...] = False
+        self._steps_at_change = self.steps
+        if self._teaching:
+            self._teaching.abandon_episodes()
 
     def complaint(self) -> str | None:
         """What to tell the user when training ends, if a gate is still mostly closed."""
-        if not (self.is_gated and self.steps and self.share < _MOSTLY_CLOSED):
+        if not (isinstance(self.schedule, Gate) and self.steps and self.share < _MOSTLY_CLOSED):
             return None
         return (
             f"the gate is still mostly closed, at {self.share:.0%}, so the policy has never played "
@@ -130,27 +188,35 @@ class Curriculum:
 
     def state_dict(self) -> dict[str, Any]:
         """Everything that changes, as plain data."""
-        counts = {"steps": self.steps, "episodes": self.episodes}
-        within = {"steps_at_change": self._steps_at_change, "playing": self._playing.tolist()}
-        gate = (
-            {f"gate.{k}": v for k, v in self._keeper.state_dict().items()} if self._keeper else {}
-        )
-        return {"format_version": FORMAT_VERSION, **counts, **within, **gate}
+        state = {
+            "format_version": FORMAT_VERSION,
+            "steps": self.steps,
+            "episodes": self.episodes,
+            "steps_at_change": self._steps_at_change,
+            "playing": self._playing.tolist(),
+        }
+        if self._teaching:
+            state["teaching"] = self._teaching.state_dict()
+        return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Only "steps" is needed to place a schedule, as at the start of an episode."""
+        """Restore a state. To place a schedule at the start of an episode, "steps" is enough."""
         checks.integer("format_version", state.get("format_version", 1), 1, FORMAT_VERSION)
         steps = checks.integer("steps", state["steps"])
         episodes = checks.integer("episodes", state.get("episodes", 0))
-        if self._keeper:
-            gate = {k.removeprefix("gate."): v for k, v in state.items() if k.startswith("gate.")}
-            if not gate:
-                raise ValueError("this state dict holds no gate: it was saved under a schedule")
-            self._keeper.load_state_dict(gate)
+        if self._teaching:
+            self._teaching.load_state_dict(self._teaching_in(state))
         self.steps, self.episodes = steps, episodes
         self._steps_at_change = int(state.get("steps_at_change", steps))
         playing = np.asarray(state.get("playing", ()))
         self._playing[...] = playing if playing.shape == self._playing.shape else False
+
+    def _teaching_in(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "teaching" in state:
+            return state["teaching"]
+        if "gate.n_opened" in state and isinstance(self.schedule, Gate):
+            return teaching_of_format_1(self.schedule, state)
+        raise ValueError("this state dict holds no gate or teacher: it was saved under a schedule")
 
     def _reading(self, steps: int) -> float:
         return self.clock.read(steps) if self.clock else self.episodes // self.n_envs

@@ -1,4 +1,4 @@
-"""A gate opens a mask by what it sees, where a schedule opens it by the clock.
+"""The gate: a teacher who opens the mask step by step, for as long as the economy keeps up.
 
 It averages its metric over each group of episodes. After a group it opens by one step if
 
@@ -10,22 +10,24 @@ alone does not hold the gate shut. A gate never closes again.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from curricula import checks
+from curricula.results import RETURN, Results, as_numbers
+from curricula.teachers import Teacher
 
-RETURN, OUTPUT = "return", "productivity"
+OUTPUT = "productivity"
 _MIN_EPISODES, _KNOWN_WITHIN = 8, 0.002  # a group ends early once its mean is this precise
 
 
 @dataclass(frozen=True)
-class Gate:
-    """The settings of `{"kind": "gated"}`.
+class Gate(Teacher):
+    """The teacher that `{"kind": "gated"}` stands for.
 
     `metric` is a key of step `info`, averaged over an episode's steps, or "return". Higher must be
     better. By default it is "productivity" where the env reports that, and otherwise the return.
@@ -53,12 +55,28 @@ class Gate:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
+    def teach(self, share: float, results: Mapping[str, float]) -> float:
+        metric = self.metric_among(results)
+        mean = results[metric]
+        error = results.errors[metric] if isinstance(results, Results) else 0.0
+        opens = "last" in self.info and self._is_healthy(mean, error)
+        cautious_mean = mean - error  # since the best of many groups is flattered
+        best = max(self.info.get("best", cautious_mean), cautious_mean)
+        self.info.update(last=mean, last_error=error, best=best)
+        return self.share_after(round(share / self.step) + 1) if opens and share < 1 else share
+
+    def share_after(self, n_steps: int) -> float:
+        """The open share when the gate has opened this many times."""
+        return min(round(n_steps * self.step, 12), 1.0)
+
     def to_dict(self) -> dict[str, Any]:
         """A plain dict for JSON or YAML, without the settings that are at their default."""
+        if type(self) is not Gate:
+            return super().to_dict()
         defaults = {field.name: field.default for field in fields(self)}
         return {"kind": self.kind} | {k: v for k, v in asdict(self).items() if v != defaults[k]}
 
-    def metric_among(self, keys: Any) -> str:
+    def metric_among(self, keys: Collection[str]) -> str:
         """The metric to watch in an env whose step `info` has these keys."""
         if self.metric is None:
             return OUTPUT if OUTPUT in keys else RETURN
@@ -67,70 +85,35 @@ class Gate:
         known = ", ".join(map(str, [RETURN, *keys]))
         raise ValueError(f"unknown gate metric {self.metric!r}; choose from: {known}")
 
+    def _is_healthy(self, mean: float, error: float) -> bool:
+        last, best = self.info["last"], self.info["best"]
+        noise = 2 * math.hypot(error, self.info["last_error"])
+        has_settled = abs(mean - last) <= self.settled * abs(last) + noise
+        keeps_up = best - mean <= self.tolerance * abs(best) + 2 * error
+        return has_settled and keeps_up
 
-@dataclass
-class _Tally:
-    n_opened: int = 0
-    n_groups: int = 0
-    count: int = 0  # of the episodes in the group so far
-    mean: float = 0.0
-    squares: float = 0.0  # about the mean
-    last: float = 0.0
-    last_error: float = 0.0
-    best: float = 0.0  # less its standard error, since the best of many is flattered
-
-
-class GateKeeper:
-    """Watches the episodes of `n_envs` replicas, and opens a gate."""
-
-    def __init__(self, gate: Gate, n_envs: int) -> None:
-        self.gate, self._tally = gate, _Tally()
-        self._running = np.zeros((2, n_envs))  # each episode's total, and what to divide it by
-
-    @property
-    def share(self) -> float:
-        return min(round(self._tally.n_opened * self.gate.step, 12), 1.0)
-
-    def note_step(self, rewards: ArrayLike, info: Mapping[str, Any], which: Any) -> None:
-        metric = self.gate.metric_among(info)
-        totals, divisors = self._running
-        try:
-            values = np.asarray(rewards if metric == RETURN else info[metric], np.float64)
-            values = values.reshape(len(totals), -1).mean(axis=1)[which]
-        except (TypeError, ValueError):
-            values = np.array(np.nan)
-        if not np.isfinite(values).all():
+    def _watched(self, rewards: ArrayLike, info: Mapping[str, Any]) -> Mapping[str, Any]:
+        metric = self.metric_among(info)
+        values = as_numbers(rewards if metric == RETURN else info[metric], np.size(rewards))
+        if values is None or not np.isfinite(values).all():
             raise ValueError(f"the gate's metric {metric!r} must be a finite number at every step")
-        totals[which] += values
-        divisors[which] = 1 if metric == RETURN else divisors[which] + 1
+        return {metric: values}
 
-    def end_episodes(self, which: NDArray[np.bool_]) -> None:
-        """Episodes that end together open the gate by one step at most."""
-        tally, (totals, divisors) = self._tally, self._running[:, which & (self._running[1] > 0)]
-        self._running[:, which] = 0
-        for value in (totals / divisors).tolist():  # Welford's running variance
-            tally.count, gap = tally.count + 1, value - tally.mean
-            tally.mean += gap / tally.count
-            tally.squares += gap * (value - tally.mean)
-        if tally.count >= min(_MIN_EPISODES, self.gate.n_episodes):
-            error = math.sqrt(max(tally.squares, 0) / (tally.count - 1) / tally.count)
-            if tally.count >= self.gate.n_episodes or error <= _KNOWN_WITHIN * abs(tally.mean):
-                self._end_group(tally.mean, error)
+    def _has_seen_enough(self, results: Results) -> bool:
+        metric = self.metric_among(results)
+        is_precise = results.errors[metric] <= _KNOWN_WITHIN * abs(results[metric])
+        ends_early = is_precise and results.n_episodes >= _MIN_EPISODES
+        return ends_early or super()._has_seen_enough(results)
 
-    def _end_group(self, mean: float, error: float) -> None:
-        gate, tally = self.gate, self._tally
-        noise = 2 * math.hypot(error, tally.last_error)
-        has_settled = abs(mean - tally.last) <= gate.settled * abs(tally.last) + noise
-        keeps_up = tally.best - mean <= gate.tolerance * abs(tally.best) + 2 * error
-        best = max(tally.best, mean - error) if tally.n_groups else mean - error
-        n_opened = tally.n_opened + bool(tally.n_groups and has_settled and keeps_up)
-        self._tally = _Tally(n_opened, tally.n_groups + 1, last=mean, last_error=error, best=best)
 
-    def state_dict(self) -> dict[str, Any]:
-        return asdict(self._tally) | {"running": self._running.tolist()}
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Episodes under way are dropped if the number of replicas has changed."""
-        self._tally = _Tally(**{k: type(v)(state[k]) for k, v in asdict(_Tally()).items()})
-        running = np.asarray(state["running"])
-        self._running[...] = running if running.shape == self._running.shape else 0
+def teaching_of_format_1(gate: Gate, state: Mapping[str, Any]) -> dict[str, Any]:
+    """The state of a gate's `Teaching`, from the "gate.*" keys in which format 1 kept it."""
+    old = {key.removeprefix("gate."): value for key, value in state.items()}
+    names = [gate.metric] if gate.metric else [OUTPUT, RETURN]  # it did not say which it watched
+    group = {key: old[key] for key in ("count", "mean", "squares")}
+    return {
+        "share": gate.share_after(old["n_opened"]),
+        "info": {key: old[key] for key in ("last", "last_error", "best") if old["n_groups"]},
+        "running": dict.fromkeys(names, old["running"]),
+        "group": dict.fromkeys(names if old["count"] else (), group),
+    }

@@ -1,6 +1,7 @@
-"""The annealed tax mask of Zheng et al., The AI Economist (arXiv 2004.13332)."""
+"""The annealed tax mask of Zheng et al., The AI Economist (arXiv 2004.13332), and its penalty."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, SupportsFloat, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from curricula import checks
 from curricula.schedules import Linear
 
+PENALTY_WEIGHT = 0.4
 _FLOAT32_ROUNDING = 2e-7
+
+Amount = TypeVar("Amount", float, NDArray[np.float64])  # for one env, or for each replica
 
 
 def annealed_tax_limit(
@@ -32,11 +36,26 @@ def annealed_tax_mask(
     return is_open(values, limit).astype(np.float32)
 
 
-def is_open(values: ArrayLike, limit: float | NDArray[Any]) -> NDArray[np.bool_]:
+def closed_action_cost(excess: Amount, open_share: Amount) -> Amount:
+    """What a closed action costs a learner, in units of a usual reward.
+
+    `excess` is how far the action lay beyond the open share, from 0 to 1. The cost grows with the
+    open share, as the rewards that a learner can choose between do. Under a closed mask any cost
+    would be its only signal, and it would become too sure of the smallest action to try another.
+    """
+    return PENALTY_WEIGHT * excess * open_share
+
+
+def without_penalty(reward: SupportsFloat, info: Mapping[str, Any]) -> float:
+    """What a step earned, from the reward that a learner got for it."""
+    return float(reward) + info.get("mask_penalty", 0.0)
+
+
+def is_open(values: ArrayLike, limit: Amount) -> NDArray[np.bool_]:
     """Which values have a magnitude of at most `limit`, up to rounding."""
     return np.abs(values) <= widen(limit)
 
 
-def widen(limit: Any) -> Any:
+def widen(limit: Amount) -> Amount:
     """`limit`, plus what rounding may have added to a value that equals it."""
     return limit * (1 + _FLOAT32_ROUNDING)

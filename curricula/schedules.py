@@ -1,6 +1,7 @@
-"""Schedules: small immutable functions from a clock value to a number.
+"""Schedules: functions from a clock's reading to a number.
 
-The four ramps share their timing and differ only in shape:
+Any function will do. The built-in kinds are also plain data, so that configs and models can store
+them. The four ramps share their timing and differ only in shape:
 
     u = clip(slope * (clock - warmup), 0, 1)
     value = start + (end - start) * shape(u)
@@ -8,12 +9,13 @@ The four ramps share their timing and differ only in shape:
 so a ramp rests at `start` until `warmup`, and reaches `end` 1 / slope later.
 """
 
+import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, asdict, dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from itertools import pairwise
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -23,12 +25,48 @@ from curricula.clocks import UNITS
 _ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
 class Schedule(ABC):
-    """A number that depends on a clock. `as_schedule(s.to_dict()) == s`.
+    """A number that depends on a clock. A subclass defines `__call__`.
 
     One that names its `clock` is read on that one, whatever clock its holder has.
     """
+
+    clock: str | None = None
+
+    @abstractmethod
+    def __call__(self, clock: float) -> float:
+        """The value when the clock reads `clock`."""
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return type(self).__qualname__
+
+    def to_dict(self) -> dict[str, Any]:
+        """A plain dict for JSON or YAML. Only the built-in kinds have one."""
+        raise ValueError(
+            f"the schedule {self.name} is code, and configs, runs and studies hold only plain "
+            'data: describe it by points, as in {"kind": "piecewise", "points": [[0, 0], [9, 1]]}'
+        )
+
+
+@dataclass(frozen=True)
+class Function(Schedule):
+    """A plain function of the clock, as a schedule."""
+
+    function: Callable[[float], float]
+
+    def __call__(self, clock: float) -> float:
+        return self.function(clock)
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__qualname__", repr(self.function))
+
+
+@dataclass(frozen=True)
+class KnownSchedule(Schedule):
+    """A schedule whose whole shape follows from its settings. `as_schedule(s.to_dict()) == s`."""
 
     kind: ClassVar[str]
     clock: str | None = field(default=None, kw_only=True, compare=False, repr=False)
@@ -36,10 +74,6 @@ class Schedule(ABC):
     def __post_init__(self) -> None:
         if self.clock is not None:
             checks.one_of("clock", self.clock, UNITS)
-
-    @abstractmethod
-    def __call__(self, clock: float) -> float:
-        """The value when the clock reads `clock`."""
 
     @abstractmethod
     def _knots(self) -> Sequence[float]:
@@ -79,6 +113,8 @@ class Schedule(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """A plain dict for JSON or YAML, without the settings that are at their default."""
+        if is_code(self):
+            return super().to_dict()
         defaults = {each.name: each.default for each in fields(self)}
         given = sorted(asdict(self).items(), key=lambda item: item[0] == "clock")
         return {"kind": self.kind} | {k: v for k, v in given if v != defaults[k]}
@@ -88,7 +124,7 @@ class Schedule(ABC):
 
 
 @dataclass(frozen=True)
-class Constant(Schedule):
+class Constant(KnownSchedule):
     """Always `value`."""
 
     kind = "constant"
@@ -106,7 +142,7 @@ class Constant(Schedule):
 
 
 @dataclass(frozen=True)
-class _Ramp(Schedule):
+class _Ramp(KnownSchedule):
     warmup: float
     slope: float
     start: float = 0.0
@@ -184,7 +220,7 @@ class Staircase(_Ramp):
 
 
 @dataclass(frozen=True)
-class Piecewise(Schedule):
+class Piecewise(KnownSchedule):
     """Straight lines through `points`, each (clock, value); constant before and after them."""
 
     kind = "piecewise"
@@ -214,15 +250,18 @@ class Piecewise(Schedule):
         return super().to_dict() | {"points": [list(point) for point in self.points]}
 
 
-ScheduleLike: TypeAlias = Schedule | Mapping[str, Any] | Sequence[float] | float
+ScheduleLike: TypeAlias = (
+    Schedule | Callable[[float], float] | Mapping[str, Any] | Sequence[float] | float
+)
 
-KINDS: dict[str, type[Schedule]] = {
+KINDS: dict[str, type[KnownSchedule]] = {
     cls.kind: cls for cls in (Constant, Linear, Exponential, Cosine, Staircase, Piecewise)
 }
+_Kind = TypeVar("_Kind")
 
 
 def as_schedule(spec: ScheduleLike) -> Schedule:
-    """Build a schedule from a number, `(warmup, slope)` or a dict such as `to_dict` returns."""
+    """Build a schedule from a number, `(warmup, slope)`, a function of the clock, or a dict."""
     if isinstance(spec, Schedule):
         return spec
     if isinstance(spec, Mapping):
@@ -231,21 +270,35 @@ def as_schedule(spec: ScheduleLike) -> Schedule:
         return Constant(spec)
     if isinstance(spec, list | tuple | np.ndarray) and len(spec) == 2:
         return Linear(*spec)
-    raise TypeError(f"a schedule is (warmup, slope), a dict, a number or a Schedule, got {spec!r}")
+    if isinstance(spec, type):
+        raise TypeError(f"{spec.__name__} is a class: pass an instance, as {spec.__name__}(...)")
+    if callable(spec):
+        return Function(spec)
+    raise TypeError(
+        f"a schedule is (warmup, slope), a dict, a number, a function or a Schedule, got {spec!r}"
+    )
+
+
+def is_code(schedule: Schedule) -> bool:
+    """Whether it is a user's function or class, which nothing stores."""
+    return type(schedule) not in KINDS.values()
 
 
 def _from_dict(settings: dict[str, Any]) -> Schedule:
     kind = settings.pop("kind", "linear")
     if kind == "gated":
         raise ValueError("a gate can only open a mask: here give a number or a schedule")
-    return from_settings(KINDS[checks.one_of("schedule kind", kind, [*KINDS, "gated"])], settings)
+    checks.one_of("schedule kind", kind, [*KINDS, "gated"])
+    return from_settings(KINDS[kind], kind, settings)
 
 
-def from_settings(cls: Any, settings: Mapping[str, Any]) -> Any:
-    """Build a kind of schedule or gate, and name any key that is unknown or missing."""
-    required = {each.name: each.default is MISSING for each in fields(cls)}
+def from_settings(cls: type[_Kind], kind: str, settings: Mapping[str, object]) -> _Kind:
+    """Build a kind of schedule or a gate, and name any key that is unknown or missing."""
+    parameters = inspect.signature(cls).parameters
     for key in settings:
-        checks.one_of(f"{cls.kind} schedule key", key, required)
-    if missing := [key for key in required if required[key] and key not in settings]:
-        raise ValueError(f"a {cls.kind} schedule needs {' and '.join(missing)}")
+        checks.one_of(f"{kind} schedule key", key, parameters)
+    required = [name for name, each in parameters.items() if each.default is each.empty]
+    missing = [name for name in required if name not in settings]
+    if missing:
+        raise ValueError(f"a {kind} schedule needs {' and '.join(missing)}")
     return cls(**settings)

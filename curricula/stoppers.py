@@ -152,7 +152,8 @@ class Threshold(Stopper):
         self.info = {"reached": False}
 
     def __call__(self, results: Results, global_step: int) -> bool:
-        if (value := (results or {}).get(self.config["metric"])) is not None:
+        value = (results or {}).get(self.config["metric"])
+        if value is not None:
             self.info["reached"] = bool(value >= self.config["value"])
         return self.info["reached"]
 
@@ -177,9 +178,10 @@ class Plateau(Stopper):
 
     def __call__(self, results: Results, global_step: int) -> bool:
         results = results or {}
+        value = results.get(self.config["metric"])
         if results.get("mask_opening"):
             self.info.update(best=None, n_stale=0)
-        elif (value := results.get(self.config["metric"])) is not None:
+        elif value is not None:
             best = -math.inf if self.info["best"] is None else self.info["best"]
             if value > best + self.config["min_delta"]:
                 self.info.update(best=float(value), n_stale=0)

@@ -12,7 +12,7 @@ from baselines.configs.algorithms import ALGORITHMS
 from baselines.configs.sections import CurriculumSettings, EvaluationSettings
 from baselines.configs.settings import AlgorithmSettings, Context, Workforce
 from baselines.configs.upgrade import check_version, upgraded_config
-from curricula import Clock, Curriculum, Gate, Schedule, as_stopper, checks
+from curricula import Clock, Curriculum, Gate, Schedule, Teacher, as_stopper, checks
 from econ_env.adapters import registry
 from econ_env.core.validation import Int, Keywords
 from econ_env.evaluation.play import Episodes
@@ -30,9 +30,7 @@ class RunConfig(Keywords):
     """The id of the environment."""
     env: dict[str, Any] = Field(default_factory=dict, validate_default=True)
     """The keywords of the environment, as `gym.make` takes them."""
-    algo: str = "ppo"
-    """The algorithm: `ppo`, `maskable-ppo`, `sac`, `td3`, `dqn`, `two-level` or
-    `fictitious-play`."""
+    algo: str = Field("ppo", description=f"The algorithm: `{'`, `'.join(ALGORITHMS)}`.")
     seed: Int = Field(0, ge=0, lt=2**32)
     """The seed of the networks, and of every training and evaluation episode."""
     total_timesteps: Int = Field(100_000, ge=1, le=10**12)
@@ -76,8 +74,8 @@ class RunConfig(Keywords):
     def _check_algo(cls, algo: str, info: ValidationInfo) -> str:
         algorithm = ALGORITHMS[checks.one_of("algorithm", algo, ALGORITHMS)]
         env_id = registry.find(info.data["env_id"]) if "env_id" in info.data else None
-        if env_id and algo == "dqn" and not env_id.family.config.one_rate:
-            raise ValueError("dqn chooses a single rate: set env_id to FlatTaxEconomy-v0")
+        if env_id and algorithm.needs_one_rate and not env_id.family.config.one_rate:
+            raise ValueError(f"{algo} chooses a single rate: set env_id to FlatTaxEconomy-v0")
         if env_id and not (algorithm.continuous if env_id.continuous else algorithm.discrete):
             raise ValueError(f"{algo} cannot act in {env_id.name}: set env_id to {env_id.twin}")
         return algo
@@ -112,10 +110,12 @@ class RunConfig(Keywords):
         env_id = registry.find(self.env_id)
         if self.evaluation.adapt_steps and not env_id.learns:
             raise ValueError("evaluation.adapt_steps needs a Learning id, whose workers can adapt")
-        if isinstance(gate := self.curriculum.schedule, Gate):
-            gate.metric_among(env_id.info_keys)
-        is_annealed = self.schedule is not None
-        self.hyperparameters.check(Context(self.algo, env_id, self.env, self.n_envs, is_annealed))
+        if isinstance(self.curriculum.schedule, Gate):
+            self.curriculum.schedule.metric_among(env_id.info_keys)
+        must_obey_masks = self.env.get("strict_mask") and self.schedule is not None
+        if must_obey_masks and not ALGORITHMS[self.algo].reads_masks:
+            raise ValueError(f"{self.algo} cannot read masks: env.strict_mask needs maskable-ppo")
+        self.hyperparameters.check(Context(self.algo, env_id, self.env, self.n_envs))
         return self
 
     @property
@@ -128,7 +128,7 @@ class RunConfig(Keywords):
         return self.curriculum.budget or self.total_timesteps
 
     @property
-    def schedule(self) -> Schedule | Gate | None:
+    def schedule(self) -> Schedule | Teacher | None:
         """What opens the mask: the curriculum's schedule, or else the env's own."""
         return self.curriculum.schedule or self.economy.tax_annealing_schedule
 
@@ -231,7 +231,7 @@ def fingerprint(data: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Schedule | Gate):
+    if isinstance(value, Schedule | Teacher):
         return value.to_dict()
     if hasattr(value, "tolist"):
         return value.tolist()

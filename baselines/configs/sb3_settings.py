@@ -29,11 +29,6 @@ class Hyperparameters(AlgorithmSettings):
     def check(self, context: Context) -> None:
         if self.flat_rate and not isinstance(context.env_id.configure(context.env), BracketConfig):
             raise ValueError("flat_rate needs an economy with tax brackets: drop it")
-        reads_masks = context.algo in ("maskable-ppo", "dqn")
-        if context.env.get("strict_mask") and context.is_annealed and not reads_masks:
-            raise ValueError(
-                f"{context.algo} cannot read masks: env.strict_mask needs maskable-ppo"
-            )
 
 
 class PPOSettings(Hyperparameters):

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator
 
 from curricula import Constant, Schedule
+from curricula.schedules import ScheduleLike
 from econ_env.learning.settings import positive_schedule
 
 
@@ -14,9 +15,15 @@ def to_plain(value: Schedule | str) -> Any:
     return value
 
 
+def _storable(spec: ScheduleLike) -> Schedule:
+    schedule = positive_schedule(spec)
+    schedule.to_dict()  # which refuses a user's code
+    return schedule
+
+
 def _or_auto(spec: Any) -> Schedule | str:
-    return spec if isinstance(spec, str) and spec == "auto" else positive_schedule(spec)
+    return spec if isinstance(spec, str) and spec == "auto" else _storable(spec)
 
 
-Varying = Annotated[Schedule, PlainValidator(positive_schedule), PlainSerializer(to_plain)]
+Varying = Annotated[Schedule, PlainValidator(_storable), PlainSerializer(to_plain)]
 VaryingOrAuto = Annotated[Schedule | str, PlainValidator(_or_auto), PlainSerializer(to_plain)]

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
-from curricula import Gate, Schedule, checks
+from curricula import Gate, Schedule, Teacher, checks
 from curricula.clocks import UNITS
 from econ_env.core.validation import Int, Keywords, ScheduleOrGate
 from econ_env.evaluation.play import ADAPT_ROUNDS
@@ -33,6 +33,13 @@ class CurriculumSettings(Keywords):
             return data
         rest = {key: value for key, value in schedule.items() if key != "clock"}
         return data | {"schedule": rest, "clock": schedule["clock"]}
+
+    @field_validator("schedule")
+    @classmethod
+    def _refuse_code(cls, schedule: Schedule | Teacher | None) -> Schedule | Teacher | None:
+        if schedule is not None:
+            schedule.to_dict()
+        return schedule
 
     @field_validator("clock")
     @classmethod

@@ -13,7 +13,6 @@ class Context(NamedTuple):
     env_id: EnvId
     env: dict[str, Any]
     n_envs: int
-    is_annealed: bool
 
 
 class Workforce(NamedTuple):

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baselines.configs.config import RunConfig
-from curricula import Gate, Linear, Schedule
+from curricula import Gate, Linear
 from curricula.masks import is_open
+from curricula.schedules import KnownSchedule
 
 
 class Moment(NamedTuple):
@@ -86,8 +87,9 @@ def _magnitudes(config: RunConfig) -> Any:
     return np.unique(np.abs(np.hstack(config.economy.cap_grids)).round(12))
 
 
-def _schedule(config: RunConfig) -> Schedule:
-    if isinstance(schedule := config.new_curriculum().schedule, Gate):
+def _schedule(config: RunConfig) -> KnownSchedule:
+    schedule = config.new_curriculum().schedule
+    if not isinstance(schedule, KnownSchedule):
         raise ValueError(
             "a gate opens by what it sees, so it has no timetable: the report of `econ-env train` "
             "shows how it opened"

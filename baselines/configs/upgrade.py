@@ -14,7 +14,7 @@ import numpy as np
 from curricula import Linear
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
-from econ_env.adapters.carried import Carried
+from econ_env.adapters.record import Record
 from econ_env.economics.brackets import bracket_labels
 from econ_env.economies.labor.config import DynamicConfig, LaborConfig
 from econ_env.economies.savings.config import SavingsConfig
@@ -123,9 +123,9 @@ def upgraded_checkpoint(state: dict[str, Any], config: Any) -> dict[str, Any]:
     return {"rewound": False} | state
 
 
-def upgraded_training(state: Mapping[str, Any]) -> Carried:
-    """What a model now carries, from the file that `save_training` used to write beside it."""
-    return Carried(envs=state["envs"], curriculum=state["curriculum"])
+def upgraded_training(state: Mapping[str, Any]) -> Record:
+    """A model's record, from the file that `save_training` used to write beside it."""
+    return Record(envs=state["envs"], curriculum=state["curriculum"])
 
 
 def _learning_defaults(env: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """From a config to a run in memory."""
 
+from pkgutil import resolve_name
+
+from baselines.configs.algorithms import ALGORITHMS
 from baselines.configs.config import RunConfig
-from baselines.configs.game_settings import FictitiousSettings, TwoLevelSettings
 from baselines.runs.run import Plan, Run
 from baselines.trainers.base import Trainer
-from baselines.trainers.game.fictitious import FictitiousTrainer
 from baselines.trainers.game.sides import fixed_planner, starting_workers
-from baselines.trainers.game.trainer import TwoLevelTrainer
 from curricula import as_stopper
 from econ_env.adapters.batch import PlannerBatch
 
@@ -20,13 +20,7 @@ def new_run(config: RunConfig, scored: bool = True) -> Run:
 
 
 def make_trainer(config: RunConfig) -> Trainer:
-    if isinstance(config.hyperparameters, TwoLevelSettings):
-        return TwoLevelTrainer(config)
-    if isinstance(config.hyperparameters, FictitiousSettings):
-        return FictitiousTrainer(config)
-    from baselines.trainers.sb3.trainer import SB3Trainer  # so that only it loads torch
-
-    return SB3Trainer(config)
+    return resolve_name(ALGORITHMS[config.algo].trainer)(config)
 
 
 def check_files(config: RunConfig) -> None:

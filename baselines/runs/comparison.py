@@ -9,7 +9,7 @@ from baselines.reports.run_report import page_at, write_comparison
 from curricula import checks
 from econ_env import Evaluation
 from econ_env.adapters import registry
-from econ_env.adapters.rate_setters import as_planner
+from econ_env.adapters.rate_setters import PlannerLike, as_planner
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation import ladder
 from econ_env.evaluation.intervals import mean_interval
@@ -22,7 +22,7 @@ Comparison = dict[str, Any]  # plain data, as `summary.json` holds it and report
 
 
 def compare(
-    planners: Any,
+    planners: PlannerLike | Mapping[str, PlannerLike],
     env_id: str,
     env_kwargs: Mapping[str, Any] | None = None,
     n_episodes: int = 100,

@@ -5,44 +5,54 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from baselines.runs.publishing import LIBRARIES
 from baselines.suite.tasks import Task
 from baselines.trainers import seeds
 from econ_env import Evaluation
-from econ_env.adapters.models import cap_reached, carried_by
-from econ_env.adapters.rate_setters import acts_continuously, as_planner
+from econ_env.adapters.batch import PlannerBatch
+from econ_env.adapters.fit import acts_continuously, check_fit
+from econ_env.adapters.models import cap_reached
+from econ_env.adapters.rate_setters import Consultation, PlannerLike, Player, as_planner
 from econ_env.evaluation.play import begin_episodes, play_periods
 from econ_env.evaluation.score import assess, warning_if_dead
 from econ_env.planners import Planner, Policy
 
-Train = Callable[[Task, int], Any]  # from a task and a seed to a planner
+if TYPE_CHECKING:
+    from baselines.trainers.sb3.metered import Meter, MeteredEnvs
+
+Train = Callable[[Task, int], PlannerLike]  # from a task and a seed to a planner
 N_ENVS = 32  # in which workers learn when the training made no envs
 
 
 class Attempt(NamedTuple):
     figures: dict[str, Any]
-    planner: Any
+    planner: Player
     evaluation: Evaluation
 
 
 def attempt(train: Train, task: Task, seed: int) -> Attempt:
     from baselines.trainers.sb3.metered import Meter, one_thread  # which loads torch
 
-    started, task = time.monotonic(), replace(task, _meter=(meter := Meter(task.budget)))
+    started, meter = time.monotonic(), Meter(task.budget)
+    task = replace(task, _meter=meter)
     with one_thread():
         planner = _playable(train(task, seed))
         meter.check(planner)
-        cap, continuous = cap_reached(planner, carried_by(planner)), _is_continuous(planner, meter)
+        continuous = _is_continuous(planner, task, meter)
         episodes = task.episodes(continuous)
+        check_fit(planner, _sample(task, continuous))
+        cap = cap_reached(planner)
         if task.adapt_steps:
-            most_used = max(meter.envs, key=lambda envs: envs.n_steps, default=None)
-            envs = most_used or task.make_envs(N_ENVS, seed, continuous)
+            envs = meter.most_used or task.make_envs(N_ENVS, seed, continuous)
             workers = _fully_trained(envs, planner, cap, task.budget, seed)
             episodes = episodes._replace(env_kwargs={**task.env_kwargs, "workers": workers})
         result = assess(planner, episodes, cap, scored=False)
-        if (value := task.measure(result)) is None or not math.isfinite(value):
+        value = task.measure(result)
+        if value is None or not math.isfinite(value):
             raise ValueError("the economy found no outcome under this planner's rates")
     figures = {
         "score": (value - task.untaxed) / (task.reference - task.untaxed),
@@ -61,20 +71,40 @@ def attempt(train: Train, task: Task, seed: int) -> Attempt:
     return Attempt(figures, planner, result)
 
 
-def _playable(trained: Any) -> Any:
+def _playable(trained: PlannerLike) -> Player:
     try:
         return as_planner(trained)
     except TypeError as error:
         raise ValueError(f"train must return something that can play: {error}") from None
 
 
-def _is_continuous(planner: Any, meter: Any) -> bool:
-    """A planner that does not say acts as the envs did that it trained on."""
-    answers = map(acts_continuously, (planner, *meter.envs))
-    return next((each for each in answers if each is not None), False)
+def _is_continuous(planner: Player, task: Task, meter: "Meter") -> bool:
+    """Whether the planner belongs in the task's continuous id.
+
+    One that does not say acts as the envs do that it trained on. With none, its actions show it.
+    """
+    stated, envs = acts_continuously(planner), meter.most_used
+    if stated is not None:
+        return stated
+    if envs and envs.n_steps:
+        return envs.batch.env_id.continuous
+    if isinstance(planner, Planner):
+        return bool(envs and envs.batch.env_id.continuous)
+    actions = np.asarray(Consultation(planner, _sample(task, continuous=False)).actions())
+    return actions.dtype.kind == "f" and bool((np.abs(actions) <= 1).all())
 
 
-def _fully_trained(envs: Any, planner: Any, cap: float | None, budget: int, seed: int) -> Policy:
+def _sample(task: Task, continuous: bool) -> PlannerBatch:
+    """One replica of the task's env, just reset."""
+    episodes = task.episodes(continuous)
+    batch = PlannerBatch(episodes.env_id, 1, episodes.keywords)
+    begin_episodes(batch, 0, None)
+    return batch
+
+
+def _fully_trained(
+    envs: "MeteredEnvs", planner: Player, cap: float | None, budget: int, seed: int
+) -> Policy:
     """The envs' workers, who spend what is left of the budget under the finished planner.
 
     So every planner meets workers who have learned for as long as the reference's did.
@@ -85,4 +115,4 @@ def _fully_trained(envs: Any, planner: Any, cap: float | None, budget: int, seed
     for n_steps in range(envs.n_steps, budget, batch.n_envs * batch.config.n_periods):
         begin_episodes(batch, first + n_steps, cap)
         list(play_periods(planner, batch))
-    return batch.workers.policy
+    return envs.get_attr("workers", 0)[0]

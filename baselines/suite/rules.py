@@ -36,7 +36,6 @@ def _teach_flat_rate(rate: float, task: Task, seed: int) -> BestFlat:
     envs = task.make_envs(N_ENVS, seed, tax_annealing_schedule=schedule)
     level = np.abs(envs.config.rate_grid - rate).argmin()
     envs.reset()
-    envs.reset()  # as a model does when its mask first closes, so that both meet the same worlds
     while envs.n_steps < task.budget:
         envs.step(np.full((N_ENVS, envs.config.n_instruments), level))
     return BestFlat(rate)

@@ -54,7 +54,7 @@ def planner_scaling(
     config, rng = batch.config, np.random.default_rng(seed)
     shares = np.linspace(0, 1, batch.n_envs)
     for replica, share in enumerate(shares):
-        batch.government.set_tax_cap(share * config.largest_rate, replica)
+        batch.mask.set_tax_cap(share * config.largest_rate, replica)
     batch.seed(seed)
     batch.reset(batch.everyone)
     observations, (low, high) = [batch.observe()], config.ranges

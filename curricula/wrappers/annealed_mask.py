@@ -1,18 +1,17 @@
 """Puts an annealed action mask on any Gymnasium env."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
-from gymnasium import spaces
-from numpy.typing import NDArray
 
 from curricula import checks
 from curricula.callers import in_sb3_evaluation
-from curricula.curriculum import Curriculum, ScheduleOrGateLike
-from curricula.masks import is_open
+from curricula.curriculum import Curriculum, ScheduleOrGateLike, Timetable
+from curricula.masks import closed_action_cost, without_penalty
+from curricula.wrappers.magnitudes import Choices, Flags, Values, magnitudes_of
 
 
 class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
@@ -23,14 +22,14 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     attribute, as the tax ids' have, magnitudes are measured from that action. A closed action is
     moved to the nearest open one and counted in `info["n_clipped"]`, or raises under `strict`.
 
-    It also costs reward, in proportion to how far beyond the open share it was, which
-    `info["mask_penalty"]` reports. At a `penalty` of 1, the largest action under a closed mask
-    costs a usual reward: the env's `usual_gain` if it has one, or else its mean so far, by size.
+    It also costs reward, which `info["mask_penalty"]` reports and `penalty` scales. The cost is in
+    proportion to the open share, to how far beyond it the action was, and to a usual reward: the
+    env's `usual_gain` if it has one, or else the mean size of its rewards so far.
 
     The env's own mask, from `action_masks()` or from "action_mask" in its observation or info,
     closes actions too. If the two leave nothing, the smallest action that the env allows is open.
     `clock` is "episodes", "steps" or "progress" (of `budget` steps), and is read at each reset.
-    `schedule` may be a gate, which needs no clock.
+    `schedule` may be a teacher, which needs no clock.
     """
 
     def __init__(
@@ -38,24 +37,29 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         env: gym.Env,
         schedule: ScheduleOrGateLike,
         *,
-        values: Sequence[Any] | None = None,
+        values: Values | None = None,
         clock: str = "episodes",
         budget: int | None = None,
         strict: bool = False,
         penalty: float = 1.0,
     ) -> None:
-        keywords: Any = {"values": values, "clock": clock, "budget": budget, "strict": strict}
         gym.utils.RecordConstructorArgs.__init__(
-            self, schedule=schedule, penalty=penalty, **keywords
+            self,
+            schedule=schedule,
+            values=values,
+            clock=clock,
+            budget=budget,
+            strict=strict,
+            penalty=penalty,
         )
         super().__init__(env)
         self.curriculum = Curriculum(schedule, clock, budget=budget)
         self.schedule, self.open_share = self.curriculum.schedule, self.curriculum.share
-        self._values = _action_values(env.action_space, values)
+        self._actions = magnitudes_of(env.action_space, values)
         self._strict, self._is_following = strict, False
         self._penalty = checks.number("penalty", penalty, low=0)
         self._reward_size = 0.0  # the mean over all steps
-        self._shown_mask: Any = None
+        self._shown_mask = None  # the env's own, from its last observation or info
 
     @property
     def completions(self) -> int:
@@ -85,44 +89,54 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
                 f"own, and is only {self.open_share:.0%} open. Evaluate without the wrapper or, on "
                 "a tax env, add baselines.CurriculumCallback() to the callbacks of learn()"
             )
-        return self._merge_masks(observation, info)
+        return self._with_our_mask(observation), self._with_our_mask(info)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        applied = self._nearest_choices(action) if self._values else self._nearest_point(action)
-        n_clipped = int(np.sum(~np.isclose(applied, action, rtol=1e-7, atol=1e-7)))
+        if isinstance(self._actions, Choices):
+            applied = self._actions.nearest_open(action, self._masks())
+        else:
+            applied = self._actions.nearest_open(action, self.open_share)
+        is_moved = np.ravel(~np.isclose(applied, action, rtol=1e-7, atol=1e-7))
+        n_clipped = int(is_moved.sum())
         if n_clipped and self._strict:
             raise ValueError(f"action {action} is masked; the nearest open one is {applied}")
         observation, reward, terminated, truncated, info = self.env.step(applied)
         info = {"mask_penalty": 0.0, **info, "open_share": self.open_share, "n_clipped": n_clipped}
-        earned = float(reward) + info["mask_penalty"]  # that of a mask inside this one
+        earned = without_penalty(reward, info)  # that of a mask inside this one
         self.curriculum.step(earned, info)
         self._reward_size += (abs(earned) - self._reward_size) / self.curriculum.steps
         if n_clipped and self._penalty:
-            penalty = self._penalty * self._excess(action, applied) * self._usual_reward()
-            reward, info["mask_penalty"] = float(reward) - penalty, info["mask_penalty"] + penalty
+            penalty = self._penalty_for(action, is_moved)
+            reward = float(reward) - penalty
+            info["mask_penalty"] += penalty
         if terminated or truncated:
             self.curriculum.end_episodes()
-        observation, info = self._merge_masks(observation, info)
+        observation, info = self._with_our_mask(observation), self._with_our_mask(info)
         return observation, reward, terminated, truncated, info
 
-    def action_masks(self) -> NDArray[np.bool_]:
+    def action_masks(self) -> Flags:
         """The open discrete actions, flat and dimension by dimension, as MaskablePPO reads them."""
-        if not self._values:
-            raise TypeError("Box actions have no mask: they are clipped to the open share")
         return np.concatenate(self._masks())
 
     def state_dict(self) -> dict[str, Any]:
         """The curriculum's state, as plain data."""
         state = self.curriculum.state_dict()
-        counts = {"completions": state.pop("episodes"), "steps": state.pop("steps")}
-        gate = state if self.curriculum.is_gated else {"format_version": 1}
-        return gate | counts | {"reward_size": self._reward_size}
+        del state["steps_at_change"]  # a restored mask begins a new episode
+        state["completions"] = state.pop("episodes")
+        return state | {"reward_size": self._reward_size}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Restore the curriculum. Call it between episodes."""
         self.curriculum.load_state_dict({**state, "episodes": state["completions"]})
+        self.curriculum.abandon_episodes()
         self._reward_size = checks.number("reward_size", state.get("reward_size", 0), low=0)
         self.open_share = self.curriculum.share
+
+    def close(self) -> None:
+        super().close()
+        complaint = self.curriculum.complaint()
+        if complaint:
+            warnings.warn(complaint, stacklevel=2)
 
     # A tax env's training is saved and followed through these, so that this mask is part of it.
 
@@ -130,15 +144,24 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         cap, largest = self.env.get_wrapper_attr("open_cap")()
         return min(cap, self.curriculum.cap(largest)), largest
 
+    def mask_timetable(self) -> Timetable | None:
+        own = self.curriculum.timetable(self.env.get_wrapper_attr("config").n_periods)
+        return own or self.env.get_wrapper_attr("mask_timetable")()
+
     def learned_state(self) -> dict[str, Any]:
         return self.env.get_wrapper_attr("learned_state")() | {"mask": self.state_dict()}
 
-    def load_learned_state(self, state: Mapping[str, Any], timesteps: int = 0) -> None:
-        self.env.get_wrapper_attr("load_learned_state")(state, timesteps)
+    def load_curriculum_state(self, state: Mapping[str, Any]) -> None:
+        self.env.get_wrapper_attr("load_curriculum_state")(state)
         if "mask" in state:
             self.load_state_dict(state["mask"])
 
-    def follow(self, *training: Any) -> None:
+    def restart_curriculum(self) -> None:
+        self.env.get_wrapper_attr("restart_curriculum")()
+        self.curriculum.restart()
+        self._reward_size = 0.0
+
+    def follow(self, *training: object) -> None:
         self._is_following, self.open_share = True, 1.0
         self.env.get_wrapper_attr("follow")(*training)
 
@@ -146,102 +169,29 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self._is_following = False
         return self.env.get_wrapper_attr("stop_following")()
 
-    def close(self) -> None:
-        super().close()
-        if complaint := self.curriculum.complaint():
-            warnings.warn(complaint, stacklevel=2)
-
-    def _usual_reward(self) -> float:
+    def _penalty_for(self, action: Any, is_moved: Flags) -> float:
+        beyond = (self._actions.shares(action) - self.open_share).clip(0)
+        cost = closed_action_cost(float(np.mean(beyond * is_moved)), self.open_share)
         if self.env.has_wrapper_attr("usual_gain"):
-            return self.env.get_wrapper_attr("usual_gain")
-        return self._reward_size or 1.0
+            return self._penalty * cost * self.env.get_wrapper_attr("usual_gain")
+        return self._penalty * cost * (self._reward_size or 1.0)
 
-    def _excess(self, action: Any, applied: Any) -> float:
-        """How far the parts that were moved lie beyond the open share: a mean, from 0 to 1."""
-        space: Any = self.action_space
-        if self._values:
-            chosen = zip(self._values, np.ravel(action - space.start), strict=True)
-            asked, largest = np.transpose([(abs(row[i]), abs(row).max()) for row, i in chosen])
-        else:
-            asked = abs(np.clip(action, space.low, space.high) - getattr(space, "neutral", 0))
-            largest = _reach(space)
-        shares = np.ravel(asked / np.where(largest > 0, largest, 1))
-        return float(np.mean((shares - self.open_share).clip(0) * np.ravel(applied != action)))
-
-    def _masks(self) -> list[NDArray[np.bool_]]:
-        masks = []
-        for values, legal in zip(self._values, self._legal(), strict=True):
-            magnitudes = np.abs(values)
-            smallest = magnitudes[legal].min(initial=np.inf)
-            masks.append(legal & is_open(values, max(self.open_share * magnitudes.max(), smallest)))
-        return masks
-
-    def _legal(self) -> list[NDArray[np.bool_]]:
-        """The env's own mask, one array per dimension."""
-        ends = np.cumsum([len(values) for values in self._values])
+    def _masks(self) -> list[Flags]:
+        """The choices that both this mask and the env's own leave open, for each dimension."""
+        if not isinstance(self._actions, Choices):
+            raise TypeError("Box actions have no mask: they are clipped to the open share")
         own = self._shown_mask
         if self.env.has_wrapper_attr("action_masks"):
             own = self.env.get_wrapper_attr("action_masks")()
-        flat = np.ones(ends[-1]) if own is None else np.hstack(own)
-        return np.split(flat.astype(bool), ends[:-1])
+        return self._actions.masks(self.open_share, own)
 
-    def _merge_masks(self, observation: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        """Note a mask that the env shows, and show the combined one in its place."""
-
-        def merged(holder: Any) -> Any:
-            if not (self._values and isinstance(holder, Mapping) and "action_mask" in holder):
-                return holder
-            own = self._shown_mask = holder["action_mask"]
-            if isinstance(own, tuple):
-                return {**holder, "action_mask": tuple(m.astype(np.int8) for m in self._masks())}
-            mask = self.action_masks().astype(np.asarray(own).dtype).reshape(np.shape(own))
-            return {**holder, "action_mask": mask}
-
-        return merged(observation), merged(info)
-
-    def _nearest_choices(self, action: Any) -> Any:
-        space: Any = self.action_space
-        choices = np.asarray(action)
-        if choices.dtype.kind not in "iu" or not space.contains(choices.astype(space.dtype)):
-            raise ValueError(f"action {action!r} is not in {space}")
-        indices = np.ravel(choices - space.start)
-        for dim, (values, mask) in enumerate(zip(self._values, self._masks(), strict=True)):
-            if mask.any() and not mask[indices[dim]]:
-                indices[dim] = np.where(
-                    mask, np.abs(values - values[indices[dim]]), np.inf
-                ).argmin()
-        applied = (indices.reshape(space.shape) + space.start).astype(space.dtype)
-        return applied if space.shape else int(applied)
-
-    def _nearest_point(self, action: Any) -> NDArray[Any]:
-        space: Any = self.action_space
-        if np.shape(action) != space.shape or not np.isfinite(action).all():
-            raise ValueError(f"action {action!r} is not in {space}")
-        neutral, reach = getattr(space, "neutral", 0), self.open_share * _reach(space)
-        nearest = np.clip(action, neutral - reach, neutral + reach)
-        return nearest.clip(space.low, space.high).astype(space.dtype)
-
-
-def _reach(box: Any) -> NDArray[Any]:
-    """How far each part of a Box action can be from the neutral one."""
-    neutral = getattr(box, "neutral", 0)
-    return np.maximum(abs(box.low - neutral), abs(box.high - neutral))
-
-
-def _action_values(space: spaces.Space, values: Sequence[Any] | None) -> list[NDArray[np.float64]]:
-    """What each discrete action stands for, one array per dimension; none for a Box."""
-    if isinstance(space, spaces.Box):
-        if not space.is_bounded() or values is not None:
-            raise ValueError("a Box action needs finite bounds, and takes no `values`")
-        return []
-    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        raise TypeError(f"AnnealedMask needs Discrete, MultiDiscrete or Box actions, got {space}")
-    sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
-    if values is None:
-        neutral = np.ravel(getattr(space, "neutral", space.start) - space.start)
-        return [np.arange(size, dtype=np.float64) - neutral[dim] for dim, size in enumerate(sizes)]
-    shared = len(values) > 0 and np.ndim(values[0]) == 0
-    rows = [np.asarray(row, np.float64) for row in ([values] * len(sizes) if shared else values)]
-    if [len(row) for row in rows] != sizes or not np.isfinite(np.concatenate(rows)).all():
-        raise ValueError(f"values must hold one finite number for each action of {space}")
-    return rows
+    def _with_our_mask(self, shown: Any) -> Any:
+        """An observation or an info, with the combined mask in place of any that the env shows."""
+        has_mask = isinstance(shown, Mapping) and "action_mask" in shown
+        if not (has_mask and isinstance(self._actions, Choices)):
+            return shown
+        own = self._shown_mask = shown["action_mask"]
+        if isinstance(own, tuple):
+            return {**shown, "action_mask": tuple(each.astype(np.int8) for each in self._masks())}
+        mask = self.action_masks().astype(np.asarray(own).dtype).reshape(np.shape(own))
+        return {**shown, "action_mask": mask}

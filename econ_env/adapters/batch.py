@@ -1,7 +1,8 @@
 """The planner's view of B replicas, one tax period per step. Every single-agent API wraps this."""
 
+import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -11,18 +12,18 @@ from numpy.typing import NDArray
 from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.government import Government
+from econ_env.adapters.mask import STATE
 from econ_env.adapters.usual_gain import usual_gain
 from econ_env.base.economy import Flags, Scene
 from econ_env.base.game import Game
 from econ_env.core import saved_state, streams
-from econ_env.core.upgrade import upgraded_state
+from econ_env.core.upgrade import curriculum_in, upgraded_state
 from econ_env.core.validation import UnknownKeyError
 from econ_env.economics.brackets import Floats
 from econ_env.workers.base import Workers
 from econ_env.workers.choosing import has_script, workers_for
 
 MAX_ENVS = 1_000_000
-_CURRICULUM = "curriculum."
 _CAPTION = {"equality": ".3f", "productivity": ",.0f"}
 
 
@@ -52,28 +53,20 @@ class PlannerBatch:
             self.workers.game if self.workers else family.economy(self.config, self.n_envs)
         )
         registry.check_instruments(self.config, self.economy.summary_names)
-        self.government = Government(self.economy, self.env_id.continuous)
+        measure_usual_gain = partial(usual_gain, self.env_id, self.keywords)
+        self.government = Government(self.economy, self.env_id.continuous, measure_usual_gain)
+        self.mask = self.government.mask
         self.everyone = np.ones(self.n_envs, bool)
         self.started = np.zeros(self.n_envs, bool)
         self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
         self.resumed_at: int | None = None  # the step from which the next reset goes on training
         self.set_aside: list[Workers | None] = []  # its own workers, while it follows a training
-        self.mask_penalty: float = self.config.mask_penalty
-        self._is_gated = self.government.curriculum.is_gated
+        self._is_gated = self.mask.curriculum.is_gated
+        self._streams_before_reset: NDArray[np.uint64] | None = None
 
     @property
     def game(self) -> Game:
         return cast(Game, self.economy)
-
-    @cached_property
-    def usual_gain(self) -> float:
-        name, keywords = self.env_id.without_learning(self.keywords)
-        return usual_gain(self.env_id.family.economy, registry.find(name).configure(keywords))
-
-    def penalties(self) -> Floats:
-        """What each replica's last action costs the learner. The economy's rewards leave it out."""
-        excess = self.mask_penalty * self.government.clock["excess"]
-        return excess * self.usual_gain if excess.any() else excess
 
     def seed(self, seed: int | Sequence[int | None] | None, which: Flags | None = None) -> None:
         """Seed replica i with `seed + i`, or with `seed[i]`. None leaves a stream running."""
@@ -94,7 +87,7 @@ class PlannerBatch:
             self.workers.seed(int(states[0]))
 
     def check_options(self, options: Mapping[str, Any] | None) -> None:
-        """Other libraries pass options of their own to `reset`, so only ours are refused."""
+        """Refuse our keywords as options of `reset`. Other libraries pass options of their own."""
         for key in options or ():
             if key in type(self.config).model_fields:
                 raise ValueError(f"reset cannot change {key}: make the env with {key}=...")
@@ -109,11 +102,17 @@ class PlannerBatch:
             entropies = ([self.resumed_at, state] for state in self.economy.streams.tolist())
             self.seed([int(np.random.default_rng(each).integers(2**53)) for each in entropies])
             self.resumed_at = None
+        self._streams_before_reset = self.economy.streams.copy()
         self.economy.reset(which)
         self.government.start_episodes(which)
         self.started[which] = True
         if self.workers:
             self.workers.reset(which)
+
+    def rewind(self) -> None:
+        """Let the next reset draw the present episodes again, if none of them has had a step."""
+        if self._streams_before_reset is not None and not self.government.clock["period"].any():
+            self.economy.streams[...] = self._streams_before_reset
 
     def play(self, which: Flags) -> None:
         """Play one period under the rates that the government has set."""
@@ -122,12 +121,19 @@ class PlannerBatch:
             self.workers.play_period(self.government.rates, which, last)
         else:
             self.economy.play_period(self.government.rates, which)
-        self.end_period(which, self.economy.outcome["reward"] if self._is_gated else None)
+        self.end_period(which)
 
-    def end_period(self, which: Flags, rewards: Any) -> None:
+    def end_period(self, which: Flags, gains: Floats | None = None) -> None:
+        """Move the clocks. `gains` are the period's rewards, if the outcome does not hold them."""
         self.government.end_period(which)
         if self._is_gated:
-            self.government.curriculum.step(rewards, self.info(), which)
+            gains = self.economy.outcome["reward"] if gains is None else gains
+            self.mask.curriculum.step(gains, self.info(), which)
+
+    def rewards(self) -> Floats:
+        """What a learner gets for the last period, which is its gain less the mask's penalty."""
+        rewards, _ = self.mask.charge_all(self.economy.outcome["reward"])
+        return rewards
 
     def observe(self) -> NDArray[np.float32]:
         return self.government.observe(self.economy.summary).copy()
@@ -137,12 +143,13 @@ class PlannerBatch:
 
     def info(self) -> dict[str, NDArray[Any]]:
         """The last period's facts, as new arrays over replicas."""
-        clock, outcome = self.government.clock, self.economy.outcome
+        mask, outcome = self.mask.state, self.economy.outcome
+        _, penalties = self.mask.charge_all(outcome["reward"])
         return {
             "rates": self.government.rates.copy(),
-            "tax_cap": clock["cap"].copy(),
-            "n_clipped": clock["n_clipped"].copy(),
-            "mask_penalty": self.penalties(),
+            "tax_cap": mask["cap"].copy(),
+            "n_clipped": mask["n_clipped"].copy(),
+            "mask_penalty": penalties,
             **{name: outcome[name].copy() for name in self.economy.reported},
         }
 
@@ -156,18 +163,20 @@ class PlannerBatch:
 
     def scene(self, replica: int, when: str | None = None) -> Scene:
         clock, outcome = self.government.clock[replica], self.economy.outcome[replica]
+        cap = float(self.mask.state["cap"][replica])
         when = when or f"period {clock['period']}/{self.config.n_periods}"
         shown = [name for name in _CAPTION if name in self.economy.reported] or ["reward"]
         figures = (f"{name} {outcome[name]:{_CAPTION.get(name, '.3g')}}" for name in shown)
-        caption = "   ".join([when, f"cap {clock['cap']:.0%}", *figures])
+        caption = "   ".join([when, f"cap {cap:.0%}", *figures])
         snapshot, rates = self.economy.snapshot(replica), self.government.rates[replica]
-        return Scene(self.config, snapshot, rates.copy(), float(clock["cap"]), caption)
+        return Scene(self.config, snapshot, rates.copy(), cap, caption)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Everything that changes, not copied, each with the replicas on its first axis."""
         own = {"clock": self.government.clock, "rates": self.government.rates}
+        mask = {f"clock.{name}": self.mask.state[name] for name in STATE.names or ()}
         economy = {f"economy.{name}": array for name, array in self.economy.arrays().items()}
-        return own | {"started": self.started} | economy
+        return own | mask | {"started": self.started} | economy
 
     def state_dict(self, replica: int | None = None) -> dict[str, Any]:
         """The state of one replica, or of all, with what they share."""
@@ -187,21 +196,23 @@ class PlannerBatch:
             raise
         if self.unseeded is not None:
             self.unseeded[replicas] = False
+        self._streams_before_reset = None
 
     def shared_state(self, with_rollout: bool = True) -> dict[str, Any]:
-        """What the workers have learned, and where a gate stands."""
-        gate = self.government.curriculum.state_dict() if self._is_gated else {}
-        state = {_CURRICULUM + name: np.array(value) for name, value in gate.items()}
-        learned = self.workers.state_dict(with_rollout) if self.workers else {}
-        return saved_state.save(state | learned)
+        """What the workers have learned, and where a teacher stands."""
+        state = self.workers.state_dict(with_rollout) if self.workers else {}
+        if self._is_gated:
+            state["curriculum"] = np.array(json.dumps(self.mask.curriculum.state_dict()))
+        return saved_state.save(state)
 
     def load_shared_state(self, state: Mapping[str, Any]) -> None:
         if self.workers:
             self.workers.load_state_dict(state)
+        self.load_teachers_state(state)
+
+    def load_teachers_state(self, state: Mapping[str, Any]) -> None:
         if self._is_gated:
-            names = [name for name in state if name.startswith(_CURRICULUM)]
-            gate = {name.removeprefix(_CURRICULUM): state[name].tolist() for name in names}
-            self.government.curriculum.load_state_dict({"steps": 0} | gate)
+            self.mask.curriculum.load_state_dict(curriculum_in(state))
 
     def _arrays_of(self, replica: int | None) -> dict[str, NDArray[Any]]:
         index = slice(None) if replica is None else replica
@@ -209,7 +220,7 @@ class PlannerBatch:
 
 
 def _configured(env_id: registry.EnvId, keywords: Mapping[str, Any] | None) -> Any:
-    """TorchRL tries keywords of its own, and drops those that are refused in Python's words."""
+    """The id's config. An unknown keyword is refused in Python's own words, which TorchRL needs."""
     try:
         return env_id.configure(keywords)
     except UnknownKeyError as error:

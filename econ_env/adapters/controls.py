@@ -1,15 +1,14 @@
 """What `env.unwrapped` offers, and what vector envs offer for each of their replicas."""
 
 import copy
-import math
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from curricula import Curriculum, Gate, Schedule, checks
-from curricula.curriculum import clock_of
+from curricula import Curriculum, checks
+from curricula.curriculum import Timetable, clock_of
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.base.economy import Flags
 from econ_env.planners import Policy
@@ -19,7 +18,21 @@ from econ_env.workers.learning import LearningWorkers
 RENDER_MODES = ("ansi", "rgb_array")
 
 
+class MaskFacts(NamedTuple):
+    """What a trainer must know of an env. It is plain data, so that it can come from a process."""
+
+    n_periods: int
+    n_instruments: int
+    largest_rate: float
+    is_cumulative: bool  # whether an episode's welfare and productivity are its last period's
+    own_clock: str | None  # what the env's own curriculum reads, if it has one
+    complaint: str | None  # of that curriculum, were training to end now
+    period: int  # within the episode
+
+
 class ReplicaControls:
+    """One replica's cap, clock, workers and state."""
+
     render_mode: str | None
 
     def __init__(self, batch: PlannerBatch, replica: int, render_mode: str | None) -> None:
@@ -32,13 +45,21 @@ class ReplicaControls:
         return self._batch.config
 
     @property
-    def annealing(self) -> tuple[Schedule | Gate | None, int, float]:
-        """For trainers: the env's own schedule, its `n_periods`, and the cap when fully open."""
-        return self.config.tax_annealing_schedule, self.config.n_periods, self.config.largest_rate
+    def mask_facts(self) -> MaskFacts:
+        batch, config = self._batch, self.config
+        return MaskFacts(
+            n_periods=config.n_periods,
+            n_instruments=config.n_instruments,
+            largest_rate=config.largest_rate,
+            is_cumulative=batch.economy.cumulative,
+            own_clock=clock_of(config.tax_annealing_schedule),
+            complaint=batch.mask.curriculum.complaint(),
+            period=int(batch.government.clock["period"][self._replica]),
+        )
 
-    @property
-    def own_clock(self) -> str | None:
-        return clock_of(self.config.tax_annealing_schedule)
+    def mask_timetable(self) -> Timetable | None:
+        """When the env's own schedule moves, in this replica's steps."""
+        return self._batch.mask.curriculum.timetable(self.config.n_periods)
 
     @property
     def batch_id(self) -> tuple[int, int]:
@@ -56,23 +77,22 @@ class ReplicaControls:
 
     @property
     def mask_opening(self) -> bool:
-        """Whether the env's own schedule or gate may still change the cap."""
-        return self._batch.government.is_opening(self._replica)
+        """Whether the env's own schedule or teacher may still change the cap."""
+        return self._batch.mask.is_opening(self._replica)
 
     @property
     def curriculum(self) -> Curriculum:
         """A copy of the env's own curriculum, as it stands for this replica."""
-        government = self._batch.government
-        curriculum = copy.deepcopy(government.curriculum)
+        curriculum = copy.deepcopy(self._batch.mask.curriculum)
         if not curriculum.is_gated:
-            period, n_played, *_ = government.clock.item(self._replica)
-            curriculum.load_state_dict({"steps": n_played, "steps_at_change": n_played - period})
+            began_at = self.n_played - self.mask_facts.period
+            curriculum.load_state_dict({"steps": self.n_played, "steps_at_change": began_at})
         return curriculum
 
     @property
     def usual_gain(self) -> float:
         """The size of one period's reward, which is the unit of `mask_penalty`."""
-        return self._batch.usual_gain
+        return self._batch.mask.usual_gain
 
     @property
     def workers_learn(self) -> bool:
@@ -86,7 +106,7 @@ class ReplicaControls:
             raise AttributeError("no network plays this env's workers: see the Learning ids")
         return policy
 
-    def set_workers(self, workers: Any) -> None:
+    def set_workers(self, workers: Policy | str | os.PathLike[str]) -> None:
         """Let these workers play every replica, frozen: a `Policy`, its file or a run folder."""
         if self._batch.workers is None:
             raise ValueError(
@@ -101,39 +121,62 @@ class ReplicaControls:
         always do.
         """
         batch, config = self._batch, self.config
-        batch.mask_penalty, batch.set_aside = 0, batch.set_aside or [batch.workers]
-        batch.government.set_tax_cap(
-            min(config.largest_rate, math.inf if tax_cap is None else tax_cap)
-        )
+        if not batch.set_aside:
+            batch.set_aside.append(batch.workers)
+        batch.mask.penalty_scale = 0
+        largest = config.largest_rate
+        batch.mask.set_tax_cap(largest if tax_cap is None else min(tax_cap, largest))
+        if not (workers and batch.workers):
+            return
         are_chosen = not batch.env_id.learns or (config.workers and not config.workers_learn)
-        if batch.workers and workers and (not are_chosen or (insist and batch.workers.policy)):
+        if not are_chosen or (insist and batch.workers.policy):
             self.set_workers(workers)
 
     def stop_following(self) -> bool:
-        """Returns whether it was following."""
+        """Take back the env's own cap, workers and penalty. Returns whether it was following."""
         batch = self._batch
-        if was_following := bool(batch.set_aside):
-            batch.workers, batch.mask_penalty = batch.set_aside.pop(), self.config.mask_penalty
-            batch.government.set_tax_cap(None)
-        return was_following
+        if not batch.set_aside:
+            return False
+        batch.workers = batch.set_aside.pop()
+        batch.mask.penalty_scale = self.config.mask_penalty
+        batch.mask.set_tax_cap(None)
+        return True
 
     def learned_state(self) -> dict[str, Any]:
-        """What outlasts the episodes: the workers' network and optimiser, a gate and the clock."""
-        own = {"completions": self.completions, "clock": self.own_clock}
-        return self._batch.shared_state(with_rollout=False) | own
+        """What outlasts the episodes: the workers' network and optimiser, and the curriculum."""
+        clock = {"completions": self.completions, "clock": self.mask_facts.own_clock}
+        return self._batch.shared_state(with_rollout=False) | clock
 
-    def load_learned_state(self, state: Mapping[str, Any], timesteps: int = 0) -> None:
-        """Restore that in every replica. The next reset begins episodes that are new to a training
-        that has taken these `timesteps`, whatever its seed."""
+    def load_workers_state(self, state: Mapping[str, Any], timesteps: int) -> None:
+        """Restore the workers of a `learned_state`, in every replica.
+
+        The next reset begins episodes that are new to a training that has taken these `timesteps`,
+        whatever its seed.
+        """
         batch = self._batch
         if not batch.env_id.learns and holds_workers(state):
             raise ValueError(
                 f"this training had workers who learn, and those of {batch.env_id.name} do not: go "
                 "on in the id that it began in"
             )
-        batch.load_shared_state(state)
-        batch.government.set_completions(state["completions"])
+        if batch.workers:
+            batch.workers.load_state_dict(state)
         batch.resumed_at = timesteps
+
+    def load_curriculum_state(self, state: Mapping[str, Any]) -> None:
+        """Restore the clock and any teacher of a `learned_state`, in every replica."""
+        self._batch.load_teachers_state(state)
+        self._batch.mask.curriculum.abandon_episodes()
+        self._batch.government.set_completions(state["completions"])
+
+    def restart_curriculum(self) -> None:
+        """Set the env's own clock and any teacher back to their start, in every replica."""
+        self._batch.mask.curriculum.restart()
+        self._batch.government.set_completions(0)
+
+    def rewind(self) -> None:
+        """Let the next reset draw the present episodes again, if they have had no step."""
+        self._batch.rewind()
 
     @property
     def observation_names(self) -> list[str]:
@@ -152,7 +195,7 @@ class ReplicaControls:
     @property
     def tax_cap(self) -> float:
         """The largest rate magnitude that this episode allows."""
-        return float(self._batch.government.clock["cap"][self._replica])
+        return float(self._batch.mask.state["cap"][self._replica])
 
     def set_completions(self, n: int) -> None:
         """Set the clock. The cap follows now if the episode has had no step, else at reset."""
@@ -164,11 +207,11 @@ class ReplicaControls:
         Applies now if the episode has had no step, and otherwise, or with `now=False`, from the
         next reset.
         """
-        self._batch.government.set_tax_cap(rate, self._replica, now)
+        self._batch.mask.set_tax_cap(rate, self._replica, now)
 
     def action_masks(self) -> Flags:
         """Which grid rates are open: flat, instrument by instrument."""
-        return self._batch.government.masks(slice(self._replica, self._replica + 1))[0]
+        return self._batch.mask.open_rates(slice(self._replica, self._replica + 1))[0]
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Copies of the workers' arrays."""

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from econ_env.adapters import registry
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
-from econ_env.adapters.rate_setters import as_planner, rate_setter
+from econ_env.adapters.fit import check_fit
+from econ_env.adapters.models import cap_reached
+from econ_env.adapters.rate_setters import PlannerLike, Player, as_planner, rate_setter
 from econ_env.base.actions import ActionReader
 from econ_env.base.economy import Flags
 from econ_env.core.pickling import PickledWhole
@@ -31,9 +33,10 @@ class Step(NamedTuple):
 def make_batch(env_id: str, n_envs: int, seed: int | None = None, **keywords: Any) -> "GameBatch":
     """An economy's game as arrays, for trainers. Replica i is seeded `seed + i`.
 
-    The keywords are the id's own, and two more. `planner=` takes fixed rates, a baseline planner,
-    a policy or its file, which then plays the planner. `shaped_rewards=True` gives the workers
-    the rewards that those of the Learning ids learn from, in place of their utility.
+    The keywords are the id's own, and three more. `planner=` takes any planner that `evaluate`
+    does, or a policy's file, which then plays the planner. It stays within `tax_cap=`, or else
+    within the cap that its training reached. `shaped_rewards=True` gives the workers the rewards
+    that those of the Learning ids learn from, in place of their utility.
     """
     batch = GameBatch(env_id, n_envs, **keywords)
     batch.seed(seed)
@@ -47,8 +50,9 @@ class GameBatch(PickledWhole):
         self,
         env_id: str,
         n_envs: int,
-        planner: Any = None,
+        planner: PlannerLike | str | os.PathLike[str] | None = None,
         shaped_rewards: bool = False,
+        tax_cap: float | None = None,
         **keywords: Any,
     ) -> None:
         if not isinstance(shaped_rewards, bool | np.bool_):
@@ -62,7 +66,7 @@ class GameBatch(PickledWhole):
             planner = Policy.load(os.fspath(planner))
         self.planner = None if planner is None else as_planner(planner)
         self._batch = batch = PlannerBatch(env_id, n_envs, keywords, as_game=True)
-        self._game, self._government = batch.game, batch.government
+        self._game, self._government, self._mask = batch.game, batch.government, batch.mask
         self.n_envs, self.config = batch.n_envs, batch.config
         self.instrument_names = list(self._government.instrument_names)
         self.worker_action_space = self._game.worker_action_space()
@@ -78,11 +82,16 @@ class GameBatch(PickledWhole):
         self._planners = ActionReader(
             "planner's", "bracket", self.planner_action_space, self._planner_actions
         )
-        self._period_rewards = np.zeros(self.n_envs)  # for a gate that watches the return
+        self._period_rewards = np.zeros(self.n_envs)  # for a teacher who watches the return
         self._set_rates: Callable[[], None] | None = None
         self._is_shaped = shaped_rewards
         if isinstance(planner, list | tuple | np.ndarray):
             self._government.decree(planner)  # refuses bad rates now, not at the first step
+        if self.planner is not None:
+            check_fit(self.planner, batch)
+            self._mask.limit_to(cap_reached(self.planner) if tax_cap is None else tax_cap)
+        elif tax_cap is not None:
+            raise ValueError("tax_cap= is the cap of planner=: call set_tax_cap for your own")
 
     def seed(self, seed: int | None) -> None:
         """Seed replica i with `seed + i`. None leaves the streams running."""
@@ -107,7 +116,7 @@ class GameBatch(PickledWhole):
             raise EpisodeOverError("the episode is over, or has not started: call reset()")
         self._workers.read(worker_actions)
         if self.planner is not None:
-            self._consult_planner(planner_actions)
+            self._consult(self.planner, planner_actions)
         elif self.planner_acts:
             self._planners.read(planner_actions)
             self._government.enact(
@@ -116,7 +125,8 @@ class GameBatch(PickledWhole):
         elif planner_actions is not None:
             self._planners.read(planner_actions)
         if self._is_shaped and self.workers_act:
-            take_step = partial(game.step, rates := self._government.rates, batch.everyone)
+            rates = self._government.rates
+            take_step = partial(game.step, rates, batch.everyone)
             game.worker_rewards[...] = game.shaped_rewards(take_step, rates)
         else:
             game.step(self._government.rates, batch.everyone)
@@ -124,7 +134,7 @@ class GameBatch(PickledWhole):
         if self.planner_acts:
             batch.end_period(batch.everyone, self._period_rewards)
             self._period_rewards[...] = 0
-            game.outcome["reward"] -= batch.penalties()
+            game.outcome["reward"] = batch.rewards()
         return self.last_step()
 
     def last_step(self) -> Step:
@@ -152,7 +162,7 @@ class GameBatch(PickledWhole):
     @property
     def planner_masks(self) -> Flags:
         """(B, brackets x rates): the open grid rates, or within a period those in force."""
-        return self._government.masks() if self.planner_acts else self._government.rates_in_force()
+        return self._mask.open_rates() if self.planner_acts else self._government.rates_in_force()
 
     @property
     def completions(self) -> NDArray[np.int64]:
@@ -160,7 +170,7 @@ class GameBatch(PickledWhole):
 
     @property
     def tax_cap(self) -> Floats:
-        return self._government.clock["cap"].copy()
+        return self._mask.state["cap"].copy()
 
     def set_completions(self, n: int) -> None:
         """Set the clock. The cap follows now if the episode has had no step, else at reset."""
@@ -168,7 +178,7 @@ class GameBatch(PickledWhole):
 
     def set_tax_cap(self, rate: float | None, *, now: bool = True) -> None:
         """Override the clock until given None. It applies when `set_completions` would."""
-        self._government.set_tax_cap(rate, now=now and self.planner_acts)
+        self._mask.set_tax_cap(rate, now=now and self.planner_acts)
 
     def info(self) -> dict[str, NDArray[Any]]:
         """What a Gymnasium step's `info` holds, as of now, in arrays over replicas."""
@@ -189,10 +199,10 @@ class GameBatch(PickledWhole):
     def _done(self) -> bool:
         return self._government.clock["period"].item(0) >= self.config.n_periods
 
-    def _consult_planner(self, planner_actions: ArrayLike | None) -> None:
+    def _consult(self, planner: Player, planner_actions: ArrayLike | None) -> None:
         if planner_actions is not None:
             raise ValueError("planner= plays the planner here: pass no planner_actions")
         if self.planner_acts:
             # A loaded state needs no reset, so there may be no setter yet.
-            self._set_rates = self._set_rates or rate_setter(self.planner, self._batch)
+            self._set_rates = self._set_rates or rate_setter(planner, self._batch)
             self._set_rates()

@@ -149,8 +149,8 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         observations = step.worker_obs[0].copy()
         for i, agent in enumerate(self._workers):  # faster than iterating over the array
             seen[agent] = {"observation": observations[i]}
-        if (masks := self._game.worker_masks) is not None:
-            masks = masks[0].astype(np.int8)
+        if self._game.worker_masks is not None:
+            masks = self._game.worker_masks[0].astype(np.int8)
             for i, agent in enumerate(self._workers):
                 seen[agent]["action_mask"] = masks[i]
         return seen
@@ -162,15 +162,20 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         return infos
 
     def _planner_info(self, acts: bool) -> dict[str, Any]:
-        """A closed action is counted once, on the step whose reward pays for it."""
+        """The planner's info. A closed action is counted on the step whose reward pays for it."""
         batch = self._batch
-        _, _, cap, _, _, n_clipped, excess = batch.government.clock.item(0)
+        mask = batch.mask.state
+        cap = mask["cap"].item()
+        n_clipped = mask["n_clipped"].item() if acts else 0
+        penalty = 0.0
+        if n_clipped:
+            _, penalty = batch.mask.charge(0.0, mask["excess"].item(), cap)
         info = {
             "acts": acts,
             "rates": batch.government.rates[0].copy(),
             "tax_cap": cap,
-            "n_clipped": n_clipped if acts else 0,
-            "mask_penalty": batch.penalties().item() if acts and excess else 0.0,
+            "n_clipped": n_clipped,
+            "mask_penalty": penalty,
         }
         outcome = batch.economy.outcome.item(0)
         for i, name in self._reported:
@@ -178,5 +183,5 @@ class TaxParallelEnv(PickledWhole, ReplicaControls, ParallelEnv):
         return info
 
 
-def _mask_space(n_actions: Any) -> spaces.Box:
+def _mask_space(n_actions: int | np.integer) -> spaces.Box:
     return spaces.Box(0, 1, (int(n_actions),), np.int8)

@@ -1,7 +1,6 @@
 """Ties a batch's streams to Gymnasium's `np_random` and `np_random_seed`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from gymnasium.utils import seeding
@@ -16,8 +15,8 @@ class GymSeeding:
     """As in Gymnasium's own envs, a seed replays its episodes and an assigned generator counts."""
 
     _batch: PlannerBatch
-    _np_random: Any
-    _np_random_seed: Any
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -73,6 +72,7 @@ class ReplicaSeeds:
         self._seeds[which], self._generators[which] = np.array(seed, object)[which], None
 
     def _seed_the_rest(self) -> None:
-        """Entropy comes only when it is needed, so that copies of a new env differ."""
-        if (waiting := self._batch.unseeded) is not None and waiting.any():
+        """Seed the unseeded replicas. That waits until now, so that copies of a new env differ."""
+        waiting = self._batch.unseeded
+        if waiting is not None and waiting.any():
             self._seed(seeding.np_random()[1], waiting.copy())

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 from struct import Struct
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -15,6 +15,17 @@ from econ_env.adapters.registry import GOVERNMENT_INFO
 from econ_env.adapters.seeding import GymSeeding
 from econ_env.adapters.watchdog import Watchdog
 from econ_env.core.pickling import PickledWhole
+
+
+class _Views(NamedTuple):
+    """What a step reads of its batch. numpy's own access would double the time of a step."""
+
+    period: memoryview
+    cap: memoryview
+    n_clipped: memoryview
+    excess: memoryview
+    read_outcome: Callable[[], tuple[float, ...]]
+    copy_rates: Callable[[], NDArray[np.float64]]
 
 
 class TaxEnv(PickledWhole, ReplicaControls, GymSeeding, gym.Env):
@@ -45,39 +56,42 @@ class TaxEnv(PickledWhole, ReplicaControls, GymSeeding, gym.Env):
         return self._batch.observe()[0], {}
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        batch, government = self._batch, self._batch.government
-        read_clock, read_outcome, copy_rates = self._readers
-        if read_clock()[0] >= self._n_periods or not batch.started.item(0):
+        batch, government, views = self._batch, self._batch.government, self._views
+        if views.period[0] >= self._n_periods or not batch.started.item(0):
             raise EpisodeOverError("the episode is over, or has not started: call reset()")
         government.enact(action, batch.everyone, self._action_shape)
         batch.play(batch.everyone)
-        period, _, cap, _, _, n_clipped, excess = read_clock()
-        outcome, info = read_outcome(), self._blank_info.copy()
+        outcome, info = views.read_outcome(), self._blank_info.copy()
         for i, name in self._reported:  # twice as fast as `dict(zip(...))`
             info[name] = outcome[i]
-        info["rates"], info["tax_cap"], info["n_clipped"] = copy_rates(), cap, n_clipped
-        penalty = excess and batch.mask_penalty and batch.mask_penalty * excess * batch.usual_gain
-        info["mask_penalty"] = penalty
+        info["rates"] = views.copy_rates()
+        info["tax_cap"] = cap = views.cap[0]
+        info["n_clipped"] = n_clipped = views.n_clipped[0]
+        reward, info["mask_penalty"] = outcome[0], 0.0
+        if n_clipped:
+            reward, info["mask_penalty"] = batch.mask.charge(reward, views.excess[0], cap)
         observation = government.observe(batch.economy.summary).flatten()
-        over = period >= self._n_periods
+        over = views.period[0] >= self._n_periods
         terminated = over and self._terminates
-        return observation, outcome[0] - penalty, terminated, over and not terminated, info
+        return observation, reward, terminated, over and not terminated, info
 
     def close(self) -> None:
         self.watchdog.after_training()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of a view would no longer follow its array."""
-        return {name: value for name, value in vars(self).items() if name != "_readers"}
+        return {name: value for name, value in vars(self).items() if name != "_views"}
 
     @cached_property
-    def _readers(self) -> tuple[Callable[[], Any], ...]:
-        """Views of the clock, the outcome and the rates. numpy's own access would double a step."""
-        government, outcome = self._batch.government, self._batch.economy.outcome
-        return _reader(government.clock), _reader(outcome), government.rates[0].copy
-
-
-def _reader(records: NDArray[Any]) -> Callable[[], tuple[Any, ...]]:
-    """A function that returns the fields of the one record, as they are when it is called."""
-    codes = "".join(records.dtype[name].char for name in records.dtype.names or ())
-    return partial(Struct(codes).unpack, records.view(np.uint8).data)
+    def _views(self) -> _Views:
+        government, mask = self._batch.government, self._batch.mask.state
+        outcome = self._batch.economy.outcome
+        layout = Struct("".join(outcome.dtype[name].char for name in outcome.dtype.names or ()))
+        return _Views(
+            period=government.clock["period"].data,
+            cap=mask["cap"].data,
+            n_clipped=mask["n_clipped"].data,
+            excess=mask["excess"].data,
+            read_outcome=partial(layout.unpack, outcome.view(np.uint8).data),
+            copy_rates=government.rates[0].copy,
+        )

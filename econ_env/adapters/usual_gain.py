@@ -4,10 +4,12 @@ It is measured, so that it follows every keyword and objective, and fits a plug-
 """
 
 import warnings
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from econ_env.base.config import EconomyConfig
+from econ_env.adapters import registry
 from econ_env.base.economy import Economy
 from econ_env.core import streams
 from econ_env.economics.brackets import Floats
@@ -16,12 +18,14 @@ _SHARES = (0.2, 0.4, 0.6)  # of each instrument's range
 _MAX_ENVS, _MAX_PEOPLE, _MAX_PERIODS = 16, 2_000, 10
 
 
-def usual_gain(kind: type[Economy], config: EconomyConfig) -> float:
+def usual_gain(env_id: registry.EnvId, keywords: Mapping[str, Any]) -> float:
     """What moderate flat rates do to a period's reward, under exact or scripted workers.
 
     Where coin carries over, a reward is a gain already. Elsewhere it is compared with that of no
     tax. The same keywords always give the same number, which is 1 if the rates change nothing.
     """
+    name, plain = env_id.without_learning(keywords)
+    kind, config = env_id.family.economy, registry.find(name).configure(plain)
     economy = kind(config, int(np.clip(_MAX_PEOPLE // config.replica_size, 1, _MAX_ENVS)))
     with warnings.catch_warnings(action="ignore"):  # about workers whom the user may never meet
         untaxed = 0 if kind.cumulative else _mean_rewards(economy, 0)

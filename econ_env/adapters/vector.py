@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from curricula import checks
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
@@ -23,6 +23,7 @@ from econ_env.planners import Policy
 
 _OF_THE_BATCH = ("num_envs", "vectorization_mode", "autoreset_mode", "max_episode_steps")
 _SETTERS = ("tax_cap", "completions", "workers")
+_Step = tuple[NDArray[np.float32], NDArray[np.float64], Flags, Flags, dict[str, Any]]
 
 
 class TaxVectorEnv(PickledWhole, VectorEnv):
@@ -72,7 +73,7 @@ class TaxVectorEnv(PickledWhole, VectorEnv):
         self._batch.reset(which)
         return self._batch.observe(), {}
 
-    def step(self, actions: Any) -> tuple[Any, Any, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> _Step:
         batch = self._batch
         if not batch.started.all():
             raise EpisodeOverError("the episodes have not started: call reset()")
@@ -90,21 +91,20 @@ class TaxVectorEnv(PickledWhole, VectorEnv):
             info = self._info(playing, ended)
         if len(ended):
             self._restart(over)
-        rewards = np.where(playing, batch.economy.outcome["reward"] - batch.penalties(), 0.0)
+        rewards = np.where(playing, batch.rewards(), 0.0)
         terminated, truncated = self._ends()
-        if (
-            self.autoreset_mode is AutoresetMode.SAME_STEP
-            and (over := terminated | truncated).any()
-        ):
-            info = self._final_info(over, playing)
-            self._restart(over)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            over = terminated | truncated
+            if over.any():
+                info = self._final_info(over, playing)
+                self._restart(over)
         return batch.observe(), rewards, terminated, truncated, info
 
     def _restart(self, which: Flags) -> None:
         self.watchdog.before_reset()
         self._batch.reset(which)
 
-    def _info(self, which: Flags, others: NDArray[Any]) -> dict[str, Any]:
+    def _info(self, which: Flags, others: Flags | NDArray[np.intp]) -> dict[str, Any]:
         """The last period's facts for these replicas, in Gymnasium's layout."""
         info = {}
         for name, values in self._batch.info().items():
@@ -155,7 +155,7 @@ class TaxVectorEnv(PickledWhole, VectorEnv):
         return [Replica(self, i) for i in range(self.num_envs)]
 
     @property
-    def np_random_seed(self) -> Any:
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
         """Each replica's seed. Given to `reset`, they replay the episodes."""
         return self.get_attr("np_random_seed")
 
@@ -184,16 +184,16 @@ class TaxVectorEnv(PickledWhole, VectorEnv):
 
     @property
     def tax_cap(self) -> NDArray[np.float64]:
-        return self._batch.government.clock["cap"].copy()
+        return self._batch.mask.state["cap"].copy()
 
     def set_completions(self, n: int) -> None:
         self._batch.government.set_completions(n)
 
     def set_tax_cap(self, rate: float | None, *, now: bool = True) -> None:
-        self._batch.government.set_tax_cap(rate, now=now)
+        self._batch.mask.set_tax_cap(rate, now=now)
 
     def action_masks(self) -> Flags:
-        return self._batch.government.masks()
+        return self._batch.mask.open_rates()
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
         return self._batch.snapshot()
@@ -215,7 +215,8 @@ class Replica(ReplicaControls):
     @cached_property
     def spec(self) -> gym.envs.registration.EnvSpec | None:
         """What `gym.make` needs to make this replica as an env of its own."""
-        if (spec := self._envs.spec) is None:
+        spec = self._envs.spec
+        if spec is None:
             return None
         limit = None if self._envs._step_limit == np.inf else int(self._envs._step_limit)
         keywords = {name: value for name, value in spec.kwargs.items() if name not in _OF_THE_BATCH}

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from curricula import Curriculum
 from curricula.callers import in_sb3_evaluation
+from curricula.curriculum import Timetable
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.registry import EnvId
 from econ_env.workers.fixed import FixedWorkers
@@ -34,9 +34,11 @@ class Watchdog:
         self._batch, self._said = batch, set[str]()
         self._outputs: deque[float] = deque(maxlen=max(1, _N_RECENT // batch.n_envs))
         self._untaxed_output: float | None = None
-        self._is_needed = batch.env_id.learns or batch.government.curriculum.opening
+        self._is_needed = batch.env_id.learns or batch.mask.curriculum.opening
         if batch.env_id.learns:
-            self._warn("hurried", hurry_complaint(batch.government.curriculum))
+            n_periods = batch.config.n_periods
+            timetable = batch.mask.curriculum.timetable(n_periods)
+            self._warn("hurried", hurry_complaint(timetable, n_periods))
 
     def before_reset(self) -> None:
         if not self._is_needed:
@@ -51,10 +53,10 @@ class Watchdog:
             self._warn("death", self._death_complaint())
 
     def after_training(self) -> None:
-        self._warn("gate", self._batch.government.curriculum.complaint())
+        self._warn("gate", self._batch.mask.curriculum.complaint())
 
     def _death_complaint(self) -> str | None:
-        """Whether workers who are past their first lessons have stopped producing."""
+        """What to tell the user if workers who are past their first lessons produce nothing."""
         batch, workers = self._batch, self._batch.workers
         if not isinstance(workers, LearningWorkers) or len(self._outputs) != self._outputs.maxlen:
             return None
@@ -65,8 +67,8 @@ class Watchdog:
         return death_complaint(float(np.mean(self._outputs)), self._untaxed_output)
 
     def _check_evaluation(self) -> None:
-        """The env has never played, so it has neither the cap nor the workers of the training."""
-        workers, government = self._batch.workers, self._batch.government
+        """Refuse to judge in an env that has neither the cap nor the workers of the training."""
+        workers, mask = self._batch.workers, self._batch.mask
         if workers and workers.untaught:
             raise ValueError(_UNTAUGHT)
         if isinstance(workers, LearningWorkers):
@@ -74,10 +76,10 @@ class Watchdog:
                 "the workers of this evaluation env are not the training's, and would learn as "
                 f"they are scored. {_ADD_CALLBACK}, or freeze them with workers_learn=False"
             )
-        if government.is_opening(0):
+        if mask.is_opening(0):
             raise ValueError(
                 "this env is being used for evaluation, but its own tax_annealing_schedule holds "
-                f"its cap at {government.clock['cap'][0]:.0%}. {_ADD_CALLBACK}"
+                f"its cap at {mask.state['cap'][0]:.0%}. {_ADD_CALLBACK}"
             )
 
     def _warn(self, topic: str, complaint: str | None) -> None:
@@ -86,14 +88,12 @@ class Watchdog:
             warnings.warn(complaint, stacklevel=4)
 
 
-def hurry_complaint(curriculum: Curriculum, steps_per_episode: int | None = None) -> str | None:
-    """Whether a schedule is over before workers who learn can gain from it."""
-    schedule: Any = curriculum.schedule
-    if curriculum.clock is None or not schedule.settles_at:
+def hurry_complaint(timetable: Timetable | None, steps_per_episode: int) -> str | None:
+    """What to tell the user if a schedule is over before workers who learn can gain from it."""
+    if timetable is None:
         return None
-    clock = curriculum.clock
-    episode = steps_per_episode or clock.step_at(1)
-    if (n_episodes := clock.step_at(schedule.settles_at) / episode) > _FEW_EPISODES:
+    n_episodes = timetable.settles_at / steps_per_episode
+    if n_episodes > _FEW_EPISODES:
         return None
     return (
         f"this schedule has opened the tax mask after {n_episodes:.3g} episodes, before the "

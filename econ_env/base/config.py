@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
-from curricula import Gate, Schedule
+from curricula import Schedule, Teacher
 from econ_env.base.instruments import Instrument, check_grid
 from econ_env.core import ai_economist
 from econ_env.core.validation import Float, Int, Keywords, ScheduleOrGate
@@ -24,13 +24,13 @@ class EconomyConfig(Keywords):
     one_rate: ClassVar[bool] = False  # whether the action is a single number
 
     tax_annealing_schedule: ScheduleOrGate | None = None
-    """`(warmup, slope)` or another schedule over episodes, or the gate `{"kind": "gated"}`. `None`
-    opens every rate."""
+    """`(warmup, slope)` or another schedule over episodes, the gate `{"kind": "gated"}` or another
+    teacher. `None` opens every rate."""
     strict_mask: bool = False
     """Raise on a rate beyond the cap, instead of moving it to the nearest open one."""
     mask_penalty: Float = Field(1.0, ge=0, le=1e6)
-    """What it costs to ask for 100% everywhere under a cap of 0, in periods' usual gains. A smaller
-    excess costs less, and no score counts it."""
+    """Scales what it costs a learner to ask for a rate beyond the cap. Nothing is charged under a
+    cap of 0, and no score counts it."""
     n_periods: Int = Field(10, ge=1, le=1_000_000)
     """The number of tax periods in an episode."""
     at_horizon: Literal["truncate", "terminate"] = "truncate"
@@ -40,7 +40,7 @@ class EconomyConfig(Keywords):
 
     @field_validator("tax_annealing_schedule")
     @classmethod
-    def _check_clock(cls, schedule: Schedule | Gate | None) -> Schedule | Gate | None:
+    def _check_clock(cls, schedule: Schedule | Teacher | None) -> Schedule | Teacher | None:
         if isinstance(schedule, Schedule) and schedule.clock not in (None, "episodes"):
             raise ValueError(
                 f"an env counts episodes, and this schedule reads {schedule.clock}: give it to "

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from curricula import Gate, Schedule, checks
+from curricula import Schedule, Teacher, checks
 from curricula.curriculum import as_schedule_or_gate
 
 
@@ -28,7 +28,7 @@ def _no_flag(value: Any) -> Any:
     return value
 
 
-def _schedule_or_gate(spec: Any) -> Schedule | Gate:
+def _schedule_or_gate(spec: Any) -> Schedule | Teacher:
     try:
         return as_schedule_or_gate(spec)
     except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
@@ -38,7 +38,7 @@ def _schedule_or_gate(spec: Any) -> Schedule | Gate:
 Int = Annotated[int, BeforeValidator(_no_flag)]
 Float = Annotated[float, BeforeValidator(_no_flag)]
 ScheduleOrGate = Annotated[
-    Schedule | Gate, PlainValidator(_schedule_or_gate), PlainSerializer(lambda s: s.to_dict())
+    Schedule | Teacher, PlainValidator(_schedule_or_gate), PlainSerializer(lambda s: s.to_dict())
 ]
 
 

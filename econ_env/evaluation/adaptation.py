@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from curricula import as_schedule
+from curricula.schedules import is_code
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.adapters.rate_setters import Player
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.play import Episodes, begin_episodes, play_periods
-from econ_env.learning.settings import Pace
+from econ_env.learning.settings import Pace, settles_at
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
 from econ_env.workers.learning import LearningWorkers
@@ -36,7 +38,7 @@ class Adapted(NamedTuple):
 class Adaptation:
     """A copy of the episodes' workers, who learn in other episodes, `adapt_steps` in a round."""
 
-    def __init__(self, planner: Any, episodes: Episodes, tax_cap: float | None) -> None:
+    def __init__(self, planner: Player, episodes: Episodes, tax_cap: float | None) -> None:
         self._planner, self._episodes, self._tax_cap = planner, episodes, tax_cap
         config = episodes.config
         most = min(_MAX_ENVS, _MAX_WORKERS // config.n_workers)
@@ -49,7 +51,7 @@ class Adaptation:
             planner.start(episodes.seed + _SEED_OFFSET)
 
     def until_settled(self) -> Adapted:
-        """Rounds that are too short for that, even all together, are not repeated."""
+        """Play rounds until the workers settle, or just one if all rounds could not settle them."""
         self.play_round()
         n_rounds, config = self._episodes.adapt_rounds, self._batch.config
         if n_rounds * self._workers.n_decisions >= config.decisions_to_settle:
@@ -63,7 +65,7 @@ class Adaptation:
     @property
     def settled(self) -> bool:
         """Whether both sides' returns stayed level from the middle third to the last."""
-        bonus_ends = self._workers.settings.ent_coef.settles_at  # until then, they still change
+        bonus_ends = settles_at(self._workers.settings.ent_coef)  # until then, they still change
         if self._workers.n_decisions < max(bonus_ends, self._batch.config.decisions_to_settle):
             return False
         return all(is_level([row[name] for row in self._curve]) for name in _WATCHED)
@@ -88,7 +90,7 @@ class Adaptation:
         workers.learn()
 
     def state_dict(self) -> dict[str, Any]:
-        """Between rounds."""
+        """The state between two rounds."""
         return {
             "n_rounds": self.n_rounds,
             "n_steps": self._n_steps,
@@ -120,8 +122,9 @@ def _going_on(config: Any) -> dict[str, Any]:
     if config.workers is not None:
         own = load_workers(config.workers).learning or {}
         for name in learning.keys() & Pace._fields:
-            if (schedule := as_schedule(learning[name])).settles_at:
-                learning[name] = own.get(name, schedule(schedule.settles_at))
+            schedule = as_schedule(learning[name])
+            if is_code(schedule) or settles_at(schedule):
+                learning[name] = own.get(name, schedule(settles_at(schedule)))
     return learning
 
 
@@ -133,7 +136,7 @@ def check_taught(episodes: Episodes, n_steps: int, rates: Floats, output: float)
     config, exact = episodes.config, episodes.without_learning()
     batch, settings = next(exact._replace(n_episodes=1).batches(as_game=True)), config.settings(1)
     per_step = config.n_workers * batch.game.announce(batch.government.rates, batch.everyone)
-    needed = (settings.first_lessons or settings.ent_coef.settles_at) / per_step
+    needed = (settings.first_lessons or settles_at(settings.ent_coef)) / per_step
     if n_steps >= needed:
         return
     if batch.game.exact:

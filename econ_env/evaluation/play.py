@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
-from econ_env.adapters.rate_setters import as_planner, rate_setter
+from econ_env.adapters.rate_setters import PlannerLike, Player, as_planner, rate_setter
+from econ_env.base.economy import Economy
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
@@ -56,11 +57,13 @@ class Episodes(NamedTuple):
     @property
     def has_networks(self) -> bool:
         """Whether the workers are networks, whose habits were formed under some tax."""
-        return not (has_script(config := self.config) or callable(config.workers))
+        config = self.config
+        return not (has_script(config) or callable(config.workers))
 
     def with_learning(self) -> "Episodes":
         """The same episodes on the id in which their workers can go on learning."""
-        if (env_id := registry.find(self.env_id)).learns:
+        env_id = registry.find(self.env_id)
+        if env_id.learns:
             return self
         name, keywords = env_id.with_learning(self.env_kwargs)
         return self._replace(env_id=name, env_kwargs=keywords)
@@ -103,7 +106,7 @@ class Episodes(NamedTuple):
         """As many other episodes, on which a baseline may prepare for these."""
         return self._replace(seed=self.seed + _PRACTICE_OFFSET + round_number * self.n_episodes)
 
-    def prepare(self, planner: Any) -> None:
+    def prepare(self, planner: Player) -> None:
         """Let a baseline forget all, and practise."""
         if isinstance(planner, Planner):
             planner.start(checks.integer("seed", self.seed))
@@ -112,22 +115,22 @@ class Episodes(NamedTuple):
 
     def play(
         self,
-        planner: Any,
+        planner: PlannerLike,
         tax_cap: float | None = None,
         steer: Callable[[PlannerBatch], None] | None = None,
     ) -> Played:
-        """`steer` is handed each batch as a game, before its first period."""
-        self.prepare(planner := as_planner(planner))
+        """Play every episode. `steer` is handed each batch as a game, before its first period."""
+        planner = as_planner(planner)
+        self.prepare(planner)
         parts = []
         for batch in self.batches(tax_cap, as_game=steer is not None):
             if steer:
                 steer(batch)
             parts.append(_played(planner, batch))
-        return Played._make(
-            None if p[0] is None else np.concatenate(p) for p in zip(*parts, strict=True)
-        )
+        fields = zip(*parts, strict=True)
+        return Played._make(None if each[0] is None else np.concatenate(each) for each in fields)
 
-    def replay(self, rates: Floats) -> Iterator[tuple[int, Any]]:
+    def replay(self, rates: Floats) -> Iterator[tuple[int, Economy]]:
         """Play under known rates, yielding the periods played and the economy, from 0 on."""
         planner = Recorded(rates)
         for batch in self.batches():
@@ -135,7 +138,7 @@ class Episodes(NamedTuple):
             yield from ((period + 1, batch.economy) for period in play_periods(planner, batch))
 
 
-def _played(planner: Any, batch: PlannerBatch) -> Played:
+def _played(planner: Player, batch: PlannerBatch) -> Played:
     outcomes, rates, regrets = [], [], []
     for _ in play_periods(planner, batch):
         outcomes.append(batch.economy.outcome.copy())
@@ -151,12 +154,12 @@ def _played(planner: Any, batch: PlannerBatch) -> Played:
 
 def begin_episodes(batch: PlannerBatch, seed: int | Sequence[int], tax_cap: float | None) -> None:
     """Reset every replica, seeded from `seed` on, under this cap or else with the mask open."""
-    batch.government.set_tax_cap(batch.config.largest_rate if tax_cap is None else tax_cap)
+    batch.mask.set_tax_cap(batch.config.largest_rate if tax_cap is None else tax_cap)
     batch.seed(seed)
     batch.reset(batch.everyone)
 
 
-def play_periods(planner: Any, batch: PlannerBatch) -> Iterator[int]:
+def play_periods(planner: Player, batch: PlannerBatch) -> Iterator[int]:
     """Play a batch that was just reset to its horizon, yielding after each period."""
     set_rates = rate_setter(planner, batch)
     for period in range(batch.config.n_periods):

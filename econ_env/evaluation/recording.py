@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from curricula import checks
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
-from econ_env.adapters.rate_setters import as_planner
+from econ_env.adapters.rate_setters import PlannerLike, Player, as_planner
 from econ_env.base.economy import Scene
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.play import Episodes, play_periods
@@ -22,7 +22,7 @@ MAX_ROWS = 5_000_000
 
 
 def record_episode(
-    planner: Any,
+    planner: PlannerLike,
     env_id: str,
     env_kwargs: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -58,7 +58,8 @@ class Recording:
     def __init__(self, batch: PlannerBatch, n_frames: int) -> None:
         self._batch = batch
         n_steps, n_columns = self._shape()
-        if (n_rows := n_steps * n_columns) > MAX_ROWS:
+        n_rows = n_steps * n_columns
+        if n_rows > MAX_ROWS:
             raise ValueError(
                 f"this episode's log would have {n_rows:,} rows, over the limit of {MAX_ROWS:,}: "
                 "record fewer periods or workers"
@@ -88,7 +89,7 @@ class Recording:
         rates = dict(zip(self._batch.government.instrument_names, self.rates.T, strict=True))
         return {"period": np.arange(len(self.rates))} | rates | self._stacked()
 
-    def _play(self, planner: Any, seed: int) -> None:
+    def _play(self, planner: Player, seed: int) -> None:
         if isinstance(planner, Planner):
             planner.start(seed)
         rates = []
@@ -110,7 +111,7 @@ class Recording:
     def _stacked(self) -> Columns:
         return {name: np.stack([step[name] for step in self._steps]) for name in self._steps[0]}
 
-    def _marginal_rates(self, incomes: Floats, periods: NDArray[Any]) -> Floats:
+    def _marginal_rates(self, incomes: Floats, periods: NDArray[np.integer]) -> Floats:
         """The rate on the next coin. A loss pays nothing."""
         brackets = np.searchsorted(self._batch.config.bracket_cutoffs, incomes, side="right") - 1
         return np.where(brackets >= 0, self.rates[periods, brackets], 0.0)

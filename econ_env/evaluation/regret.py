@@ -16,7 +16,8 @@ def exploitability(workers: Policy, result: Evaluation, episodes: Episodes) -> d
     """
     regrets: Any = episodes.with_workers(workers).play(Recorded(result.rates)).regrets
     found = {"workers_regret": regrets.mean()}
-    if result.score is not None and (truth := known_answers(episodes)):
+    truth = None if result.score is None else known_answers(episodes)
+    if truth:
         best = (truth.returns - truth.untaxed).mean()
         found["planner_gap"] = (1 - result.score) * best / result.rates.shape[1]
     return {name: float(value) for name, value in found.items()}

@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 
 from curricula import checks
 from econ_env.adapters import registry
-from econ_env.adapters.models import as_it_is_now, cap_reached, carried_by
-from econ_env.adapters.rate_setters import as_planner
+from econ_env.adapters.batch import PlannerBatch
+from econ_env.adapters.fit import check_fit
+from econ_env.adapters.models import as_it_is_now, cap_reached, record_of
+from econ_env.adapters.rate_setters import PlannerLike, Player, as_planner
+from econ_env.adapters.record import Record
 from econ_env.adapters.watchdog import death_complaint, untaxed_output
 from econ_env.base.economy import MEASURES
 from econ_env.core import user_code
@@ -20,6 +23,7 @@ from econ_env.evaluation.adaptation import Adaptation, Adapted, check_taught
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
 from econ_env.evaluation.play import ADAPT_ROUNDS, MAX_EVALUATED_PERIODS, Episodes
 from econ_env.evaluation.result import Evaluation
+from econ_env.planners import Planner
 from econ_env.planners.simple import Recorded
 
 WELL_ABOVE_THE_GRID = 1.02  # a score
@@ -35,7 +39,7 @@ class Truth(NamedTuple):
 
 
 def evaluate(
-    planner: Any,
+    planner: PlannerLike,
     env_id: str,
     env_kwargs: Mapping[str, Any] | None = None,
     n_episodes: int = 100,
@@ -47,9 +51,10 @@ def evaluate(
 ) -> Evaluation:
     """Play `planner` for `n_episodes`, seeded `seed`, `seed + 1` and so on, and score it.
 
-    The planner is a list of rates, a baseline planner or anything with SB3's `predict`. A model
-    plays under `tax_cap`, or else under the cap that its training reached. Any schedule in
-    `env_kwargs` is left out.
+    The planner is a list of rates, a baseline planner, anything with SB3's `predict`, or a function
+    from a batch of observations to a batch of actions. A model plays under `tax_cap`, or else under
+    the cap that its training reached. Any schedule in `env_kwargs` is left out. A planner whose
+    spaces or rate grid are not the env's is refused.
 
     It meets the workers that it was trained with, unless `env_kwargs` names others or they learned
     and `env_id` is no Learning id. A copy of them first learns under the planner, in rounds of
@@ -57,6 +62,7 @@ def evaluate(
     the episodes that are scored.
     """
     episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps, adapt_rounds)
+    planner = as_planner(planner)
     result = assess(planner, *as_trained(planner, episodes, tax_cap))
     for complaint in complaints(result):
         warnings.warn(complaint, stacklevel=2)
@@ -64,19 +70,30 @@ def evaluate(
 
 
 def as_trained(
-    planner: Any, episodes: Episodes, tax_cap: float | None
+    planner: Player, episodes: Episodes, tax_cap: float | None
 ) -> tuple[Episodes, float | None]:
-    """The episodes and the cap, with those of the planner's training where the user gave none."""
-    carried = carried_by(planner)
-    if tax_cap is None and (reached := cap_reached(planner, carried)) is not None:
-        tax_cap = reached if reached < episodes.config.largest_rate else None
+    """The episodes and the cap, with those of the planner's training where the user gave none.
+
+    A planner that cannot be played as it was trained is refused here, before anything is played.
+    """
+    if isinstance(planner, Planner):
+        return episodes, tax_cap
+    check_fit(planner, PlannerBatch(episodes.env_id, 1, episodes.keywords))
+    if tax_cap is None:
+        reached = cap_reached(planner)
+        is_open = reached is None or reached >= episodes.config.largest_rate
+        tax_cap = None if is_open else reached
+    return _with_recorded_workers(episodes, record_of(planner) or Record()), tax_cap
+
+
+def _with_recorded_workers(episodes: Episodes, record: Record) -> Episodes:
     env_id = registry.find(episodes.env_id)
     given = {**env_id.defaults, **(episodes.env_kwargs or {})}
-    # From a Learning id, one turns to a plain id in order to meet its own workers.
-    fits = env_id.learns or ("workers" in dict(episodes.config) and not carried.is_of_a_learning_id)
-    if fits and "workers" not in given and (workers := carried.policy):
-        episodes = episodes._replace(env_kwargs=given | {"workers": workers})
-    return episodes, tax_cap
+    if record.workers is None or "workers" in given or "workers" not in dict(episodes.config):
+        return episodes
+    if record.is_of_a_learning_id and not env_id.learns:  # the user wants the plain id's own
+        return episodes
+    return episodes._replace(env_kwargs=given | {"workers": record.workers_policy})
 
 
 def checked_episodes(
@@ -103,19 +120,24 @@ def complaints(result: Evaluation) -> Iterator[str]:
             f"a score of {result.score:.3g} is well above the best that was found on the rate "
             "grid. Rates between the grid's can earn that when the grid is coarse: lower rate_step"
         )
-    if complaint := warning_if_dead(result.productivity, result._episodes):
+    complaint = warning_if_dead(result.productivity, result._episodes)
+    if complaint:
         yield complaint
 
 
 def assess(
-    planner: Any,
+    planner: PlannerLike,
     episodes: Episodes,
     tax_cap: float | None = None,
     scored: bool = True,
     adapted: Adapted | None = None,
 ) -> Evaluation:
-    """`evaluate`, which may skip the search for each optimum, or be given `adapted` workers."""
-    if levy := getattr(planner, "levy", None):
+    """Play and measure a planner under this cap, whatever it was trained under.
+
+    Unless it is `scored`, no optimum is searched for. `adapted` workers do not adapt again.
+    """
+    levy = getattr(planner, "levy", None)
+    if levy:
         episodes = episodes.without_learning()._replace(levy=levy)
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
     if episodes.adapt_steps and not adapted:
@@ -163,7 +185,8 @@ def measures(outcomes: NDArray[Any]) -> dict[str, Floats]:
 
 def warning_if_dead(productivity: float, episodes: Episodes) -> str | None:
     """What to tell the user if workers who learn have all but stopped producing."""
-    if not (env_id := registry.find(episodes.env_id)).learns:
+    env_id = registry.find(episodes.env_id)
+    if not env_id.learns:
         return None
     return death_complaint(productivity, untaxed_output(env_id, episodes.env_kwargs))
 
@@ -174,15 +197,22 @@ def known_answers(episodes: Episodes) -> Truth | None:
     for economy in (batch.economy for batch in exact.batches()):
         who = f"{type(economy).__name__}.best_rates"
         shape = economy.n_envs, economy.config.n_instruments
-        if (rates := user_code.call(who, economy.best_rates)) is None:
+        rates = user_code.call(who, economy.best_rates)
+        if rates is None:
             return None
         parts.append(user_code.checked(who, rates, shape, f"where {shape} is needed"))
     rates = np.vstack(parts)
-    return Truth(rates, *(exact.play(Recorded(r[:, None])).returns for r in (rates, 0 * rates)))
+    best = exact.play(Recorded(rates[:, None]))
+    untaxed = exact.play(Recorded(0 * rates[:, None]))
+    return Truth(rates, best.returns, untaxed.returns)
 
 
 def score_of(returns: Floats, truth: Truth | None) -> tuple[float | None, Interval | None]:
-    if truth is None or (best := truth.returns - truth.untaxed).mean() <= _NO_GAIN:
+    """The share of the optimum's gain over no tax that these returns reach, and its interval."""
+    if truth is None:
+        return None, None
+    best = truth.returns - truth.untaxed
+    if best.mean() <= _NO_GAIN:
         return None, None
     gains = returns - truth.untaxed
     return float(gains.sum() / best.sum()), ratio_interval(gains, best)

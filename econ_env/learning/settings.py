@@ -4,7 +4,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, PlainSerializer, PlainValidator
 
-from curricula import Constant, Schedule, as_schedule
+from curricula import Constant, Schedule, as_schedule, checks
+from curricula.schedules import KnownSchedule, is_code
 from econ_env.core.validation import Float, Int, Keywords
 
 Share = Annotated[Float, Field(ge=0, le=1)]
@@ -17,9 +18,14 @@ def positive_schedule(spec: Any) -> Schedule:
         schedule = as_schedule(spec)
     except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
         raise ValueError(str(error)) from None
-    if schedule.bounds[0] < 0:
+    if isinstance(schedule, KnownSchedule) and schedule.bounds[0] < 0:
         raise ValueError(f"must not be negative, got {schedule.bounds[0]:g}")
     return schedule
+
+
+def settles_at(schedule: Schedule) -> float:
+    """The decisions to wait for until a setting is final. Nobody can wait for a function."""
+    return schedule.settles_at if isinstance(schedule, KnownSchedule) else 0.0
 
 
 _Scheduled = Annotated[
@@ -75,17 +81,26 @@ class LearningSettings(NetworkSettings):
     @property
     def first_lessons(self) -> float:
         """The decisions after which new workers feel labor's cost, and their first pace ends."""
-        return max(self.labor_cost.settles_at, self.learning_rate.moves_at)
+        rate = self.learning_rate
+        first_pace_ends = rate.moves_at if isinstance(rate, KnownSchedule) else 0.0
+        return max(settles_at(self.labor_cost), first_pace_ends)
 
     def standing_at(self, n_decisions: float) -> dict[str, Any]:
         """What a workers' file keeps: the rest of each ramp, and labor's whole cost."""
-        plain = self.model_dump(mode="json", exclude={"net_arch", "n_threads"})
+        plain = self.model_dump(mode="json", exclude={"net_arch", "n_threads", *Pace._fields})
         for name, value in self.pace_at(n_decisions)._asdict().items():
-            ramp, goes_on = plain[name], n_decisions < getattr(self, name).settles_at
-            has_rest = goes_on and "warmup" in ramp
+            schedule = getattr(self, name)
+            ramp = {} if is_code(schedule) else schedule.to_dict()
+            has_rest = "warmup" in ramp and n_decisions < settles_at(schedule)
             plain[name] = ramp | {"warmup": ramp["warmup"] - n_decisions} if has_rest else value
         return plain | {"labor_cost": 1.0}
 
     def pace_at(self, n_decisions: float) -> Pace:
-        schedules = (getattr(self, name) for name in Pace._fields)
-        return Pace(*(each(min(n_decisions, each.settles_at)) for each in schedules))
+        return Pace(*(_value_at(getattr(self, name), n_decisions) for name in Pace._fields))
+
+
+def _value_at(schedule: Schedule, n_decisions: float) -> float:
+    if isinstance(schedule, KnownSchedule):
+        return schedule(min(n_decisions, schedule.settles_at))
+    when = f"after {n_decisions:,} decisions"
+    return checks.returned(schedule(n_decisions), f"the schedule {schedule.name}", when)

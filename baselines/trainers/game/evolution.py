@@ -44,11 +44,11 @@ class EvolvingPlanner(LearningSide):
 
     def act(self, incomes: Floats) -> Floats:
         config, tried = self._batch.config, self._tried
-        clock = self._batch.government.clock[0]
-        tilt = 1 - 2 * clock["period"] / config.n_periods
+        limit = self._batch.mask.state["limit"][0]
+        tilt = 1 - 2 * self._batch.government.clock["period"][0] / config.n_periods
         wanted = tried[:, :_LEVEL] + (tried[:, _LEVEL] + tilt * tried[:, _TREND])[:, None]
         return (np.round(wanted / config.rate_step) * config.rate_step).clip(
-            max(config.rate_min, -clock["limit"]), min(config.rate_max, clock["limit"])
+            max(config.rate_min, -limit), min(config.rate_max, limit)
         )
 
     def reward(self, rewards: Floats) -> None:
@@ -56,7 +56,7 @@ class EvolvingPlanner(LearningSide):
 
     def finish(self) -> None:
         leads = self._returns[:-1:2] - self._returns[1::2]
-        if self._batch.government.clock["limit"][0] > 0 and leads.any():
+        if self._batch.mask.state["limit"][0] > 0 and leads.any():
             direction = leads @ self._noise / np.sqrt(np.mean(leads**2)) / len(leads)
             self._mean += self.pace["learning_rate"] * direction
 

@@ -40,7 +40,7 @@ class PPOPlanner(LearningSide):
         self._learner = Learner(settings, "hyperparameters.planner", network, head, shape)
 
     def begin(self, rng: np.random.Generator) -> None:
-        self._rng, self._masks = rng, self._batch.government.masks()
+        self._rng, self._masks = rng, self._batch.mask.open_rates()
 
     def act(self, incomes: Floats) -> Floats:
         if self._learner.n_filled == self._learner.n_steps:

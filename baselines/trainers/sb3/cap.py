@@ -1,202 +1,157 @@
-"""Drives the tax cap of all replicas from one curriculum."""
+"""Moves the tax cap of all replicas of an SB3 `VecEnv` by one curriculum."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
-from curricula import Curriculum, Gate, Schedule, checks
-from curricula.clocks import UNITS
-from curricula.curriculum import ScheduleOrGateLike, as_schedule_or_gate, clock_of
-from econ_env.adapters.watchdog import hurry_complaint
+from curricula import Curriculum, Gate, Schedule, Teacher, checks
+from curricula.curriculum import FORMAT_VERSION, Timetable, clock_of, code_name
+from curricula.masks import without_penalty
+from econ_env.adapters.controls import MaskFacts
+from econ_env.adapters.record import Json, timetable_of
 
-_MIN_UPDATES = 5
+_SB3_INFO = ("episode", "terminal_observation", "TimeLimit.truncated")
 
 
-class CapCallback(BaseCallback):
-    """Opens the training envs' mask on `schedule`, or follows their own."""
+class CapDriver:
+    """Counts the envs' steps, and hands them the cap of `schedule`. With none, they set their own.
 
-    curriculum: Curriculum  # from the start of training
+    Call `load_state_dict` to go on from an earlier training. Then call `set_cap`, reset the envs if
+    they need it, call `queue_cap`, and call `after_step` for every step that they take.
+    """
 
     def __init__(
-        self, schedule: ScheduleOrGateLike | None, clock: str, *, budget: int | None = None
+        self, envs: VecEnv, schedule: Schedule | Teacher | None, clock: str, budget: int
     ) -> None:
-        super().__init__()
-        self.schedule = None if schedule is None else as_schedule_or_gate(schedule)
-        self.tax_cap: float | None = None
-        self._unit = checks.one_of("clock", clock, UNITS)
-        self._budget = None if budget is None else checks.integer("budget", budget, low=1)
-        self._saved: dict[str, Any] = {"steps": None}  # until there is an env to drive
-        self._driven_env: VecEnv | None = None
-        self._counted = 0  # the model's steps when they were last counted
-        self._on: dict[str, Any] = {}  # the clock that the curriculum's steps are read on
-
-    @property
-    def mask_opening(self) -> bool:
-        """Whether the cap has yet to reach its final value."""
-        if self._driven_env is None:
-            return self.schedule is not None
-        if self.schedule is None:
-            return self._driven_env.get_attr("mask_opening", 0)[0]
-        is_behind = abs(self.curriculum.cap(self._largest_rate) - (self.tax_cap or 0.0)) > 1e-6
-        return self.curriculum.opening or is_behind
-
-    def followed(self) -> Curriculum:
-        """The curriculum that sets the cap: this callback's, or a copy of the env's own."""
-        return self.curriculum if self.schedule else self.training_env.get_attr("curriculum", 0)[0]
-
-    def state_dict(self) -> dict[str, Any]:
-        """The curriculum's state, as plain data."""
-        state = self._saved if self._driven_env is None else self.curriculum.state_dict() | self._on
-        return {"format_version": 1, **state, "budget": self._budget, "tax_cap": self.tax_cap}
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Restore the curriculum, for any number of replicas. Call it before `learn`."""
-        checks.integer("format_version", state["format_version"], 1, 1)
-        if self.schedule:
-            check_clock(state.get("clock"), clock_of(self.schedule, self._unit))
-        self._saved, self._driven_env = dict(state), None
-        self._budget, self.tax_cap = state["budget"], state.get("tax_cap")
-
-    def update_locals(self, locals_: dict[str, Any]) -> None:
-        """SB3 calls this for all callbacks before any takes its step, so order does not matter."""
-        super().update_locals(locals_)
-        if self.model.num_timesteps != self._counted:
-            self._counted = self.model.num_timesteps
-            self._after_step()
-
-    def _on_step(self) -> bool:
-        return True
-
-    def _on_training_start(self) -> None:
-        env, self._counted = self.training_env, self.model.num_timesteps
-        if env is not self._driven_env:
-            self._attach(env)
-        if self.schedule is not None:
-            shown, cap = env.get_attr("tax_cap", 0), self._cap_after(0)
-            if self.curriculum.is_gated:  # its steps take effect an episode after it takes them
-                cap = self.tax_cap or 0.0
-            env.env_method("set_tax_cap", cap)
-            if env.get_attr("tax_cap", 0) != shown:  # `learn` has already observed the old cap
-                self._reset_again()
-            self._queued: float | None = None
-            self._queue_cap()
-        self._note_cap()
-
-    def _after_step(self) -> None:
-        if isinstance(self.schedule, Gate):
-            self.curriculum.step(*self._metrics(self.schedule))
-        else:
-            self.curriculum.step()
-        if self.locals["dones"].any():
-            self.curriculum.end_episodes(self.locals["dones"])
-            self._note_cap()
-        if self.schedule is not None:
-            self._queue_cap()
-
-    def _attach(self, env: VecEnv) -> None:
-        own, n_periods, self._largest_rate = env.get_attr("annealing", 0)[0]
-        if own is not None and self.schedule is not None:
+        self._envs, self._schedule, self._budget = envs, schedule, budget
+        self.facts: MaskFacts = envs.get_attr("mask_facts", 0)[0]
+        if schedule is not None and self.facts.own_clock:
             raise ValueError(
                 "two schedules: give one to CurriculumCallback or give the env a "
                 "tax_annealing_schedule, not both"
             )
-        saved, episode = self.state_dict(), env.num_envs * n_periods
-        if not (own or self.schedule) and saved.get("schedule"):
-            self.schedule = as_schedule_or_gate(saved["schedule"])
-            self._unit = saved["clock"] if saved["clock"] in UNITS else self._unit
-        schedule, unit = (own, "episodes") if own else (self.schedule, self._unit)
-        check_clock(saved.get("clock"), clock := clock_of(schedule, unit))
-        self._on = {"clock": clock, "schedule": schedule and schedule.to_dict(), "episode": episode}
-        self._budget = self._budget or max(1, int(self.model._total_timesteps))
+        self.clock = self.facts.own_clock or clock_of(schedule, clock)
+        self.steps_per_episode = envs.num_envs * self.facts.n_periods
         self.curriculum = Curriculum(
-            own if isinstance(own, Schedule) else self.schedule,
-            unit,
-            n_envs=env.num_envs,
-            episode_length=n_periods,
-            budget=self._budget,
+            schedule,
+            clock,
+            n_envs=envs.num_envs,
+            episode_length=self.facts.n_periods,
+            budget=budget,
         )
-        if saved["steps"] is None:
-            fresh = self.curriculum.state_dict() | {"steps": self.model.num_timesteps}
-            saved = fresh | {"steps_at_change": fresh["steps"]}
-        else:
-            saved = _per_replica(saved, n_periods, episode) if clock == "episodes" else saved
-            if isinstance(own, Schedule) and env.get_attr("n_played", 0) == [0]:  # new envs
-                env.env_method("set_completions", saved["steps"] // episode)
-                if saved["steps"] >= episode:
-                    self._reset_again()
-        self.curriculum.load_state_dict(saved)
-        self._driven_env = env
-        if self.curriculum.opening:
-            self._warn_if_hurried(episode)
+        self.tax_cap = 0.0  # that of the episodes under way
+        self._queued: float | None = None
 
-    def _warn_if_hurried(self, episode: int) -> None:
-        schedule, clock = self.curriculum.schedule, self.curriculum.clock
-        if isinstance(schedule, Gate) or clock is None:
-            return
-        first = max(clock.step_at(schedule.moves_at), getattr(self.model, "learning_starts", 0))
-        n_steps = max(0, clock.step_at(schedule.settles_at) - first)
-        if n_steps < _MIN_UPDATES * (update := steps_per_update(self.model)):
-            warnings.warn(
-                f"the tax mask opens within {n_steps / update:.1f} updates of {update:,} steps, so "
-                "little is learned under it: lower the slope, or collect fewer steps per update",
-                stacklevel=2,
-            )
-        learning = self.schedule and self.training_env.get_attr("workers_learn", 0)[0]
-        if learning and (complaint := hurry_complaint(self.curriculum, episode)):
-            warnings.warn(complaint, stacklevel=2)
+    @property
+    def mask_opening(self) -> bool:
+        """Whether the cap has yet to reach its final value."""
+        if self._schedule is None:
+            return self._envs.get_attr("mask_opening", 0)[0]
+        is_behind = abs(self.curriculum.cap(self.facts.largest_rate) - self.tax_cap) > 1e-6
+        return self.curriculum.opening or is_behind
 
-    def _reset_again(self) -> None:
-        self.model._last_obs = self.training_env.reset()  # type: ignore[assignment]
-        if normalizer := self.model.get_vec_normalize_env():
-            self.model._last_original_obs = normalizer.get_original_obs()
+    @property
+    def timetable(self) -> Timetable | None:
+        return self.curriculum.timetable(self.facts.n_periods) or timetable_of(self._envs)
 
-    def _metrics(self, gate: Gate) -> tuple[Any, dict[str, Any]]:
-        """This step's rewards before any penalty, and the part of `info` that the gate reads."""
-        infos, normalizer = self.locals["infos"], self.model.get_vec_normalize_env()
-        rewards = normalizer.get_original_reward() if normalizer else self.locals["rewards"]
-        rewards = rewards + [info["mask_penalty"] for info in infos]
-        metric = gate.metric_among(infos[0])
-        return rewards, {metric: [info[metric] for info in infos]} if metric in infos[0] else {}
+    def complaint(self) -> str | None:
+        """What to tell the user if training ends now."""
+        return self.curriculum.complaint() or self._envs.get_attr("mask_facts", 0)[0].complaint
 
-    def _cap_after(self, n_steps: int) -> float:
-        return self.curriculum.cap(self._largest_rate, self.curriculum.steps + n_steps)
+    def set_cap(self) -> None:
+        """Set the cap of the episodes that have had no step."""
+        if self._envs.get_attr("mask_facts", 0)[0].period == 0:
+            self.curriculum.abandon_episodes()
+        if self._schedule is not None:
+            # A teacher's share takes effect one episode after it is given. See `queue_cap`.
+            cap = self.tax_cap if self.curriculum.is_gated else self._cap_after(0)
+            self._envs.env_method("set_tax_cap", cap)
+            self._queued = cap
+        self.tax_cap = self._envs.get_attr("tax_cap", 0)[0]
 
-    def _queue_cap(self) -> None:
-        """A `VecEnv` resets before callbacks run, so the cap is handed over one step ahead."""
-        cap = self._cap_after(self.training_env.num_envs)
-        if cap != self._queued:
-            self.training_env.env_method("set_tax_cap", cap, now=False)
+    def queue_cap(self) -> None:
+        """Hand over the next episodes' cap a step ahead, as a `VecEnv` resets within a step."""
+        cap = self._cap_after(self._envs.num_envs)
+        if self._schedule is not None and cap != self._queued:
+            self._envs.env_method("set_tax_cap", cap, now=False)
             self._queued = cap
 
-    def _note_cap(self) -> None:
-        self.tax_cap = self.training_env.get_attr("tax_cap", 0)[0]
-        self.logger.record("curriculum/tax_cap", self.tax_cap)
+    def after_step(
+        self, rewards: ArrayLike, dones: NDArray[np.bool_], infos: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """Count a step of all replicas. `rewards` are the envs' own, before any normalisation."""
+        if self.curriculum.is_gated:
+            gains = list(map(without_penalty, np.ravel(rewards), infos))
+            self.curriculum.step(gains, _columns(infos))
+        else:
+            self.curriculum.step()
+        if dones.any():
+            self.curriculum.end_episodes(dones)
+            self.tax_cap = self._envs.get_attr("tax_cap", 0)[0]
+        self.queue_cap()
+
+    def state_dict(self) -> Json:
+        """The curriculum and its clock, as plain data. Of a user's code it holds only the name."""
+        code = None if self._schedule is None else code_name(self._schedule)
+        return self.curriculum.state_dict() | {
+            "clock": self.clock,
+            "schedule": None if self._schedule is None or code else self._schedule.to_dict(),
+            "code": code,
+            "episode": self.steps_per_episode,
+            "budget": self._budget,
+            "tax_cap": self.tax_cap,
+        }
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Go on from a state, with any number of replicas."""
+        checks.integer("format_version", state["format_version"], 1, FORMAT_VERSION)
+        check_clock(state.get("clock"), self.clock)
+        had_no_curriculum = "clock" in state and state["clock"] is None
+        if self.curriculum.is_gated and had_no_curriculum:
+            return
+        self.curriculum.load_state_dict(self._for_these_replicas(state))
+        self.tax_cap = state.get("tax_cap") or 0.0
+        if "clock" not in state and isinstance(self._schedule, Schedule) and self.tax_cap:
+            self._check_saved_cap()
+
+    def _for_these_replicas(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The state after as many episodes in each replica, if that is what the clock counts."""
+        if self.clock != "episodes":
+            return state
+        now = self.steps_per_episode
+        then = state.get("episode") or len(state.get("playing", ())) * self.facts.n_periods or now
+        counts = [key for key in ("steps", "steps_at_change") if key in state]
+        return {**state, **{key: state[key] * now // then for key in counts}}
+
+    def _check_saved_cap(self) -> None:
+        """Refuse a clock that would move the saved cap. The oldest states do not name theirs."""
+        caps = self.curriculum.cap(self.facts.largest_rate), self._cap_after(0)
+        if not min(caps) - 1e-6 <= self.tax_cap <= max(caps) + 1e-6:
+            raise ValueError(
+                f"this training was saved at a cap of {self.tax_cap:.0%}, and would go on at "
+                f"{caps[0]:.0%}: give it the schedule and the clock that it had"
+            )
+
+    def _cap_after(self, n_steps: int) -> float:
+        return self.curriculum.cap(self.facts.largest_rate, self.curriculum.steps + n_steps)
 
 
 def check_clock(saved: str | None, clock: str | None) -> None:
+    """Refuse to go on under another clock than the one that a training was saved under."""
     if saved not in (None, clock):
-        names = {None: "no schedule", Gate.kind: "a gate"}
+        names = {None: "no schedule", Gate.kind: "a gate", Teacher.kind: "a teacher"}
         was, now = (names.get(each, f"a schedule on the {each} clock") for each in (saved, clock))
         raise ValueError(
             f"this training was saved under {was}, and cannot go on under {now}: give it the "
-            "schedule and the clock that it had"
+            "schedule and the clock that it had, or begin again with "
+            "CurriculumCallback(..., restart=True)"
         )
 
 
-def steps_per_update(model: BaseAlgorithm) -> int:
-    """How many steps, summed over replicas, the model collects between updates."""
-    if isinstance(model, OffPolicyAlgorithm):
-        return model.n_envs * model.train_freq.frequency  # type: ignore[union-attr]
-    return model.n_envs * getattr(model, "n_steps", 1)
-
-
-def _per_replica(saved: dict[str, Any], n_periods: int, episode: int) -> dict[str, Any]:
-    """The state after as many episodes in each replica, where one in all takes `episode` steps."""
-    before = saved.get("episode") or len(saved.get("playing", ())) * n_periods or episode
-    counts = (key for key in ("steps", "steps_at_change") if key in saved)
-    return saved | {key: saved[key] * episode // before for key in counts}
+def _columns(infos: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """What the envs reported, with a list over replicas for each key."""
+    names = [name for name in infos[0] if name not in _SB3_INFO]
+    return {name: [info.get(name) for info in infos] for name in names}

@@ -1,6 +1,6 @@
 """Envs whose steps count against one budget, and what else the suite needs of SB3 and torch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,10 +9,9 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from baselines.trainers import seeds
-from baselines.trainers.sb3.cap import steps_per_update
-from baselines.trainers.sb3.vec_env import TaxVecEnv
-from curricula import checks
+from baselines.trainers.sb3.pace import steps_per_update
+from baselines.trainers.sb3.vec_env import TrainingEnvs
+from curricula.masks import without_penalty
 from econ_env.adapters.batch import PlannerBatch
 
 _GRACE = 1.1  # the most that a last update may take the steps to, as a share of the budget
@@ -30,11 +29,17 @@ class Meter:
     def n_steps(self) -> int:
         return sum(envs.n_steps for envs in self.envs)
 
-    def check(self, trained: Any = None) -> None:
+    @property
+    def most_used(self) -> "MeteredEnvs | None":
+        return max(self.envs, key=lambda envs: envs.n_steps, default=None)
+
+    def check(self, trained: object = None) -> None:
         """Refuse steps beyond the budget, but for the rest of the update in which it ended."""
         n_steps, update = self.n_steps, max((envs.num_envs for envs in self.envs), default=1)
         if isinstance(trained, BaseAlgorithm):
-            n_steps, update = max(n_steps, trained.num_timesteps), steps_per_update(trained)
+            n_steps = max(n_steps, trained.num_timesteps)
+            episode_length = max((envs.config.n_periods for envs in self.envs), default=1)
+            update = steps_per_update(trained, episode_length)
         if n_steps > _GRACE * self.budget or (trained and n_steps >= self.budget + update):
             raise ValueError(
                 f"it took {n_steps:,} steps, which is over the task's budget of {self.budget:,}. "
@@ -49,7 +54,7 @@ class Meter:
         return {name: [float(f"{row[i]:.5g}") for row in means] for i, name in enumerate(_LOGGED)}
 
 
-class MeteredEnvs(TaxVecEnv):
+class MeteredEnvs(TrainingEnvs):
     def __init__(self, meter: Meter, env_id: str, n_envs: int, keywords: Mapping[str, Any]) -> None:
         super().__init__(env_id, n_envs, keywords)
         self.n_steps, self._meter, self._earned = 0, meter, 0.0
@@ -59,13 +64,6 @@ class MeteredEnvs(TaxVecEnv):
     def batch(self) -> PlannerBatch:
         return self._batch
 
-    def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Two seeds share no episode, however close they are, and none meets a test episode."""
-        if seed is not None:
-            training = seeds.seeds_for(seeds.TRAINING, checks.integer("seed", seed), 1).start
-            seed = seeds.seeds_for(seeds.SUITE, training, 1).start
-        return super().seed(seed)
-
     def reset(self) -> np.ndarray:
         self._earned = 0.0
         return super().reset()
@@ -74,7 +72,7 @@ class MeteredEnvs(TaxVecEnv):
         _, rewards, dones, infos = step = super().step_wait()
         self.n_steps += self.num_envs
         self._meter.check()
-        self._earned += rewards.mean() + np.mean([info["mask_penalty"] for info in infos])
+        self._earned += np.mean(list(map(without_penalty, rewards, infos)))
         if dones.all():
             last = (np.mean([info[name] for info in infos]) for name in _LOGGED[2:])
             self._meter.episodes.append([self._meter.n_steps, self._earned, *last])

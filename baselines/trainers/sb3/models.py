@@ -1,35 +1,30 @@
 """Builds SB3 models from settings, sets what follows a schedule, and exports their actors."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO, SAC, TD3
+from stable_baselines3 import SAC
 from stable_baselines3.common.noise import VectorizedActionNoise
 from stable_baselines3.common.utils import ConstantSchedule
 from torch import nn
 
+from baselines.configs.algorithms import Network
 from baselines.configs.sb3_settings import Hyperparameters
 from baselines.trainers.features import Scaling
-from baselines.trainers.sb3.dqn import DoubleDQN
 from baselines.trainers.sb3.flat_rate import FlatRate
-from baselines.trainers.sb3.heads import GridPolicy, MaskableGridPolicy, SmoothLogits
+from baselines.trainers.sb3.heads import SmoothLogits
 from baselines.trainers.sb3.inputs import Standardize
 from baselines.trainers.sb3.vec_env import TaxVecEnv
 from curricula import Schedule
+from econ_env.adapters.record import Model
+from econ_env.economics.brackets import Floats
 from econ_env.planners import Policy
 from econ_env.planners.policy import stored_grids
 
 _UNTAXED_SLOPE = 10  # of an untaxed start's logits in the rate
-_MODELS: dict[str, tuple[Any, Any]] = {
-    "ppo": (PPO, GridPolicy),
-    "maskable-ppo": (MaskablePPO, MaskableGridPolicy),
-    "sac": (SAC, "MlpPolicy"),
-    "td3": (TD3, "MlpPolicy"),
-    "dqn": (DoubleDQN, "MlpPolicy"),
-}
 
 
 class _BatchNoise(VectorizedActionNoise):
@@ -45,9 +40,11 @@ class _BatchNoise(VectorizedActionNoise):
         return self.sigma * torch.randn(self.shape).numpy()
 
 
-def build(algo: str, settings: Hyperparameters, env: Any, seed: int, scaling: Scaling) -> Any:
+def build(
+    network: Network, settings: Hyperparameters, envs: TaxVecEnv, seed: int, scaling: Scaling
+) -> Model:
     """A model on the CPU, where networks this small run fastest."""
-    model_class, policy = _MODELS[algo]
+    model_class, policy = resolve_name(network.model), resolve_name(network.policy)
     # Scheduled settings start at a placeholder, and `assign` sets them before each update.
     keywords: dict[str, Any] = {name: 1.0 if isinstance(v, Schedule) else v for name, v in settings}
     shape: dict[str, Any] = {
@@ -60,38 +57,42 @@ def build(algo: str, settings: Hyperparameters, env: Any, seed: int, scaling: Sc
         shape["activation_fn"] = {"tanh": nn.Tanh, "relu": nn.ReLU}[keywords.pop("activation")]
         shape["smooth_head"] = keywords.pop("smooth_head")
         shape["optimizer_kwargs"]["eps"] = 1e-5  # SB3's choice for PPO
-        keywords["batch_size"] = min(keywords["batch_size"], env.num_envs * keywords["n_steps"])
+        keywords["batch_size"] = min(keywords["batch_size"], envs.num_envs * keywords["n_steps"])
     for name in ("action_noise", "exploration_rate", "importance"):  # only `assign` sets these
         keywords.pop(name, None)
-    if keywords.pop("flat_rate") and env.config.n_instruments > 1:
-        env = FlatRate(env, env.config.n_brackets)
+    is_flat = keywords.pop("flat_rate") and envs.config.n_instruments > 1
+    shown = FlatRate(envs, envs.config.n_brackets) if is_flat else envs
     starts_untaxed = keywords.pop("untaxed_start", False)
-    if is_steady := keywords.pop("steady_rates", False):
+    is_steady = keywords.pop("steady_rates", False)
+    if is_steady:
         shape["share_features_extractor"] = False  # the critic still sees everything
-    model = model_class(policy, env, policy_kwargs=shape, seed=seed, device="cpu", **keywords)
+    model = model_class(policy, shown, policy_kwargs=shape, seed=seed, device="cpu", **keywords)
     if is_steady:
         _inputs_of_actor(model).hide_all_but_the_cap()
     if starts_untaxed:
-        _start_untaxed(model.policy.action_net, env)
+        _start_untaxed(model.policy.action_net, shown.action_space, envs.config.cap_grids)
     return model
 
 
 @torch.no_grad()
-def _start_untaxed(head: Any, env: Any) -> None:
-    if isinstance(space := env.action_space, spaces.Box):
-        head.bias.copy_(torch.tensor(space.neutral))  # type: ignore[attr-defined]
-        return
-    rates = np.hstack(env.config.cap_grids[-np.size(space.neutral) :])
+def _start_untaxed(
+    head: nn.Linear | SmoothLogits, space: spaces.Space, grids: list[Floats]
+) -> None:
+    neutral = vars(space)["neutral"]
+    rates = np.hstack(grids[-np.size(neutral) :])
     logits = torch.tensor(-_UNTAXED_SLOPE * np.abs(rates), dtype=torch.float32)
-    head.start_at(logits) if isinstance(head, SmoothLogits) else head.bias.copy_(logits)
+    if isinstance(head, SmoothLogits):
+        head.start_at(logits)
+    else:
+        head.bias.copy_(torch.tensor(neutral) if isinstance(space, spaces.Box) else logits)
 
 
-def _inputs_of_actor(model: Any) -> Standardize:
+def _inputs_of_actor(model: Model) -> Standardize:
     actor = getattr(model, "actor", None) or getattr(model, "q_net", model.policy)
     return actor.features_extractor
 
 
-def assign(model: Any, name: str, value: float) -> None:
+def assign(model: Model, name: str, value: float) -> None:
     """Set a hyperparameter where SB3 really reads it."""
     if name == "learning_rate":
         model.lr_schedule = ConstantSchedule(value)
@@ -103,17 +104,13 @@ def assign(model: Any, name: str, value: float) -> None:
         setattr(model, name, value)
 
 
-def export(model: Any, env: TaxVecEnv) -> Policy:
+def export(network: Network, model: Model, env: TaxVecEnv) -> Policy:
     """The deterministic actor, as a policy file."""
-    if isinstance(model, SAC):
-        modules, head = [*model.actor.latent_pi, model.actor.mu], "tanh"
-    elif isinstance(model, TD3):
-        modules, head = list(model.actor.mu)[:-1], "tanh"
-    elif isinstance(model, DoubleDQN):
-        modules, head = list(model.q_net.q_net), "categorical"
-    else:
-        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
-        head = "clip" if isinstance(env.action_space, spaces.Box) else "categorical"
+    modules: list[nn.Module] = []
+    for path in network.actor:
+        part = model.policy.get_submodule(path)
+        modules += part if isinstance(part, nn.Sequential) else [part]
+    hidden = modules[:-1]  # the last is a layer, or the squashing that the head stands for
     with torch.no_grad():
         pairs = [
             module.folded() if isinstance(module, SmoothLogits) else (module.weight, module.bias)
@@ -124,8 +121,8 @@ def export(model: Any, env: TaxVecEnv) -> Policy:
     scaling = _inputs_of_actor(model).scaling
     policy = Policy(
         members=[[scaling.fold(layers[0]), *layers[1:]]],
-        activation="tanh" if any(isinstance(module, nn.Tanh) for module in modules) else "relu",
-        head=head,
+        activation="tanh" if any(isinstance(module, nn.Tanh) for module in hidden) else "relu",
+        head=network.squash if isinstance(env.action_space, spaces.Box) else "categorical",
         action_shape=list(env.action_space.shape or ()),
         observation_names=env.observation_names,
         rate_grid=stored_grids(env.config.cap_grids),

@@ -46,7 +46,7 @@ class StopperCallback(BaseCallback):
         return True
 
     def _mask_opening(self) -> bool:
-        """Whatever holds a curriculum has a `mask_opening`: a callback, a wrapper or an env."""
+        """Whether any mask is still opening, be it a callback's, a wrapper's or an env's."""
         env, callbacks = self.training_env, [self._curriculum, *siblings.beside(self)]
         if any(getattr(callback, "mask_opening", False) for callback in callbacks):
             return True

@@ -7,14 +7,15 @@ from typing import Any, cast
 import torch
 from stable_baselines3.common.logger import Logger
 
+from baselines.configs.algorithms import ALGORITHMS, Network
 from baselines.configs.config import RunConfig
 from baselines.configs.sb3_settings import Hyperparameters
 from baselines.trainers import seeds
 from baselines.trainers.base import Policies
 from baselines.trainers.features import planner_scaling
-from baselines.trainers.sb3 import models, state
-from baselines.trainers.sb3.cap import CapCallback, steps_per_update
-from baselines.trainers.sb3.vec_env import TaxVecEnv
+from baselines.trainers.sb3 import models, pace, state
+from baselines.trainers.sb3.cap import CapDriver
+from baselines.trainers.sb3.vec_env import TrainingEnvs
 from curricula import Curriculum, Schedule
 from econ_env import DivergedError, Evaluation
 from econ_env.core.user_code import UserCodeError
@@ -25,29 +26,29 @@ _MAX_NORM = 1e8  # of all weights, well short of where a network's outputs overf
 
 
 class SB3Trainer:
-    def __init__(self, config: RunConfig, envs: TaxVecEnv | None = None) -> None:
-        """`envs` stand in for those that the config describes, and spread a seed themselves."""
+    def __init__(self, config: RunConfig, envs: TrainingEnvs | None = None) -> None:
+        """Any `envs` stand in for those that the config describes."""
         torch.set_num_threads(config.n_threads)
         self._config, settings = config, cast(Hyperparameters, config.hyperparameters)
+        self._network = cast(Network, ALGORITHMS[config.algo].network)
         keywords = dict(config.env)
         if config.workforce.in_env:
             keywords["learning"] = {
                 "n_threads": config.n_threads,
                 **(keywords.get("learning") or {}),
             }
-        self._env = envs or TaxVecEnv(config.env_id, config.n_envs, keywords)
+        self._env = envs or TrainingEnvs(config.env_id, config.n_envs, keywords)
         # SB3 bootstraps truncated replicas one by one, which is slow, and moot at a discount of 0.
         self._env.flag_truncation &= settings.gamma > 0
         first_seed = seeds.seeds_for(seeds.TRAINING, config.seed, config.n_envs).start
         scaling = planner_scaling(config.env_id, config.env, first_seed)
-        self._model = models.build(config.algo, settings, self._env, config.seed, scaling)
-        self._env.seed(config.seed if envs else first_seed)
+        self._model = models.build(self._network, settings, self._env, config.seed, scaling)
         self._model.set_logger(Logger(None, []))
         self._scheduled = {name: v for name, v in settings if isinstance(v, Schedule)}
-        self._curriculum = CapCallback(
-            config.curriculum.schedule, config.curriculum.clock, budget=config.first_budget
-        )
-        self._learn(0)  # resets the envs, under the first cap
+        schedule, clock = config.curriculum.schedule, config.curriculum.clock
+        self._driver = CapDriver(self._env, schedule, clock, config.first_budget)
+        pace.warn_if_hurried(self._model, self._driver)
+        self._start()
 
     @property
     def timesteps(self) -> int:
@@ -55,7 +56,7 @@ class SB3Trainer:
 
     @property
     def steps_per_update(self) -> int:
-        return steps_per_update(self._model)
+        return pace.steps_per_update(self._model, self._driver.facts.n_periods)
 
     @property
     def tax_cap(self) -> float:
@@ -63,11 +64,13 @@ class SB3Trainer:
 
     @property
     def mask_opening(self) -> bool:
-        return self._curriculum.mask_opening
+        return self._driver.mask_opening
 
     @property
     def curriculum(self) -> Curriculum:
-        return self._curriculum.followed()
+        if self._driver.facts.own_clock:
+            return self._env.get_attr("curriculum", 0)[0]
+        return self._driver.curriculum
 
     def advance(self, n_steps: int) -> dict[str, float]:
         target, values = self.timesteps + n_steps, {}
@@ -85,8 +88,17 @@ class SB3Trainer:
             self._check_finite()
         return values
 
+    def _start(self) -> None:
+        self._driver.set_cap()
+        self._learn(0)  # resets new envs, under that cap
+        self._driver.queue_cap()
+
     def _learn(self, n_steps: int) -> None:
-        self._model.learn(n_steps, self._curriculum, log_interval=None, reset_num_timesteps=False)
+        self._model.learn(n_steps, self._after_step, log_interval=None, reset_num_timesteps=False)
+
+    def _after_step(self, variables: dict[str, Any], _: dict[str, Any]) -> bool:
+        self._driver.after_step(variables["rewards"], variables["dones"], variables["infos"])
+        return True
 
     def _check_finite(self) -> None:
         logged = self._model.logger.name_to_value
@@ -99,7 +111,7 @@ class SB3Trainer:
             ) from None
 
     def policies(self) -> Policies:
-        policies = {"planner": models.export(self._model, self._env)}
+        policies = {"planner": models.export(self._network, self._model, self._env)}
         if self._config.workforce.in_env:
             policies["workers"] = self._env.get_attr("workers", 0)[0]
         return policies
@@ -122,12 +134,12 @@ class SB3Trainer:
             "learner": self.learner_state(),
             "experience": state.experience_state(self._model),
             "env": self._env.state_dict(),
-            "curriculum": self._curriculum.state_dict(),
+            "curriculum": self._driver.state_dict(),
         }
 
     def load_state_dict(self, saved: Mapping[str, Any]) -> None:
         state.load_learner_state(self._model, saved["learner"])
         state.load_experience_state(self._model, saved["experience"])
         self._env.load_state_dict(saved["env"])
-        self._curriculum.load_state_dict(saved["curriculum"])
-        self._learn(0)
+        self._driver.load_state_dict(saved["curriculum"])
+        self._start()

@@ -11,12 +11,16 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from baselines.trainers import seeds
+from curricula import checks
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import ReplicaControls
 from econ_env.adapters.single import TaxEnv
 from econ_env.adapters.watchdog import Watchdog
 from econ_env.core import saved_state
 from econ_env.core.pickling import PickledWhole
+
+_OF_THE_BATCH = ("set_workers", "follow", "rewind", "restart_curriculum")  # one call serves all
 
 
 def make_vec_env(
@@ -95,7 +99,7 @@ class TaxVecEnv(PickledWhole, VecEnv):
             raise EpisodeOverError("the episodes have not started: call reset()")
         batch.government.enact(self._actions, batch.everyone, batch.government.rates.shape)
         batch.play(batch.everyone)
-        rewards = batch.economy.outcome["reward"] - batch.penalties()
+        rewards = batch.rewards()
         self._returns += rewards
         observations, dones = batch.observe(), batch.at_horizon()
         facts = batch.info() | {"TimeLimit.truncated": dones & self.flag_truncation}
@@ -137,11 +141,11 @@ class TaxVecEnv(PickledWhole, VecEnv):
     ) -> list[Any]:
         # Training calls these two at every step, so they skip the loop over replicas.
         if indices is None and method_name == "action_masks":
-            return list(self._batch.government.masks())
+            return list(self._batch.mask.open_rates())
         if indices is None and method_name == "set_tax_cap" and len(args) == 1:
-            self._batch.government.set_tax_cap(*args, **kwargs)
+            self._batch.mask.set_tax_cap(*args, **kwargs)
             return [None] * self.num_envs
-        if indices is None and method_name in ("set_workers", "follow"):  # for all replicas
+        if indices is None and method_name in _OF_THE_BATCH:
             return self.env_method(method_name, *args, indices=0, **kwargs) * self.num_envs
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
@@ -167,3 +171,13 @@ class TaxVecEnv(PickledWhole, VecEnv):
         self._batch.load_state_dict(state)
         saved_state.load(state, {"returns": self._returns})
         self._reset_seeds()
+
+
+class TrainingEnvs(TaxVecEnv):
+    """The envs of a run, whose seed stands for a range of training episodes."""
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the replicas. Two seeds share no episode, and none meets an evaluation episode."""
+        if seed is not None:
+            seed = seeds.seeds_for(seeds.TRAINING, checks.integer("seed", seed), 1).start
+        return super().seed(seed)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import econ_env
-from curricula import AnnealedMask
+from curricula import AnnealedMask, Gate
 from econ_env.adapters.registry import ENV_IDS
 
 IDS = [name for name, each in ENV_IDS.items() if "econ_env." in each.family.economy.__module__]
@@ -25,13 +25,15 @@ def largest(space):
 
 
 @pytest.mark.parametrize("env_id", IDS)
-def test_the_largest_action_under_a_closed_mask_costs_one_usual_gain(env_id):
-    env, free = (gym.make(env_id, tax_annealing_schedule=0, mask_penalty=p) for p in (1, 0))
+def test_the_largest_action_costs_a_tenth_of_a_usual_gain_at_half_and_nothing_at_the_ends(env_id):
+    env, free = (gym.make(env_id, tax_annealing_schedule=0.5, mask_penalty=p) for p in (1, 0))
     action = largest(env.action_space)
     (reward, info), (earned, free_info) = first_step(env, action), first_step(free, action)
-    assert info["mask_penalty"] == pytest.approx(env.unwrapped.usual_gain)
+    assert info["mask_penalty"] == pytest.approx(0.1 * env.unwrapped.usual_gain)
     assert (reward, free_info["mask_penalty"]) == (earned - info["mask_penalty"], 0)
-    assert first_step(gym.make(env_id), action)[1]["mask_penalty"] == 0
+    for cap in (0, env.unwrapped.config.largest_rate):
+        env.unwrapped.set_tax_cap(cap)
+        assert first_step(env, action)[1]["mask_penalty"] == 0
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_it_is_in_proportion_to_the_mean_excess_of_taxes_and_subsidies(action, c
     env = gym.make(LABOR, n_workers=5, rate_min=-0.5, mask_penalty=weight).unwrapped
     env.set_tax_cap(cap)
     excess = (np.abs(env.config.rate_grid[action]) - cap).clip(0).mean()
-    expected = weight * excess * env.usual_gain
+    expected = weight * 0.4 * excess * cap * env.usual_gain
     assert first_step(env, action)[1]["mask_penalty"] == pytest.approx(expected, abs=1e-6)
 
 
@@ -70,7 +72,7 @@ def test_a_batch_charges_each_replica_as_a_single_env_does():
 
 def test_a_game_charges_the_planner_once_as_each_period_ends():
     def rewards(penalty):
-        keywords = {"tax_annealing_schedule": 0, "period_length": 3, "mask_penalty": penalty}
+        keywords = {"tax_annealing_schedule": 0.5, "period_length": 3, "mask_penalty": penalty}
         game = econ_env.make_batch("GatherTradeBuild-v0", 1, 0, **keywords)
         game.reset()
         steps = [game.step([[0] * 4], [[20] * 7]).planner_rewards[0] for _ in range(6)]
@@ -92,15 +94,37 @@ def test_neither_a_score_nor_a_gate_counts_it():
     def gate(penalty):
         schedule = {"kind": "gated", "metric": "return"}
         env = gym.make(LABOR, tax_annealing_schedule=schedule, mask_penalty=penalty)
-        first_step(AnnealedMask(env, 1), [20] * 7)
-        return env.unwrapped.curriculum.state_dict()
+        env.unwrapped.set_tax_cap(0.5)
+        first_step(wrapped := AnnealedMask(env, Gate("return")), [0] * 7)
+        wrapped.open_share = 1
+        assert (wrapped.step([20] * 7)[-1]["mask_penalty"] > 0) == (penalty > 0)
+        states = env.unwrapped.curriculum.state_dict(), wrapped.state_dict()
+        return np.array([each["teaching"]["running"]["return"] for each in states])
 
-    assert gate(5) == gate(0)
+    np.testing.assert_allclose(gate(5), gate(0))
 
 
-def test_a_wrapper_charges_what_the_envs_own_mask_does():
-    own, wrapped = gym.make(LABOR, tax_annealing_schedule=0.25), AnnealedMask(gym.make(LABOR), 0.25)
-    assert first_step(wrapped, [12] * 7)[0] == pytest.approx(first_step(own, [12] * 7)[0])
+@settings(max_examples=60)
+@given(
+    st.lists(st.floats(-1, 1, width=32), min_size=7, max_size=7),
+    st.integers(0, 1000),
+    st.sampled_from(
+        [{}, {"rate_min": -0.5}, {"rate_min": -0.8, "rate_max": 0.4, "rate_step": 0.1}]
+    ),
+    st.booleans(),
+)
+def test_a_wrapper_and_the_envs_own_mask_give_the_same_answers(point, permille, grid, continuous):
+    env_id, share = "TaxEconomyContinuous-v0" if continuous else LABOR, permille / 1000
+    own = gym.make(env_id, n_workers=5, tax_annealing_schedule=share, **grid)
+    wrapped = AnnealedMask(gym.make(env_id, n_workers=5, **grid), share)
+    action = np.float32(point)
+    if not continuous:
+        action = np.round((action + 1) / 2 * (own.action_space.nvec - 1)).astype(int)
+        assert np.array_equal(wrapped.action_masks(), own.unwrapped.action_masks())
+    (reward, info), (expected, own_info) = first_step(wrapped, action), first_step(own, action)
+    np.testing.assert_allclose(info["rates"], own_info["rates"], atol=1e-6)
+    assert info["mask_penalty"] == pytest.approx(own_info["mask_penalty"], abs=1e-6)
+    assert reward == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("penalty", [-1, float("nan"), float("inf"), True, "high"])
