@@ -41,5 +41,5 @@ print(env.render())
 # Train on from where the clock stopped, as another script would.
 envs = make_vec_env("TaxEconomy-v0", n_envs=16)
 curriculum = CurriculumCallback(schedule, clock="progress")
-PPO.load(out / "model", envs).learn(320, callback=curriculum, reset_num_timesteps=False)
+PPO.load(out / "model", envs).learn(320, callback=curriculum)
 print(f"resumed at cap {curriculum.tax_cap:.0%}, best return {evaluation.best_mean_reward:.3f}")

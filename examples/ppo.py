@@ -15,5 +15,5 @@ steps = parser.parse_args().steps
 env = gym.make("TaxEconomy-v0", tax_annealing_schedule=(200, 0.0005))
 model = PPO("MlpPolicy", env, seed=0).learn(steps)
 
-result = econ_env.evaluate(model, "TaxEconomy-v0", n_episodes=20, tax_cap=env.unwrapped.tax_cap)
+result = econ_env.evaluate(model, "TaxEconomy-v0", n_episodes=20)
 print(f"cap {env.unwrapped.tax_cap:.0%}, score {result.score:.3f}")

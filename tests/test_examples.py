@@ -75,8 +75,8 @@ def test_the_demo_ends_with_a_table_curves_and_two_worlds(tmp_path, capsys, monk
     demo.main()
     text = capsys.readouterr().out
     assert text.count("100%") >= 3
-    assert re.search(r"no tax +-?[\d.]+ +-?[\d.]+ +[\d,]+ +0% ", text)
-    assert Image.open(tmp_path / "worlds.gif").size == (2 * 326, 372)
+    assert re.search(r"no tax +never +-?[\d.]+ +-?[\d.]+ +[\d,]+ +0% ", text)
+    assert Image.open(tmp_path / "worlds.gif").size == (2 * 326, 394)
     assert (tmp_path / "curves.png").is_file()
 
 
