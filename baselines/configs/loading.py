@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from baselines.configs.config import RunConfig
-from baselines.configs.upgrade import RENAMED_PRESETS, with_fit
+from baselines.configs.upgrade import RENAMED_PRESETS, check_preset, with_fit
 from curricula import checks
 from econ_env.economies.world.layouts import BUILT_IN as BUILT_IN_MAPS
 
@@ -72,13 +72,24 @@ def read_source(source: ConfigSource, overrides: Mapping[str, Any] | None = None
     if isinstance(source, RunConfig):
         data = source.to_dict()
     elif isinstance(source, Mapping):
-        data = _over_preset(copy.deepcopy(dict(source)))
+        data = copy.deepcopy(dict(source))
     else:
         data = _read_file(_locate(source))
-    data = with_fit(data)
+    preset = source if isinstance(source, str) and source in PRESETS else data.get("preset")
+    data = with_fit(_over_preset(data))
     for key, value in (overrides or {}).items():
         _assign(data, key, copy.deepcopy(value))
+    if preset is not None:
+        check_preset(data, preset)
     return data
+
+
+def holds_config(file: Path, config: RunConfig) -> bool:
+    """Whether a file says the same as `config` in full, whatever its layout and comments."""
+    try:
+        return stored_yaml(file) == config.to_dict()
+    except (OSError, ValueError):
+        return False
 
 
 def to_yaml(data: Mapping[str, Any]) -> str:
@@ -162,7 +173,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         # Unlike Path's, this isfile does not raise on the text of a map, too long for a name.
         is_beside = layout not in BUILT_IN_MAPS and os.path.isfile(path.parent / layout)  # noqa: PTH113
         env["layout"] = str((path.parent / layout).absolute()) if is_beside else layout
-    return _over_preset(data)
+    return data
 
 
 def _parse(text: str | bytes, where: str) -> Any:

@@ -6,15 +6,20 @@ has changed since, so a stored run goes on exactly as it began.
 
 import contextlib
 import copy
-from collections.abc import Mapping
+import hashlib
+import inspect
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from curricula import Linear
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.carried import Carried
+from econ_env.core.validation import Int
 from econ_env.economics.brackets import bracket_labels
 from econ_env.economies.labor.config import DynamicConfig, LaborConfig
 from econ_env.economies.savings.config import SavingsConfig
@@ -29,6 +34,12 @@ RENAMED_PRESETS = {"maskable-ppo-v1": "maskable-ppo-long"} | {
     f"{name}-v1": name
     for name in ("dynamic-ppo", "dynamic-sac", "labor-fictitious-play", "td3", "world-two-level")
 }
+PRESETS_OF_VERSION_1 = (  # the names that still stand for the same settings
+    *("ppo", "maskable-ppo", "sac", "dqn", "fixed-weight"),
+    *("labor-two-level", "world-paper-recipe", "world-scripted"),
+    *("maskable-ppo-v1", "td3-v1", "labor-fictitious-play-v1", "world-two-level-v1"),
+)
+_VERSION: TypeAdapter[int] = TypeAdapter(Int)
 _TRAINED_OF_VERSION_1 = "builtin:workers-v0"
 _LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
     "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001).to_dict(),
@@ -53,7 +64,7 @@ def check_version(what: object, version: Any, supported: int) -> int:
 
 def upgraded_config(config: Mapping[str, Any]) -> Mapping[str, Any]:
     """A config that is not yet validated, with the defaults of its own version."""
-    if config.get("format_version") != 1:
+    if not _is_version_1(config):
         return config
     new = copy.deepcopy(dict(config))
     with contextlib.suppress(AttributeError, TypeError, ValueError):  # validation will report it
@@ -71,10 +82,29 @@ def upgraded_config(config: Mapping[str, Any]) -> Mapping[str, Any]:
     return new
 
 
+def check_preset(config: Mapping[str, Any], preset: str) -> None:
+    """Refuse a config of version 1 whose preset no longer means what it meant then."""
+    if _is_version_1(config) and preset not in PRESETS_OF_VERSION_1:
+        raise ValueError(
+            f"this config has format_version 1, and the preset {preset} has changed since. For "
+            "today's preset, leave format_version out. To continue or repeat an old run, "
+            "train the config.yaml in its folder"
+        )
+
+
 def with_fit(config: dict[str, Any]) -> dict[str, Any]:
     """A config with the fit that calibration now records. Overrides must come after this."""
     fit = _economy_defaults(config).get("fitted_income")
     return config if fit is None else config | {"env": config["env"] | {"fitted_income": fit}}
+
+
+def digest_of_source(function: Callable[..., object]) -> str | None:
+    """The digest by which a suite's results once knew their function: that of its text alone."""
+    try:
+        source = inspect.getsource(function)
+    except (OSError, TypeError):  # as for a partial, or a function that was typed at a prompt
+        return None
+    return hashlib.sha256(json.dumps(source).encode()).hexdigest()[:12]
 
 
 def is_tuned_as_played(config: Any) -> bool:
@@ -128,6 +158,14 @@ def upgraded_training(state: Mapping[str, Any]) -> Carried:
     return Carried(envs=state["envs"], curriculum=state["curriculum"])
 
 
+def _is_version_1(config: Mapping[str, Any]) -> bool:
+    """Reads the version as validation will, so that a quoted "1" counts."""
+    try:
+        return _VERSION.validate_python(config.get("format_version")) == 1
+    except ValidationError:
+        return False
+
+
 def _learning_defaults(env: Mapping[str, Any]) -> dict[str, Any]:
     """Workers who had learned before began at each schedule's end, whatever their file says."""
     if env.get("workers") is None:
@@ -154,7 +192,7 @@ def _both_sides(settings: dict[str, Any], economy: Any) -> dict[str, Any]:
 
 def _economy_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
     """In version 1 the limit on hours was always 100, and calibration did not record its fit."""
-    if config.get("format_version") != 1:
+    if not _is_version_1(config):
         return {}
     try:
         env_id = registry.find(config.get("env_id", "TaxEconomy-v0"))

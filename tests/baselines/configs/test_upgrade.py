@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 from baselines import load_planner, train
-from baselines.configs.loading import load_config
+from baselines.configs.config import fingerprint
+from baselines.configs.loading import load_config, read_source
+from baselines.configs.upgrade import PRESETS_OF_VERSION_1
 from baselines.storage.folder import RunFolder
 from econ_env.planners import Policy
 from tests.baselines.tiny import summary, tiny
@@ -35,6 +37,31 @@ def test_only_a_config_of_version_1_has_no_mask_penalty():
     assert load_config({"format_version": 1}).economy.mask_penalty == 0
     assert load_config({"format_version": 1, "env": {"mask_penalty": 2}}).economy.mask_penalty == 2
     assert load_config(load_config({}).to_dict()).economy.mask_penalty == 1
+
+
+@pytest.mark.parametrize("version", ["1", " 1", 1.0])
+def test_version_1_is_upgraded_however_it_is_written(version):
+    assert load_config({"format_version": version}) == load_config({"format_version": 1})
+
+
+@pytest.mark.parametrize(
+    ("source", "overrides"),
+    [
+        ({"format_version": 1, "preset": "dynamic-ppo"}, {}),
+        ({"format_version": "1", "preset": "dynamic-ppo-v1"}, {}),
+        ({"preset": "world-two-level-equality"}, {"format_version": 1}),
+        ("td3", {"format_version": 1}),
+    ],
+)
+def test_a_config_of_version_1_cannot_name_a_preset_that_has_changed(source, overrides):
+    with pytest.raises(ValueError, match="has changed since"):
+        load_config(source, overrides)
+
+
+def test_the_presets_that_version_1_may_name_have_not_changed():
+    """Whoever changes one of them takes it off the list, and updates this digest."""
+    presets = [read_source({"format_version": 1, "preset": each}) for each in PRESETS_OF_VERSION_1]
+    assert fingerprint(presets) == "931c5e340961"
 
 
 def test_the_same_command_ends_a_stored_run_as_its_own_release_did(stopped, tmp_path):
