@@ -116,6 +116,14 @@ def _stem(name: str, planner: Policy, episodes: Episodes) -> str:
     """A name that changes with anything that would change what the workers learn."""
     keywords = dict(episodes.env_kwargs or {})
     policies = [keywords.pop("workers"), *[planner] * (name == PLANNER)]
-    about = [(p.cap_reached, p.learning, [w.tolist() for w, _ in p.members[0]]) for p in policies]
+    about = [_about(policy) for policy in policies]
     digest = fingerprint([about, keywords, episodes.seed, episodes.adapt_steps])
-    return f"{re.sub(r'[^a-z0-9.]+', '-', name.lower())}-{digest}"
+    words = name.lower().replace("-", "minus ")  # or a subsidy would share the stem of a tax
+    return f"{re.sub(r'[^a-z0-9.]+', '-', words)}-{digest}"
+
+
+def _about(policy: Policy) -> list[object]:
+    """What tells a policy from others. An average of networks may change in any of them."""
+    networks = [[weight.tolist() for weight, _ in layers] for layers in policy.members]
+    shares = list(map(float, policy.member_weights)) if len(networks) > 1 else []
+    return [policy.cap_reached, policy.learning, *networks, *shares]

@@ -54,6 +54,12 @@ def test_adapt_gives_everyone_the_same_terms_and_keeps_its_work(world_run, comma
     assert files == {f: f.stat().st_mtime_ns for f in (world_run / "adaptation").rglob("*.npz")}
 
 
+def test_a_subsidy_does_not_get_the_rounds_of_a_tax(world_run):
+    workers = load_workers("trained")
+    episodes = adapting.episodes_for(load_config(world_run), workers, 2, 32, 1)
+    assert len({adapting._stem(name, workers, episodes) for name in ("Flat 9%", "Flat -9%")}) == 2
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
