@@ -9,9 +9,10 @@ from baselines.cli.terminal import Processes, Run, parse_numbers, say
 from baselines.reports.adaptation_report import write_adaptation_report
 from baselines.runs import adapting
 from baselines.runs.resuming import load_run
-from baselines.storage.files import write_json
+from baselines.storage.files import as_json
 from baselines.storage.folder import RunFolder
 from baselines.storage.planner import load_planner
+from baselines.storage.sparing import write_result
 from econ_env.adapters import registry
 from econ_env.workers.policies import load_workers
 
@@ -62,7 +63,7 @@ def adapt(
                 processes,
                 lambda done, total: bar.update(task, completed=done, total=total),
             )
-        write_json(out / "adaptation.json", comparison)
+        write_result(out / "adaptation.json", as_json(comparison))
         section = write_adaptation_report(
             comparison, out, f"{run.resolve().name}, after adaptation"
         )

@@ -8,6 +8,7 @@ from baselines.cli import terminal
 from baselines.cli.terminal import Out, Overrides, Processes, Source, say
 from baselines.configs.loading import parse_overrides, read_source
 from baselines.jobs import n_cores
+from baselines.storage.sparing import latest_result
 from baselines.tuning.params import Params, describe, without_annealing
 from baselines.tuning.settings import DEFAULT_STUDY
 
@@ -56,7 +57,8 @@ def tune(
     say(verdict["text"])
     say(f"Chosen: {_in_words(verdict['chosen']['params'])}.")
     budget = spec.subject["total_timesteps"]
-    say(f"Config: {out / 'best.yaml'}, which keeps the tuning budget of {budget:,} steps")
+    best = latest_result(out / "best.yaml")
+    say(f"Config: {best}, which keeps the tuning budget of {budget:,} steps")
     say(f"Report: {out / 'report.html'}")
 
 

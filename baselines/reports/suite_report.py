@@ -1,6 +1,6 @@
 """The suite's report: your rows beside ours, by the methods of Agarwal et al. (2021)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from econ_env.evaluation.intervals import (
 
 ByTask = Mapping[str, Rows]  # one algorithm's scored seeds
 _SUBTITLE = "A score is 0 with no tax, and 1 at the task's reference."
+_YOURS = " (yours)"
 _OUR_COLORS = ("#303030", "#8c510a", "#a0a0a0")
 
 
@@ -37,10 +38,8 @@ def suite_section(yours: Rows, ours: Rows, order: Sequence[str]) -> Section:
     versions = {row["task_digest"] for row in yours}
     ours = [row for row in ours if row["task_digest"] in versions]
     tasks, theirs = _in_order({row["task"] for row in yours}, order), _by_algorithm(ours, order)
-    own = {
-        name + " (yours)" * (name in theirs): each
-        for name, each in _by_algorithm(yours, order).items()
-    }
+    yours = _named_apart(yours, theirs.keys())
+    own = _by_algorithm(yours, [each for name in order for each in (name, name + _YOURS)])
     everyone = own | theirs
     middles = {
         name: interquartile_mean(*(_scores(each[task]) for task in tasks))
@@ -66,6 +65,17 @@ def suite_section(yours: Rows, ours: Rows, order: Sequence[str]) -> Section:
         *(_curve_panel(task, own, theirs) for task in tasks),
     ]
     return Section("", verdicts, [table for table in tables if table.rows], panels)
+
+
+def _named_apart(yours: Rows, our_names: Collection[str]) -> Rows:
+    """Your rows, with a name of its own for each algorithm that is called as one of ours is."""
+    taken = {*our_names, *(row["algorithm"] for row in yours)}
+    renamed = {}
+    for name in our_names:
+        renamed[name] = name
+        while renamed[name] in taken:
+            renamed[name] += _YOURS
+    return [row | {"algorithm": renamed.get(row["algorithm"], row["algorithm"])} for row in yours]
 
 
 def _in_order(names: Any, order: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from baselines.configs.config import RunConfig
-from baselines.configs.loading import ConfigSource, read_source, to_yaml
+from baselines.configs.loading import ConfigSource, read_source
 from baselines.configs.timetable import announcement
 from baselines.configs.upgrade import upgraded_checkpoint
 from baselines.runs.building import check_files, new_run
@@ -17,7 +17,6 @@ from baselines.runs.publishing import FINISHED, Publisher
 from baselines.runs.resuming import check_rules, config_for
 from baselines.runs.run import Run
 from baselines.runs.tensorboard import TensorBoardLog
-from baselines.storage.files import write_text
 from baselines.storage.folder import UNTRAINED_ROLE, RunFolder
 from baselines.storage.inputs import keep_copies, with_copies
 from econ_env import DivergedError
@@ -91,7 +90,7 @@ def _opened(
         if warning:
             watcher.warn(warning)
         if not had_trained:
-            write_text(folder.config, to_yaml(config.to_dict()))
+            folder.save_config(config)
         keep_copies(config, folder)
         check_rules(folder, played := with_copies(config, folder))
         run = new_run(played)
@@ -133,7 +132,7 @@ def _train(
     def save() -> None:
         save_run(run, folder, about)
         if run.trainer.timesteps == first_step:  # only now, when the checkpoint vouches for it
-            write_text(folder.config, to_yaml(config.to_dict()))
+            folder.save_config(config)
         publisher.refresh()
 
     try:

@@ -14,7 +14,6 @@ report.html, figures/  the same in pictures
 """
 
 import json
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,15 +22,23 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from baselines.configs.config import FORMAT_VERSION, RunConfig, fingerprint
-from baselines.configs.loading import load_config, refuse_sb3_model, stored_yaml
+from baselines.configs.loading import (
+    holds_config,
+    load_config,
+    refuse_sb3_model,
+    stored_yaml,
+    to_yaml,
+)
 from baselines.configs.upgrade import check_version, upgraded_summary
 from baselines.storage import checkpoints
-from baselines.storage.files import PARTIAL, new_name, replacing, write_csv
+from baselines.storage.files import PARTIAL, as_csv, as_json, replacing
+from baselines.storage.sparing import LISTING, latest_result, write_in_place, write_result
 from econ_env.planners import Policy
 
 SUMMARY_VERSION = 1
 UNTRAINED_ROLE = "untrained-planner"
 _LOCK, _CHECKPOINTS, _N_KEPT = ".lock", "checkpoints", 2
+_CHECKPOINT_NAMES = f"step-{'[0-9]' * 12}.npz"  # and not a copy that the user has made of one
 _DESKTOP_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
@@ -55,7 +62,7 @@ class RunFolder:
     @property
     def metrics(self) -> Path:
         """The file with the latest evaluations."""
-        return spare if (spare := new_name(self._metrics)).is_file() else self._metrics
+        return latest_result(self._metrics)
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -146,20 +153,15 @@ class RunFolder:
         )
         return text + " The same `econ-env train` command continues it." * (status != "diverged")
 
+    def save_config(self, config: RunConfig) -> None:
+        if not holds_config(self.config, config):
+            write_in_place(self.config, to_yaml(config.to_dict()))
+
+    def save_summary(self, summary: Mapping[str, Any]) -> None:
+        write_in_place(self.summary, as_json(summary))
+
     def save_metrics(self, history: Sequence[Mapping[str, Any]]) -> None:
-        """On Windows a spreadsheet locks the file that it shows, which must not end the run."""
-        spare = new_name(self._metrics)
-        try:
-            write_csv(self._metrics, history, columns=["timesteps"])
-            spare.unlink(missing_ok=True)
-        except PermissionError:
-            with suppress(PermissionError):  # that one is open too; the checkpoint has the rows
-                write_csv(spare, history, columns=["timesteps"])
-            warnings.warn(
-                f"{self._metrics} is open in another program: until it is closed, new rows go to "
-                f"{spare.name}",
-                stacklevel=1,
-            )
+        write_result(self._metrics, as_csv(history, columns=["timesteps"]))
 
     def save_checkpoint(self, timesteps: int, state: Mapping[str, Any]) -> None:
         checkpoints.write(self._checkpoints / f"step-{timesteps:012}.npz", state)
@@ -202,7 +204,7 @@ class RunFolder:
                 policy.save(file)
 
     def _newest_first(self) -> list[Path]:
-        return sorted(self._checkpoints.glob("step-*.npz"), reverse=True)
+        return sorted(self._checkpoints.glob(_CHECKPOINT_NAMES), reverse=True)
 
 
 def refuse_other_files(path: Path, what: str, allowed: str = "") -> None:
@@ -210,8 +212,9 @@ def refuse_other_files(path: Path, what: str, allowed: str = "") -> None:
     if path.exists() and not path.is_dir():
         raise ValueError(f"{path} is a file: --out must be a folder")
     for entry in sorted(path.iterdir()) if path.exists() else []:
-        ours = entry.name in (_LOCK, *_DESKTOP_LITTER) or entry.name.endswith(PARTIAL)
-        if not (ours or (entry.name == allowed and entry.is_dir() and not any(entry.iterdir()))):
+        is_litter = entry.name in (_LOCK, LISTING, *_DESKTOP_LITTER) or entry.suffix == ".partial"
+        is_allowed = entry.name == allowed and entry.is_dir() and not any(entry.iterdir())
+        if not (is_litter or is_allowed):
             raise ValueError(
                 f"{path} holds other files, such as {entry.name}, and is not {what}: "
                 "choose an empty or new folder for --out"

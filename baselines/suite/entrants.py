@@ -1,7 +1,5 @@
 """What can enter the suite: a user's function, a config, one of our baselines, or a fixed rule."""
 
-import contextlib
-import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baselines.configs.algorithms import ALGORITHMS
-from baselines.configs.config import RunConfig, fingerprint
+from baselines.configs.config import RunConfig
 from baselines.configs.loading import PRESETS, differences, load_config, read_source
+from baselines.storage.authors import Author
 from baselines.suite.attempt import Train
 from baselines.suite.rules import RULES, follow_rule
 from baselines.suite.tasks import TRAINING_KEYWORDS, Task
@@ -28,16 +27,18 @@ class Entrant(NamedTuple):
     tasks: Sequence[Task]
     train: Train
     configs: Mapping[str, RunConfig] = {}  # by task
-    code: str | None = None  # a digest of a user's function
+    author: Author | None = None  # if `train` is a user's function
+
+    @property
+    def code(self) -> str | None:
+        """The digest that its results are stored with."""
+        return self.author.digest if self.author else None
 
 
-def from_function(train: Train, name: str, tasks: Sequence[Task]) -> Entrant:
+def from_function(train: Train, author: Author, name: str, tasks: Sequence[Task]) -> Entrant:
     if not callable(train):
         raise TypeError(f"train must be a function of a task and a seed, got {train!r:.80}")
-    code = None
-    with contextlib.suppress(OSError, TypeError):  # as for a function that was typed at a prompt
-        code = fingerprint(inspect.getsource(train))
-    return Entrant(_checked(name), tasks, train, code=code)
+    return Entrant(_checked(name), tasks, train, author=author)
 
 
 def from_source(source: str, tasks: Sequence[Task], overrides: Mapping[str, Any]) -> Entrant:

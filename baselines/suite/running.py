@@ -4,13 +4,16 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from baselines.jobs import JobError, check_scheduler, run_jobs
 from baselines.reports.page import Section
 from baselines.reports.suite_report import write_suite_report
-from baselines.storage.files import write_csv
+from baselines.storage.authors import as_author
+from baselines.storage.files import as_csv
+from baselines.storage.sparing import write_result
 from baselines.suite.attempt import Train, attempt
 from baselines.suite.entrants import BASELINES, Entrant, from_function
 from baselines.suite.rules import RULES
@@ -37,6 +40,7 @@ def run_suite(
     name: str = "yours",
     n_processes: int | None = None,
     scheduler: str | None = None,
+    resume: bool = False,
 ) -> "pd.DataFrame":
     """Score what `train(task, seed)` returns, and write a report with its row beside ours.
 
@@ -45,11 +49,16 @@ def run_suite(
     overspends has no `score`, and its `error` says why. The same call continues after a stop, and
     tries such seeds again. Training runs in this process, unless `n_processes` or the address of a
     Dask `scheduler` is given.
+
+    The call is refused if `out` holds results under this `name` from another function, or from
+    this one before its code or a value that it reads changed. `resume=True` keeps those results as
+    this function's, and goes on.
     """
-    entrant = from_function(train, name, chosen_tasks(tasks))
     if n_processes is not None:
         n_processes = checks.integer("n_processes", n_processes, 1, 1024)
-    results, _ = run_entrants([entrant], Path(out), seeds, n_processes, scheduler)
+    with as_author(train, resume) as author:
+        entrant = from_function(train, author, name, chosen_tasks(tasks))
+        results, _ = run_entrants([entrant], Path(out), seeds, n_processes, scheduler)
     for failure in failures(results):
         warnings.warn(failure, stacklevel=2)
     return _frame(results)
@@ -112,7 +121,7 @@ def run_entrants(
             for index, job in enumerate(jobs):
                 keep(index, job())
         section = write_suite_report(stored := folder.read(), REFERENCE.read(), out, ORDER)
-        write_csv(out / "results.csv", list(map(_flat, stored)), _COLUMNS)
+        write_result(out / "results.csv", as_csv(list(map(_flat, stored)), _COLUMNS))
     return [found[entry.key] for entry in entries], section
 
 
@@ -124,24 +133,19 @@ def failures(results: Sequence[Result]) -> list[str]:
 def _checked(seeds: int | Iterable[int]) -> list[int]:
     if not isinstance(seeds, Iterable):
         seeds = range(checks.integer("seeds", seeds, 1, MAX_SEEDS))
-    listed = list(dict.fromkeys(checks.integer("a seed", each, 0, 2**32 - 1) for each in seeds))
-    checks.integer("the number of seeds", len(listed), 1, MAX_SEEDS)
-    return listed
+    listed = list(islice(seeds, MAX_SEEDS + 1))  # they may never end
+    if len(listed) > MAX_SEEDS:
+        raise ValueError(f"the number of seeds must be at most {MAX_SEEDS}: give fewer")
+    checks.integer("the number of seeds", len(listed), 1)
+    return list(dict.fromkeys(checks.integer("a seed", each, 0, 2**32 - 1) for each in listed))
 
 
 def _finished(folder: SuiteFolder, entrants: Sequence[Entrant]) -> dict[Any, Result]:
     if len({entrant.name.casefold() for entrant in entrants}) < len(entrants):
         raise ValueError("two algorithms have the same name: rename one of their files")
-    stored = folder.read()
-    scored = [row for row in stored if not row["error"]]
     for entrant in entrants:
-        folder.check(entrant, stored)
-        if {row["code"] for row in scored if row["algorithm"] == entrant.name} - {entrant.code}:
-            warnings.warn(
-                f"the function has been edited since {folder.path} got results for "
-                f"{entrant.name!r}, and those are kept. For a new algorithm, pass another name=",
-                stacklevel=4,
-            )
+        folder.admit(entrant)
+    scored = [row for row in folder.read() if not row["error"]]
     return {(row["algorithm"], row["task"], row["seed"]): row for row in scored}
 
 

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from baselines.configs.config import RunConfig, fingerprint
-from baselines.configs.loading import load_config, to_yaml
+from baselines.configs.loading import load_config
 from baselines.configs.upgrade import is_tuned_as_played
 from baselines.runs.building import new_run
 from baselines.runs.judging import final_episodes, planner_and_workers
 from baselines.runs.run import Run
-from baselines.storage.files import write_text
 from baselines.storage.rules import record_rules
 from baselines.tuning.curves import Curve
 from baselines.tuning.outputs import check_folder, stored_identity
@@ -67,10 +66,11 @@ def plan_study(
 
 
 def tune_config(spec: Spec, out: Path, n_processes: int, on_progress: OnProgress) -> dict[str, Any]:
-    verdict = run_study(partial(_train_config, spec.subject), spec, out, n_processes, on_progress)
-    best = _config_at(spec.subject, verdict["chosen"]["params"])
-    write_text(out / "best.yaml", to_yaml(best.to_dict()))
-    return verdict
+    def describe(params: Params) -> dict[str, Any]:
+        return _config_at(spec.subject, params).to_dict()
+
+    objective = partial(_train_config, spec.subject)
+    return run_study(objective, describe, spec, out, n_processes, on_progress)
 
 
 def _train_config(base: Mapping[str, Any], params: Params, seed: int) -> Curve:

@@ -6,8 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from baselines.configs.loading import to_yaml
-from baselines.storage.files import write_text
+from baselines.storage.authors import as_author
 from baselines.tuning.params import Params, params_of, schedule_of, without_annealing
 from baselines.tuning.planning import make_spec
 from baselines.tuning.settings import DEFAULT_STUDY, TuningSettings
@@ -42,6 +41,7 @@ def tune_schedule(
     n_processes: int | None = None,
     storage: str | None = None,
     study: str = DEFAULT_STUDY,
+    resume: bool = False,
     **settings: Any,
 ) -> Tuned:
     """Find the best schedule for `train(schedule, seed)`, and test it against no annealing.
@@ -56,6 +56,10 @@ def tune_schedule(
     `settings` are those of a config's `tuning` section: `space`, `search`, `objective`, `n_seeds`
     and `n_verdict_seeds`. Further keys of `space` reach `train` as keywords, which need defaults.
     Training runs in this process unless `n_processes` is given.
+
+    The same call continues after a stop. It is refused if the study's trials came from another
+    function, or from this one before its code or a value that it reads changed. `resume=True` keeps
+    those trials as this function's, and goes on.
     """
     if not callable(train):
         raise TypeError(f"train must be a function of a schedule and a seed, got {train!r:.80}")
@@ -68,15 +72,23 @@ def tune_schedule(
         subject["clock"] = checks.one_of("clock", clock, UNITS)
     if own := params_of(None if schedule is None else as_schedule_or_gate(schedule)):
         subject["schedule"] = own
-    spec = make_spec(tuning, subject, own, seed, n_trials, Path(out), storage, study)
-    clock = spec.clock
-    verdict = run_study(partial(_call_user, train, clock), spec, Path(out), n_processes)
+    with as_author(train, resume) as author:
+        spec = make_spec(tuning, subject, own, seed, n_trials, Path(out), storage, study, author)
+        objective, describe = partial(_call_user, train, spec.clock), partial(_describe, spec.clock)
+        verdict = run_study(objective, describe, spec, Path(out), n_processes)
     params = verdict["chosen"]["params"]
-    chosen, others = schedule_of(params, clock) or Constant(1), without_annealing(params)
-    best = {"format_version": 1, "schedule": chosen.to_dict(), "params": others}
-    write_text(Path(out) / "best.yaml", to_yaml(best))
-    return Tuned(chosen, others, verdict["chosen"]["value"], verdict)
+    chosen = _schedule(params, spec.clock)
+    return Tuned(chosen, without_annealing(params), verdict["chosen"]["value"], verdict)
+
+
+def _schedule(params: Params, clock: str | None) -> Schedule | Gate:
+    return schedule_of(params, clock) or Constant(1)
+
+
+def _describe(clock: str | None, params: Params) -> dict[str, Any]:
+    schedule = _schedule(params, clock).to_dict()
+    return {"format_version": 1, "schedule": schedule, "params": without_annealing(params)}
 
 
 def _call_user(train: Callable[..., Any], clock: str | None, params: Params, seed: int) -> Any:
-    return train(schedule_of(params, clock) or Constant(1), seed, **without_annealing(params))
+    return train(_schedule(params, clock), seed, **without_annealing(params))

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from baselines.storage.authors import Author
 from baselines.tuning import outputs
 from baselines.tuning.database import sqlite_url
 from baselines.tuning.params import Params
@@ -25,6 +26,7 @@ def make_spec(
     out: Path,
     storage: str | None,
     study: str,
+    author: Author | None = None,
 ) -> Spec:
     n_trials = checks.integer("the number of trials", n_trials, 1, MAX_TRIALS)
     n_needed = grid_size(settings) + 1 + bool(own)
@@ -36,7 +38,7 @@ def make_spec(
             stacklevel=3,
         )
     url, seed = storage or sqlite_url(out / outputs.DATABASE), checks.integer("seed", seed)
-    spec = Spec(url, study, settings, subject, seed, n_trials, uuid.uuid4().hex, own)
+    spec = Spec(url, study, settings, subject, seed, n_trials, uuid.uuid4().hex, own, author=author)
     outputs.check_folder(out, spec)
     if storage is None:
         out.mkdir(parents=True, exist_ok=True)

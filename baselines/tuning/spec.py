@@ -1,9 +1,10 @@
 """What a study is about, and whether a stored study is about the same."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from baselines.configs.loading import differences, load_config
+from baselines.storage.authors import Author
 from baselines.storage.rules import Rules, changes
 from baselines.tuning.params import Params, as_given
 from baselines.tuning.settings import TuningSettings
@@ -24,12 +25,19 @@ class Spec(NamedTuple):
     own: Params  # the user's own schedule, if there is one
     effect: Callable[[Params], str] = as_given  # equal for parameters that would train alike
     rules: Rules | None = None  # of a user's own economy or objective
+    author: Author | None = None  # if a user's function is trained
 
     @property
     def clock(self) -> str | None:
         """What the schedules read, if that is known."""
         named = self.subject.get("curriculum", self.subject).get("clock")
         return named or ("progress" if self.subject.get("budget") == 1 else None)
+
+    def check_authors(self, stored: Sequence[str]) -> None:
+        """Refuse a study whose trials came from another function. `stored` has their digests."""
+        if self.author:
+            remedy = "choose another folder, and with storage another study"
+            self.author.check(stored, "the stored study's trials", remedy)
 
     def identity(self) -> dict[str, Any]:
         own = {"seed": self.seed, "tuning": self.settings.model_dump(mode="json")}

@@ -6,7 +6,7 @@ cleaning up after a kill.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from baselines.tuning.spec import FORMAT_VERSION, Spec, refuse_other_study
 
 _N_HOPELESS = 3  # when this many trials have ended and all failed, the study stops
 _VERDICT_SEED_OFFSET = 1000
+_AUTHORS = "econ-env authors"  # the attribute that lists the digests of the functions that trained
 _MAX_DRAWS = 30  # to find parameters that no trial has tried
 
 
@@ -58,11 +59,32 @@ class Study:
             if stored := self._trials.user_attrs.get("econ-env"):
                 check_version("the stored study", stored["format_version"], FORMAT_VERSION)
                 if not self.hopeless():  # one that gave up starts over, so that a fix can work
-                    return refuse_other_study(stored["identity"], self.spec.identity())
+                    refuse_other_study(stored["identity"], self.spec.identity())
+                    self.spec.check_authors(self.authors())
+                    return
                 optuna.delete_study(study_name=self.spec.name, storage=self._storage)
                 self._open()
             about = {"format_version": FORMAT_VERSION, "identity": self.spec.identity()}
             self._trials.set_user_attr("econ-env", about)
+
+    def authors(self) -> list[str]:
+        """The digests of the user's functions whose results the study holds."""
+        return self._trials.user_attrs.get(_AUTHORS, [])
+
+    def sign(self) -> None:
+        """Record that the study holds this function's results, or refuse if another came first."""
+        author = self.spec.author
+        if author is None:
+            return
+        with self._database.exclusively(self._lock):
+            authors = self.authors()
+            self.spec.check_authors(authors)
+            if author.digest not in authors:
+                self._trials.set_user_attr(_AUTHORS, [*authors, author.digest])
+
+    def writing_files(self) -> AbstractContextManager[None]:
+        """A lock for the study's folder, which several commands may share."""
+        return self._database.exclusively(f"files of {self.spec.name}")
 
     def trials(self) -> list[TrialRecord]:
         return [TrialRecord.of(trial) for trial in self._trials.get_trials(deepcopy=False)]
@@ -93,6 +115,7 @@ class Study:
 
     def record(self, job: Job, result: Curve | str) -> None:
         """Store a seed's curve, or the cause of its failure, and let go of it."""
+        self.sign()
         with self._database.exclusively(self._lock):
             if not self._storage.get_trial(job.trial_id).state.is_finished():
                 key = "error" if isinstance(result, str) else f"curve {job.seed}"

@@ -1,21 +1,25 @@
 """Runs a study to its verdict, in this process or in several."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from baselines.jobs import run_jobs
+from baselines.storage.authors import Author
 from baselines.tuning import outputs
 from baselines.tuning.curves import Curve, as_curve
 from baselines.tuning.params import Params
-from baselines.tuning.records import TrialRecord
+from baselines.tuning.records import TrialRecord, best_of
 from baselines.tuning.spec import Spec
 from baselines.tuning.study import Job, Study
 from baselines.tuning.verdict import verdict
 
 Objective = Callable[[Params, int], Any]  # from parameters and a seed to a learning curve
+Describe = Callable[[Params], Mapping[str, Any]]  # from the chosen parameters to `best.yaml`
 OnProgress = Callable[[list[TrialRecord], list[TrialRecord]], None]  # the trials and the arms
 
 _MAX_DEATHS = 3  # a seed that takes this many processes down with it has crashed
@@ -25,6 +29,7 @@ _REFRESH_SHARE = 0.01  # reading the study for the tables may take this share of
 
 def run_study(
     objective: Objective,
+    describe: Describe,
     spec: Spec,
     out: Path,
     n_processes: int | None,
@@ -33,7 +38,8 @@ def run_study(
     """Finish the study, write `out`, and return the verdict. With no processes, train here."""
     with Study.joined(spec) as study:
         study.register()
-        outputs.write_identity(out, spec)
+        if spec.author and not study.authors():
+            _adopt_older_trials(objective, study, spec.author)
         tables = _Tables(study, out, on_progress)
         tables.refresh()
         try:
@@ -56,8 +62,36 @@ def run_study(
                 f"tune into a new folder. The cause: {annealed[0].error}"
             )
         result = verdict(trials, study.arms(), spec.settings.objective)
-        outputs.write_results(out, spec, trials, result)
+        with study.writing_files():
+            outputs.write_results(out, spec, trials, result, describe(result["chosen"]["params"]))
         return result
+
+
+def _adopt_older_trials(objective: Objective, study: Study, author: Author) -> None:
+    """Take over the trials of a release that did not record their function, if it is this one.
+
+    The function must repeat a stored curve of the best annealed trial, and one with no annealing.
+    """
+    trained = [trial for trial in study.trials() if trial.curves]
+    if not trained or study.authors():  # another command may have begun just now
+        return
+    annealed = [trial for trial in trained if trial.params]
+    samples = [trained[0]]
+    if annealed:
+        samples.append(best_of(annealed) or annealed[0])
+    if not (author.resume or all(_repeats(objective, trial) for trial in samples)):
+        raise ValueError(
+            "the stored study is from an earlier release, which did not record its function, and "
+            "this one does not repeat its results. For a new algorithm, choose another folder. If "
+            "it is the same algorithm, pass resume=True"
+        )
+    study.sign()
+
+
+def _repeats(objective: Objective, trial: TrialRecord) -> bool:
+    seed, stored = next(iter(trial.curves.items()))
+    curve = as_curve(objective(trial.params, seed))
+    return len(curve) == len(stored) and np.allclose(curve, stored, rtol=1e-9, atol=0)
 
 
 class _Tables:
@@ -72,7 +106,10 @@ class _Tables:
         trials, arms = self._study.trials(), self._study.arms()
         state = [(trial.state, len(trial.curves)) for trial in trials + arms]
         if state != self._written:
-            outputs.write_tables(self._out, self._study.spec, trials, arms)
+            authors = [] if self._study.hopeless() else self._study.authors()  # it starts over
+            with self._study.writing_files():
+                outputs.write_identity(self._out, self._study.spec, authors)
+                outputs.write_tables(self._out, self._study.spec, trials, arms)
             self._on_progress(trials, arms)
             self._written = state
 

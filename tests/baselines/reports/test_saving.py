@@ -115,7 +115,7 @@ def test_a_figure_that_is_open_elsewhere_does_not_stop_the_report(tmp_path, monk
 def test_metrics_that_are_open_elsewhere_do_not_end_the_run(finished_run, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         lock(patch, "metrics.csv")
-        with pytest.warns(UserWarning, match="new rows go to metrics.new.csv"):
+        with pytest.warns(UserWarning, match="the new one is metrics.new.csv"):
             assert baselines.train(tiny(), tmp_path)["status"] == "finished"
     drawn = [r["value"] for r in rows(tmp_path / "figures/learning.csv") if r["kind"] == "score"]
     assert drawn == [row["score"] for row in rows(finished_run / "metrics.csv")]

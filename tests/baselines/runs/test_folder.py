@@ -56,6 +56,25 @@ def test_a_finished_run_stays_as_it_is(run, finished_run):
     assert_same_run(run, finished_run)
 
 
+def test_extending_loses_no_edit_and_no_copy(run):
+    shutil.copy(newest_checkpoint(run), run / "checkpoints/step-0 good.npz")
+    edited = {}
+    for name, note in (("metrics.csv", "mine"), ("config.yaml", "# mine"), ("summary.json", " ")):
+        edited[name] = (run / name).read_text() + note
+        (run / name).write_text(edited[name])
+    with pytest.warns(UserWarning, match="of yours|your edit is kept"):
+        train(tiny(total_timesteps=2400), run)
+    for name in ("metrics.csv", "config.yaml.bak", "summary.json.bak"):
+        assert (run / name).read_text() == edited[name.removesuffix(".bak")]
+    assert rows(RunFolder(run).metrics)[-1]["timesteps"] == "2400"
+    assert (run / "checkpoints/step-0 good.npz").exists()
+
+
+def test_a_run_that_nobody_edits_leaves_no_spare_files(run):
+    train(tiny(total_timesteps=1680), run)
+    assert not [*run.glob("*.new.*"), *run.glob("*.bak")]
+
+
 def test_extending_rewinds_no_schedule(run):
     before = rows(run / "metrics.csv")
     for budget in (2400, 2400, 3200):

@@ -1,7 +1,11 @@
 """`run_suite` and `econ-env suite`."""
 
+import itertools
 import json
+import shutil
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -56,18 +60,103 @@ def test_a_failed_seed_loses_no_other_and_a_stop_loses_nothing(tmp_path, no_page
         assert cause in error
     del faults[0], faults[1], faults[2], calls[:]
     with pytest.raises(KeyboardInterrupt):
-        run_suite(train, tmp_path, "labor", 5)
+        run_suite(train, tmp_path, "labor", 5, resume=True)
     faults.clear()
-    assert run_suite(train, tmp_path, "labor", 5).score.tolist() == pytest.approx([0] * 5)
+    results = run_suite(train, tmp_path, "labor", 5, resume=True)
+    assert results.score.tolist() == pytest.approx([0] * 5)
     assert calls == [0, 1, 2, 4, 4]
 
 
-def test_an_edited_function_is_pointed_out_and_gets_its_own_row_by_name(tmp_path, no_page):
-    first = run_suite(flat, tmp_path, "labor", 1).score.item()
-    with pytest.warns(UserWarning, match="has been edited"):
-        assert run_suite(lambda *_: FreeMarket(), tmp_path, "labor", 1).score.item() == first
-    other = run_suite(lambda *_: FreeMarket(), tmp_path, "labor", 1, name="other")
-    assert other.score.item() == pytest.approx(0)
+def flat_at(rate):
+    return lambda task, seed: BestFlat(rate)
+
+
+@pytest.mark.parametrize("other", [flat_at(0.1), flat, partial(flat)])
+def test_another_function_is_refused_on_any_task_unless_it_resumes(other, tmp_path, no_page):
+    first = run_suite(flat_at(0.2), tmp_path, "labor", 1).score.item()
+    before = contents(tmp_path)
+    for task in ("labor", "dynamic"):
+        with pytest.raises(ValueError, match=r"another function.*another name.*resume=True"):
+            run_suite(other, tmp_path, task, 2)
+    assert contents(tmp_path) == before
+    assert run_suite(other, tmp_path, "labor", 1, name="other").score.item() != first
+    assert run_suite(other, tmp_path, "labor", 2, resume=True).score[0] == first
+    with pytest.raises(ValueError, match="another function"):  # now that the row is a mixture
+        run_suite(flat_at(0.2), tmp_path, "labor", 2)
+
+
+def test_a_function_may_keep_a_log_in_what_it_reads(tmp_path, no_page):
+    calls = []
+
+    def train(task, seed):
+        calls.append(seed)
+        return FreeMarket()
+
+    for n_seeds in (1, 2, 3):
+        run_suite(train, tmp_path, "labor", n_seeds)
+    assert calls == [0, 1, 2]
+
+
+def test_a_function_that_cannot_be_compared_trains_and_then_needs_resume(tmp_path, no_page):
+    rates = (rate for rate in (0.1, 0.2))
+
+    def train(task, seed):
+        return BestFlat(next(rates))
+
+    run_suite(train, tmp_path, "labor", 1)
+    with pytest.raises(ValueError, match=r"cannot be compared.*generator"):
+        run_suite(train, tmp_path, "labor", 2)
+    with pytest.raises(TypeError, match="resume must be True or False"):
+        run_suite(train, tmp_path, "labor", 2, resume="no")
+    assert run_suite(train, tmp_path, "labor", 2, resume=True).score.notna().all()
+
+
+def test_a_rule_and_a_function_never_share_a_name(command, tmp_path, no_page):
+    run_suite(flat, "out", "labor", 1, name="saez")
+    code, text = command("suite", "saez", "--tasks", "labor", "--out", "out", *SMALL)
+    assert (code, "came from a function" in text) == (1, True)
+    with pytest.raises(ValueError, match="another saez"):
+        run_suite(flat, "out", "dynamic", 1, name="Saez")
+
+
+def test_a_suite_of_the_last_release_goes_on_with_the_same_function(tmp_path, no_page):
+    """The fixture is never regenerated. `flat` made its row "yours", and a partial its other."""
+    old = shutil.copytree(Path(__file__).parents[2] / "fixtures/suite-format-1", tmp_path / "old")
+    table = (old / "results.csv").read_bytes()
+    for function, name in ((flat_at(0.3), "yours"), (partial(flat), "partial"), (flat, "saez")):
+        with pytest.raises(ValueError, match="resume=True"):
+            run_suite(function, old, "labor", 2, name=name)
+    with pytest.warns(UserWarning, match="earlier release"):
+        assert run_suite(flat, old, "labor", 2).seconds[0] == 19.3
+    assert run_suite(flat, old, "labor", 2).code.nunique() == 1
+    assert len(run_suite(partial(flat), old, "labor", 1, name="partial", resume=True)) == 1
+    assert len(rows(old / "results.csv")) == 4
+    assert (old / "results.csv.bak").read_bytes() == table
+
+
+def test_the_users_edits_and_own_files_are_spared(tmp_path, no_page):
+    run_suite(flat, tmp_path, "labor", 1)
+    own = ["results.csv", ".draft.tex.partial", ".a.2024.partial", "results/yours/labor.yaml"]
+    for name in own:
+        (tmp_path / name).write_text("mine")
+    with pytest.warns(UserWarning, match="the new one is results.new.csv"):
+        run_suite(flat, tmp_path, "labor", 2)
+    assert {(tmp_path / name).read_text() for name in own} == {"mine"}
+    assert len(rows(tmp_path / "results.new.csv")) == 2
+
+
+def test_no_name_hides_another_row(tmp_path, monkeypatch):
+    sections = []
+    monkeypatch.setattr(
+        "baselines.reports.suite_report.write_page", lambda *a: sections.extend(a[3])
+    )
+    scores = {
+        name: run_suite(flat_at(rate), tmp_path, "labor", 1, name=name).score.item()
+        for name, rate in (("ppo", 0.1), ("ppo (yours)", 0.2))
+    }
+    shown = {row[0]: row[1].value for row in sections[-1].tables[0].rows}
+    assert shown["ppo (yours) (yours)"] == scores["ppo"] != shown["ppo"]
+    assert shown["ppo (yours)"] == scores["ppo (yours)"]
 
 
 @pytest.mark.parametrize("change", [{"version": 2}, {"n_episodes": 5}])
@@ -91,6 +180,8 @@ def test_two_versions_of_a_task_never_share_a_table(change, tmp_path, monkeypatc
         ({"tasks": []}, "choose from"),
         ({"seeds": 0}, "seeds must be at least 1"),
         ({"seeds": [-1]}, "a seed must be at least 0"),
+        ({"seeds": range(10**15)}, "at most 1000"),
+        ({"seeds": itertools.repeat(0)}, "at most 1000"),
         ({"name": "../up"}, "cannot name an algorithm"),
     ],
 )
@@ -123,7 +214,10 @@ def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_p
     stored = json.loads((folder / "labor.jsonl").read_text())
     replayed = run_suite(lambda *_: load_planner(folder / "labor-0.npz"), "again", "labor", 1)
     assert (stored["n_steps"], stored["score"]) == (2560, replayed.score.item())
-    assert "2 of them done" in command(*arguments)[1]
+    noted = "# mine\n" + (folder / "labor.yaml").read_text()
+    (folder / "labor.yaml").write_text(noted)
+    assert "2 of them done" in command(*arguments, "--seeds", 2)[1]
+    assert (folder / "labor.yaml").read_text() == noted
     code, text = command(*arguments, "--set", "hyperparameters.n_epochs=1")
     assert (code, "hyperparameters.n_epochs (stored 3, given 1)" in text) == (1, True)
 

@@ -11,7 +11,11 @@ import pytest
 
 from baselines import tune_schedule
 from baselines.reports import study_report
+from baselines.storage.authors import Author
 from baselines.tuning import outputs
+from baselines.tuning.planning import make_spec
+from baselines.tuning.settings import TuningSettings
+from baselines.tuning.study import Study
 from curricula import Constant, Gate, Staircase
 from tests.baselines.tiny import contents, rows
 
@@ -157,7 +161,7 @@ def test_trials_is_a_total_and_resuming_repeats_nothing(tmp_path):
         tune_schedule(interrupted_once, tmp_path, n_trials, budget=1000, **FEW)
         assert len(calls) == n_calls
     assert calls[2] == calls[3]
-    tune_schedule(toy, tmp_path, 8, budget=1000, **FEW)
+    tune_schedule(toy, tmp_path, 8, budget=1000, resume=True, **FEW)
     assert len({row["warmup"] for row in rows(tmp_path / "trials.csv")}) == 8
 
 
@@ -168,6 +172,80 @@ def test_another_space_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"space\.warmup"):
         tune_schedule(toy, tmp_path, 4, space={"warmup": {"low": 0, "high": 0.1}}, **FEW)
     assert contents(tmp_path) == before
+
+
+def cap_times(sign):
+    return lambda schedule, seed: sign * schedule(0.01) * (9 + seed % 2 / 10)
+
+
+@pytest.mark.usefixtures("no_page")
+def test_another_function_never_gets_the_first_ones_verdict(tmp_path):
+    one, two = tmp_path / "one", tmp_path / "two"
+    assert tune_schedule(cap_times(-1), one, 2, **FEW).verdict["conclusion"] == "helps"
+    before = contents(one)
+    same_database, other_database = f"sqlite:///{one}/study.db", f"sqlite:///{tmp_path}/other.db"
+    for out, storage in ((one, None), (two, same_database), (one, other_database)):
+        with pytest.raises(ValueError, match=r"another function.*resume=True"):
+            tune_schedule(cap_times(1), out, 2, storage=storage, **FEW)
+    assert contents(one) == before
+    assert tune_schedule(cap_times(1), two, 2, **FEW).verdict["conclusion"] == "hurts"
+    assert tune_schedule(cap_times(1), one, 2, resume=True, **FEW).verdict["conclusion"] == "helps"
+
+
+@pytest.mark.usefixtures("no_page")
+def test_a_study_belongs_to_the_first_function_that_finishes_a_seed(tmp_path):
+    def stopped(schedule, seed):
+        raise KeyboardInterrupt
+
+    def join(digest):
+        settings, author = TuningSettings.parse(FEW).scaled_to(1), Author(digest, resume=False)
+        return Study.joined(
+            make_spec(settings, {"budget": 1}, {}, 0, 2, tmp_path, None, "econ-env", author)
+        )
+
+    with pytest.raises(KeyboardInterrupt):
+        tune_schedule(stopped, tmp_path, 2, **FEW)
+    with join("slow") as slow, join("fast") as fast:
+        slow.register()
+        fast.register()
+        job = slow.claim()
+        fast.record(fast.claim(), [[0, 1]])
+        with pytest.raises(ValueError, match="another function"):
+            slow.record(job, [[0, 2]])
+        assert [trial.value for trial in fast.trials()] == [None, 1]
+
+
+@pytest.mark.usefixtures("no_page")
+def test_edited_results_are_spared(tmp_path):
+    tune_schedule(toy, tmp_path, 2, **FEW)
+    files = [tmp_path / name for name in ("best.yaml", "trials.csv", "curves.csv", "verdict.json")]
+    for file in files:
+        file.write_text("mine")
+    with pytest.warns(UserWarning, match="holds something of yours"):
+        tuned = tune_schedule(toy, tmp_path, 3, **FEW)
+    assert {file.read_text() for file in files} == {"mine"}
+    assert json.loads((tmp_path / "verdict.new.json").read_text()) == tuned.verdict
+    assert len(rows(tmp_path / "trials.new.csv")) == 3
+
+
+@pytest.mark.usefixtures("no_page")
+@pytest.mark.filterwarnings("ignore:.*is from an earlier release")
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_study_of_the_last_release_goes_on_if_its_curves_repeat(resume, tmp_path):
+    """The fixture is never regenerated. Its function always returned 1, and was stopped."""
+    old = shutil.copytree(
+        Path(__file__).parents[2] / "fixtures/stopped-study-format-1", tmp_path / "o"
+    )
+
+    def other(schedule, seed):
+        return 1 if schedule == Constant(1) else 2
+
+    with pytest.raises(ValueError, match=r"does not repeat.*resume=True"):
+        tune_schedule(other, old, 4, **FEW)
+    tune_schedule(other if resume else lambda *_: 1, old, 4, resume=resume, **FEW)
+    assert [float(row["value"]) for row in rows(old / "trials.csv")] == [1, 1, 1, 1 + resume]
+    with pytest.raises(ValueError, match="another function"):
+        tune_schedule(lambda schedule, seed: 1, old, 4, **FEW)
 
 
 def test_failures_are_recorded_and_the_study_goes_on(tmp_path):
@@ -195,6 +273,7 @@ def test_a_study_whose_first_trials_all_fail_stops_until_it_is_fixed(tmp_path):
 
 
 @pytest.mark.usefixtures("no_page")
+@pytest.mark.filterwarnings("ignore:.*is from an earlier release")
 def test_a_study_stored_in_format_1_still_opens(tmp_path):
     """The fixture is never regenerated: a new format adds a folder beside it."""
     old = shutil.copytree(Path(__file__).parents[2] / "fixtures/study-format-1", tmp_path / "old")
