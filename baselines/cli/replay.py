@@ -7,11 +7,11 @@ import typer
 
 from baselines.cli.terminal import Run, note_if_unfinished, say
 from baselines.reports.animation import write_gif
-from baselines.reports.saving import save_sparing
 from baselines.runs.judging import stored_planner_and_workers
 from baselines.runs.resuming import load_run
 from baselines.storage.files import as_csv
 from baselines.storage.folder import RunFolder
+from baselines.storage.sparing import save_sparing, write_result
 from econ_env import record_episode
 
 
@@ -34,8 +34,12 @@ def replay(
     episode = record_episode(planner, config.env_id, keywords, seed, n_frames=n_frames, tax_cap=cap)
     columns = {name: values.tolist() for name, values in episode.table().items()}
     rows = zip(*columns.values(), strict=True)
-    data = as_csv([dict(zip(columns, row, strict=True)) for row in rows]).encode()
-    header = data.splitlines()[:1]  # a file that --log did not name is replaced only if it is a log
-    table = save_sparing(table, data, lambda old: bool(log) or old.splitlines()[:1] == header)
+    text = as_csv([dict(zip(columns, row, strict=True)) for row in rows])
+    if out or log:
+        data = text.encode()
+        header = data.splitlines()[:1]  # what --log did not name is replaced only if it is a log
+        table = save_sparing(table, data, lambda old: bool(log) or old.splitlines()[:1] == header)
+    else:
+        table = write_result(table, text)
     write_gif(gif, episode.frames())
     say(f"Replay: {gif}\nLog: {table}")

@@ -14,7 +14,6 @@ from baselines.runs.judging import (
     untrained_planner,
 )
 from baselines.runs.run import Run
-from baselines.storage.files import write_json
 from baselines.storage.folder import SUMMARY_VERSION, RunFolder
 from baselines.storage.rules import has_own_rules, record_rules
 from econ_env.evaluation.regret import exploitability
@@ -62,7 +61,7 @@ class Publisher:
         if due := status == FINISHED or (started > self._next_report and self._run.history):
             self._judged = self._judge(status)
         self._summary = self._summarize(status)
-        write_json(self._folder.summary, self._summary)
+        self._folder.save_summary(self._summary)
         if due:
             write_report([self._folder.path], self._folder.path, figures=status == FINISHED)
             self._next_report = started + (time.monotonic() - started) / _REPORT_SHARE
@@ -70,7 +69,7 @@ class Publisher:
 
     def mark(self, status: str, reason: str) -> None:
         """Say why training broke off, beside the figures of the last checkpoint."""
-        write_json(self._folder.summary, self._summary | {"status": status, "stop_reason": reason})
+        self._folder.save_summary(self._summary | {"status": status, "stop_reason": reason})
 
     def _summarize(self, status: str) -> dict[str, Any]:
         run, final = self._run, self._judged["final"]
