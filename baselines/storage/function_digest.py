@@ -17,7 +17,7 @@ import sys
 import sysconfig
 import threading
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +27,6 @@ from joblib.hashing import NumpyHasher
 from baselines.storage import bytecode
 
 _OURS = ("baselines", "curricula", "econ_env")
-_COLLECTIONS = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _HANDLES = (  # on the world outside, whose state does not count
     *(io.TextIOWrapper, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.FileIO),
     *(type(threading.Lock()), type(threading.RLock()), threading.Thread, threading.local),
@@ -111,8 +110,10 @@ class _Hasher(NumpyHasher):
             return value.co_code, value.co_exceptiontable, value.co_consts, names
         if isinstance(value, set | frozenset):
             return type(value), sorted(value, key=lambda item: _Hasher(self._home).hash(item))
-        if isinstance(value, _COLLECTIONS):
-            return dict(value) if isinstance(value, types.MappingProxyType) else list(value)
+        if isinstance(value, types.MappingProxyType):
+            return dict(value)
+        if isinstance(value, KeysView | ValuesView | ItemsView):
+            return list(value)
         if isinstance(value, _HANDLES):
             return "a handle"
         if isinstance(value, np.random.Generator) and _is_unseeded(value):  # as a `Policy` holds

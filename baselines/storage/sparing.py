@@ -84,7 +84,7 @@ def write_in_place(path: Path, text: str) -> None:
     if path.is_file() and not listing.is_ours(path.read_bytes()):
         backup = back_up(path)
         if not listing.is_unsure(path.read_bytes()):
-            warnings.warn(f"{path} is rewritten: your edit is kept in {backup.name}", stacklevel=2)
+            warnings.warn(f"{path} is rewritten: your copy is kept as {backup.name}", stacklevel=2)
     write_bytes(path, data)
 
 

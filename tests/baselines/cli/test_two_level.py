@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from baselines import load_planner
+from baselines.configs.loading import load_config
 from baselines.runs import adapting
 from baselines.runs.deviation import gains_from_deviating
 from baselines.runs.training import train

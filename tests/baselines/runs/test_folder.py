@@ -62,7 +62,7 @@ def test_extending_loses_no_edit_and_no_copy(run):
     for name, note in (("metrics.csv", "mine"), ("config.yaml", "# mine"), ("summary.json", " ")):
         edited[name] = (run / name).read_text() + note
         (run / name).write_text(edited[name])
-    with pytest.warns(UserWarning, match="of yours|your edit is kept"):
+    with pytest.warns(UserWarning, match="of yours|your copy is kept"):
         train(tiny(total_timesteps=2400), run)
     for name in ("metrics.csv", "config.yaml.bak", "summary.json.bak"):
         assert (run / name).read_text() == edited[name.removesuffix(".bak")]

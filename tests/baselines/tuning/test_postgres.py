@@ -21,10 +21,11 @@ HOST = """
 import pathlib, sys, time
 from baselines import tune_schedule
 
-out, storage, hangs = sys.argv[1:]
+out, storage, _ = sys.argv[1:]
 calls = []
 
 def train(schedule, seed):
+    out, _, hangs = sys.argv[1:]  # as globals, these would make it another function on each host
     calls.append(1)
     with open("trained.log", "a") as log:
         print(out, schedule, seed, file=log)
