@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from baselines import load_planner
+from baselines.configs.loading import load_config
 from baselines.runs import adapting
 from baselines.runs.deviation import gains_from_deviating
 from baselines.runs.training import train
@@ -52,6 +53,12 @@ def test_adapt_gives_everyone_the_same_terms_and_keeps_its_work(world_run, comma
     files = {f: f.stat().st_mtime_ns for f in (world_run / "adaptation").rglob("*.npz")}
     assert command("adapt", world_run, *options, "--elasticities", 3)[0] == 0
     assert files == {f: f.stat().st_mtime_ns for f in (world_run / "adaptation").rglob("*.npz")}
+
+
+def test_a_subsidy_does_not_get_the_rounds_of_a_tax(world_run):
+    workers = load_workers("trained")
+    episodes = adapting.episodes_for(load_config(world_run), workers, 2, 32, 1)
+    assert len({adapting._stem(name, workers, episodes) for name in ("Flat 9%", "Flat -9%")}) == 2
 
 
 @pytest.mark.parametrize(
