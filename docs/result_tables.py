@@ -1,7 +1,6 @@
 """The manual's tables of the tasks and of the stored results, each as its header and rows."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -12,9 +11,11 @@ from baselines.reports.tables import Number
 from baselines.suite.entrants import BASELINES
 from baselines.suite.running import ORDER, REFERENCE
 from baselines.suite.store import SuiteFolder
+from benchmarks import trials
+from benchmarks.penalty import LEARNERS, OPEN, SCHEDULES
 from econ_env.evaluation.intervals import mean_interval
 
-STUDIES = SuiteFolder(Path(__file__).parents[1] / "benchmarks" / "published")
+STUDIES = SuiteFolder(trials.PUBLISHED)
 _ARMS = {"open": "open", "ppo": "annealed", "gated": "gated", "untaxed-start": "open, from no tax"}
 
 
@@ -66,6 +67,37 @@ def stock():
         yield f"`{task}`", str(len(rows)), score, _lead(found[task, "ppo"], rows)
 
 
+def penalty():
+    rows = trials.read(trials.PUBLISHED / "penalty.csv")
+    found = split_by(rows, lambda row: (row["task"], row["steps"], row["schedule"], row["learner"]))
+    yield "task", "steps", "schedule", *LEARNERS
+    for (task, steps), schedules in SCHEDULES.items():
+        scores = {
+            schedule: [_scores(found[task, str(steps), schedule, each]) for each in LEARNERS]
+            for schedule in (OPEN, *schedules)
+        }
+        yield f"`{task}`", f"{steps:,}", OPEN, *(f"{each.mean():.3f}" for each in scores[OPEN])
+        for schedule in schedules:
+            leads = map(np.subtract, scores[schedule], scores[OPEN])
+            cells = (f"{each.mean():+.3f} ({each.std(ddof=1):.3f})" for each in leads)
+            yield "", "", f"`({schedule.replace(' ', ', ')})`", *cells
+
+
+def cold_start():
+    found = split_by(trials.read(trials.PUBLISHED / "cold-start.csv"), lambda row: row["arm"])
+    yield "arm", "median steps until it works", "fewest", "most", "died", "welfare", "audited"
+    for arm, rows in found.items():
+        steps = [float(row["works_at"] or "inf") for row in rows]
+        cells = (f"{each:,.0f}" for each in (np.median(steps), min(steps), max(steps)))
+        died = f"{sum(row['died'] == 'True' for row in rows)} of {len(rows)}"
+        means = (_mean([float(row[name]) for row in rows]) for name in ("welfare", "audited"))
+        yield arm, *(each.replace("inf", "never") for each in cells), died, *means
+
+
+def _scores(rows):
+    return np.array([float(row["score"]) for row in sorted(rows, key=lambda row: row["seed"])])
+
+
 def _by_task_and_algorithm():
     return split_by(REFERENCE.read() + STUDIES.read(), lambda row: (row["task"], row["algorithm"]))
 
@@ -80,4 +112,6 @@ def _mean(values):
     return Number(np.mean(values), mean_interval(values))
 
 
-TABLES = {each.__name__: each for each in (scores, headline, tasks, ablation, stock)}
+TABLES = {
+    each.__name__: each for each in (scores, headline, tasks, ablation, stock, penalty, cold_start)
+}

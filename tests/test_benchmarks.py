@@ -3,6 +3,7 @@
 import importlib
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -12,7 +13,7 @@ from baselines.configs.loading import load_config, read_source
 from baselines.suite.entrants import from_source
 from baselines.suite.tasks import TASKS
 from baselines.tuning.configs import plan_study
-from benchmarks import learner, runs
+from benchmarks import cold_start, learner, penalty, runs, trials
 from tests.baselines.tiny import tiny
 
 ROOT = Path(__file__).parents[1]
@@ -46,3 +47,26 @@ def test_the_timings_run(tmp_path):
     assert len(saves) > 5
     assert 0 < sum(saves) < total
     assert learner.decisions_per_second(32, n_tries=1) > 0
+
+
+def test_the_studies_of_the_mask_run_and_go_on_after_a_stop(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(penalty, "SCHEDULES", {("labor", 320): ["-1 0.5"]})
+    options = [
+        "--out",
+        str(tmp_path / "penalty.csv"),
+        "--learners",
+        "MaskablePPO",
+        "SAC",
+        "--seeds",
+    ]
+    for seeds in (["0"], ["0", "1"]):
+        monkeypatch.setattr(sys, "argv", ["penalty", *options, *seeds])
+        penalty.main()
+    rows = trials.read(tmp_path / "penalty.csv")
+    assert len(rows) == len(capsys.readouterr().out.splitlines()) == 8
+    assert all(-9 < float(row["score"]) < 1 for row in rows)
+
+    task = replace(TASKS["cold-start"], n_episodes=2, measure=lambda result: result.welfare)
+    monkeypatch.setattr(cold_start.demo, "TASK", task)
+    figures = cold_start.measure(cold_start.Trial("annealed", 320, 0))
+    assert (figures["works_at"], figures["died"]) == (None, True)

@@ -5,17 +5,18 @@ neither, the trial does not anneal.
 """
 
 import json
-from typing import Any
+from typing import Any, cast
 
-from curricula import Gate, Linear, Schedule, Staircase
+from curricula import Gate, Linear, Schedule, Staircase, Teacher
 from curricula.curriculum import as_schedule_or_gate
+from curricula.schedules import KnownSchedule
 
 Params = dict[str, Any]
 
 RAMP_KEYS = ("warmup", "slope", "start", "end", "kind", "n_stairs")
 
 
-def params_of(schedule: Schedule | Gate | None) -> Params:
+def params_of(schedule: Schedule | Teacher | None) -> Params:
     """The parameters that stand for this schedule, whatever its clock."""
     plain = {k: v for k, v in (schedule.to_dict() if schedule else {}).items() if k != "clock"}
     if plain and "warmup" not in plain:
@@ -38,17 +39,19 @@ def without_annealing(params: Params) -> Params:
     return {key: value for key, value in params.items() if key not in (*RAMP_KEYS, "schedule")}
 
 
-def schedule_of(params: Params, clock: str | None = None) -> Schedule | Gate | None:
+def schedule_of(params: Params, clock: str | None = None) -> KnownSchedule | Gate | None:
     if "schedule" in params:
-        return as_schedule_or_gate(params["schedule"] | {"clock": clock})
+        return _built(params["schedule"], clock)
     if not is_annealed(params):
         return None
     if (kind := params.get("kind")) == Gate.kind:  # which has no use for a ramp's settings
         return Gate()
     keys = (key for key in RAMP_KEYS if key != "n_stairs" or kind == Staircase.kind)
-    return as_schedule_or_gate(
-        {key: params[key] for key in keys if key in params} | {"clock": clock}
-    )
+    return _built({key: params[key] for key in keys if key in params}, clock)
+
+
+def _built(settings: Params, clock: str | None) -> KnownSchedule | Gate:
+    return cast(KnownSchedule | Gate, as_schedule_or_gate(settings | {"clock": clock}))
 
 
 def describe(params: Params) -> str:
