@@ -83,9 +83,10 @@ def test_no_economy_imports_another_but_for_the_grid_search():
         assert others <= {file.relative_to(ROOT).parts[2]}, file
 
 
-def test_no_modules_of_baselines_import_each_other_in_a_circle():
+@pytest.mark.parametrize("package", ["baselines", "econ_env/economies"])
+def test_no_modules_import_each_other_in_a_circle(package):
     graph = {}
-    for file in (ROOT / "baselines").rglob("[!_]*.py"):
+    for file in (ROOT / package).rglob("[!_]*.py"):
         names = [".".join(name[:end]) for name in imports(file) for end in (-1, None)]
         graph[".".join(file.relative_to(ROOT).with_suffix("").parts)] = names
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(graph) > 50

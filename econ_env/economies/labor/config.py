@@ -12,12 +12,19 @@ from curricula import Exponential
 from econ_env.base.config import PopulationConfig
 from econ_env.core.validation import Float, Int
 from econ_env.economics.brackets import Floats
-from econ_env.economies.labor.hours import HIGHEST_LIMIT, Wanted
+from econ_env.economies.labor.hours import (
+    HIGHEST_LIMIT,
+    Response,
+    Wanted,
+    distributed_skills,
+    lognormal_skills,
+)
 from econ_env.economies.labor.supply import MAX_COST, Supply, Tax, potentials_of
 from econ_env.workers.config import SCRIPTED, GivenWorkers, LearningConfig
 
 MAX_WORKERS = 10_000_000
 MAX_SKILL = 1e9
+LEVY_STEP = 1  # the `rate_step` of an env that only levies a status quo
 _USUAL_EXPONENT = 3.5
 _Limit = Annotated[Float, Field(gt=0, le=HIGHEST_LIMIT)]
 
@@ -99,7 +106,8 @@ class LaborConfig(PopulationConfig):
     rebate_weight: Annotated[Any, PlainValidator(partial(_by_type, 0, 1e12))] = 1.0
     """The rebate is shared in proportion to this. A list makes worker types."""
     revenue_requirement: Float = Field(0.0, ge=0, le=1e12)
-    """Coin per worker that the state keeps before the rebate, which may then be a levy."""
+    """Coin per worker that the state keeps before the rebate, which may then be a levy. More than
+    can be raised is refused."""
     public_spending: Float = Field(0.0, ge=0, le=1)
     """The share of revenue that is spent, at no gain in welfare, instead of being rebated."""
     status_quo: tuple[Float, ...] | None = None
@@ -110,7 +118,7 @@ class LaborConfig(PopulationConfig):
     """The mean income under `status_quo`, as calibration fitted it. Keywords that would change it
     are refused."""
     utility_floor: Float | None = Field(None, ge=1e-12, le=1e12)
-    """The least utility that the isoelastic objective counts, if that is not `income_floor`."""
+    """The utility under which the isoelastic objective is linear, if that is not `income_floor`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -180,7 +188,7 @@ class LaborConfig(PopulationConfig):
     @model_validator(mode="after")
     def _fit_limit(self) -> Self:
         if self.max_hours is None:
-            vars(self)["max_hours"] = Wanted.of(self).limit()  # the model is frozen
+            vars(self)["max_hours"] = self.wanted_hours().limit()  # the model is frozen
         return self
 
     @property
@@ -217,6 +225,11 @@ class LaborConfig(PopulationConfig):
         return Tax(np.array(self.status_quo_cutoffs), np.array(self.status_quo))
 
     @property
+    def only_levies(self) -> bool:
+        """Whether this env stands in for another, whose brackets or rates miss the status quo."""
+        return self.rate_step == LEVY_STEP and self.bracket_cutoffs == self.status_quo_cutoffs
+
+    @property
     def fitted_tax(self) -> Tax | None:
         """The status quo, if the workers were calibrated under it."""
         return None if self.fitted_income is None else self.status_quo_tax
@@ -226,6 +239,26 @@ class LaborConfig(PopulationConfig):
         traits = self.labor_cost, self.labor_exponent, self.participation_cost
         cost, x, q = (np.resize(each, len(skills)) if np.ndim(each) else each for each in traits)
         return Supply(potentials_of(skills, cost, x), x, q)
+
+    def wanted_hours(self) -> Wanted:
+        """The hours that the workers would choose if there were no limit."""
+        exponents = np.atleast_1d(self.response_exponent)
+        lowest_rate = min((self.rate_min, *(self.status_quo or ())))
+        response = Response(exponents, lowest_rate, self.drift_spread)
+        if self.skills is not None:
+            supply = self.supply(self.skills)
+            if self.fitted_tax is not None and self.elasticity is not None:
+                by_worker = np.resize(exponents, self.n_workers)
+                supply = supply.with_exponents(by_worker, self.fitted_tax)
+            return Wanted.by_listed(self.skills, supply.potentials, response)
+        if self.skill_distribution is None:
+            skills = lognormal_skills(self.skill_median, self.skill_spread[1], self.pareto_tail)
+        else:
+            skills = distributed_skills(self.skill_distribution)
+        return Wanted.by_drawn(skills, self.labor_cost, self.labor_exponent, response)
+
+    def for_reports(self) -> dict[str, Any]:
+        return super().for_reports() | {"revenue_requirement": self.revenue_requirement}
 
     @property
     def has_participation_costs(self) -> bool:

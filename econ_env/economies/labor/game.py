@@ -68,7 +68,7 @@ class LaborGame(LaborEconomy, Game):
         if types:
             self.worker_obs[..., -1] = np.minimum(1 / (self._exponent - 1), SUMMARY_HIGH)
         self._announced = np.zeros(n_envs, bool)
-        self._unlearnable = _range_complaint(Wanted.of(config), config.hours_limit)
+        self._unlearnable = _range_complaint(config.wanted_hours(), config.hours_limit)
         if self._unlearnable and getattr(config, "workers_learn", False):
             raise ValueError(self._unlearnable)
 

@@ -1,20 +1,19 @@
-"""The hours that a config's workers want, and the limit on hours that follows from them.
+"""The hours that workers want, and the limit on hours that follows from them.
 
 The limit is also the range of a worker's action in the game. So it must not lie so low that it
 stops the response to a tax, nor so high that workers who learn cannot find their hours in it.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from econ_env.economics.brackets import Floats
 from econ_env.economies.labor.supply import potentials_of
-
-if TYPE_CHECKING:
-    from econ_env.economies.labor.config import LaborConfig
 
 USUAL_LIMIT, HIGHEST_LIMIT = 100.0, 1e30
 STEEPEST_COST = 1e17  # times a worker's income; beyond it, a learner's gradients overflow
@@ -23,6 +22,25 @@ TAIL_SHARE, TAIL_START = 0.1, 1.2815515655446004  # the top tenth of a standard 
 _SHARES_ABOVE = np.array([0.5, 5e-4, 3e-6])  # of drawn workers, for each field of `Wanted`
 _NORMALS = np.array([-NormalDist().inv_cdf(share) for share in _SHARES_ABOVE.tolist()])
 _WIDE = 300  # times the typical hours
+
+
+class Response(NamedTuple):
+    """What can lift a worker's hours above those that it wants with no tax."""
+
+    exponents: Floats  # of each type's cost of work
+    lowest_rate: float
+    drift_spread: float  # of log skill, over an episode
+
+    @property
+    def subsidised(self) -> Floats:
+        """The factor by which the lowest rate raises each type's hours."""
+        with np.errstate(over="ignore"):
+            return (1 - self.lowest_rate) ** (1 / (self.exponents - 1))
+
+    @property
+    def drift(self) -> Floats:
+        """What a rare and a rarest drift add to log hours."""
+        return _NORMALS[1:] * self.drift_spread / (self.exponents.min() - 1)
 
 
 class Wanted(NamedTuple):
@@ -34,22 +52,25 @@ class Wanted(NamedTuple):
     exponents: Floats  # of each type's cost of work
 
     @classmethod
-    def of(cls, config: "LaborConfig") -> "Wanted":
-        x = np.atleast_1d(config.response_exponent)
-        with np.errstate(over="ignore"):
-            subsidised = (1 - min((config.rate_min, *(config.status_quo or ())))) ** (1 / (x - 1))
-        drift = _NORMALS[1:] * config.drift_spread / (x.min() - 1)  # of log hours
-        if config.skills is not None:
-            hours = _hours_of_each(config)
-            most = (hours * np.resize(subsidised, len(hours))).max() * np.exp(drift)
-            return cls(np.median(hours[config.skills > 0], keepdims=True), most[0], most[1], x)
-        n_types = math.lcm(*map(np.size, (config.labor_cost, config.labor_exponent, x)))
-        traits = (np.resize(each, n_types) for each in (config.labor_cost, config.labor_exponent))
-        skills = np.maximum(_drawn_skills(config), 1e-100)[:, None]
+    def by_listed(cls, skills: Floats, potentials: Floats, response: Response) -> "Wanted":
+        """The hours of workers with these skills, who would earn `potentials` with no tax."""
+        hours = np.minimum(potentials / np.maximum(skills, 1e-100), 1e100)
+        most = (hours * np.resize(response.subsidised, len(hours))).max()
+        rare, rarest = most * np.exp(response.drift)
+        return cls(np.median(hours[skills > 0], keepdims=True), rare, rarest, response.exponents)
+
+    @classmethod
+    def by_drawn(
+        cls, skills: Floats, labor_cost: ArrayLike, labor_exponent: ArrayLike, response: Response
+    ) -> "Wanted":
+        """The hours of workers who are drawn with this typical, rare and rarest skill."""
+        n_types = math.lcm(*map(np.size, (labor_cost, labor_exponent, response.exponents)))
+        traits = np.resize(labor_cost, n_types), np.resize(labor_exponent, n_types)
+        skills = np.maximum(skills, 1e-100)[:, None]
         logs = np.log(np.maximum(potentials_of(skills, *traits) / skills, 1e-100))
-        highest = (logs[0] + np.hypot(logs[1:] - logs[0], drift[:, None])).clip(max=200)
-        most = (np.exp(highest) * np.resize(subsidised, n_types)).max(axis=1)
-        return cls(np.exp(logs[0]), most[0], most[1], np.resize(x, n_types))
+        highest = (logs[0] + np.hypot(logs[1:] - logs[0], response.drift[:, None])).clip(max=200)
+        rare, rarest = (np.exp(highest) * np.resize(response.subsidised, n_types)).max(axis=1)
+        return cls(np.exp(logs[0]), rare, rarest, np.resize(response.exponents, n_types))
 
     def limit(self) -> float:
         """The usual limit where it suits, and else a little more than anybody wants."""
@@ -73,22 +94,16 @@ class Wanted(NamedTuple):
         return self.width(limit) <= _WIDE and log_costs.max() <= math.log(STEEPEST_COST)
 
 
-def _hours_of_each(config: "LaborConfig") -> Floats:
-    skills = np.asarray(config.skills)
-    supply = config.supply(skills)
-    if (tax := config.fitted_tax) is not None and config.elasticity is not None:
-        supply = supply.with_exponents(np.resize(config.response_exponent, len(skills)), tax)
-    return np.minimum(supply.potentials / np.maximum(skills, 1e-100), 1e100)
+def lognormal_skills(median: float, spread: float, pareto_tail: float | None) -> Floats:
+    """A typical, a rare and a rarest skill of a lognormal population."""
+    logs = spread * _NORMALS
+    if pareto_tail:
+        logs[1:] = spread * TAIL_START + np.log(TAIL_SHARE / _SHARES_ABOVE[1:]) / pareto_tail
+    return median * np.exp(logs)
 
 
-def _drawn_skills(config: "LaborConfig") -> Floats:
-    """The skills that these shares of the draws exceed, in the most unequal population."""
-    if (distribution := config.skill_distribution) is None:
-        spread, tail = config.skill_spread[1], config.pareto_tail
-        logs = spread * _NORMALS
-        if tail:
-            logs[1:] = spread * TAIL_START + np.log(TAIL_SHARE / _SHARES_ABOVE[1:]) / tail
-        return config.skill_median * np.exp(logs)
+def distributed_skills(distribution: Sequence[float] | Callable[[Floats], ArrayLike]) -> Floats:
+    """A typical, a rare and a rarest skill of a sorted sample or of a quantile function."""
     if not callable(distribution):
         sample = np.array(distribution)
         return np.array([np.median(sample[sample > 0]), sample[-1], sample[-1]])
