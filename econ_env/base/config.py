@@ -189,8 +189,8 @@ class PopulationConfig(BracketConfig):
     )
     """The planner's objective: a name, or a function of an `Allocation`."""
     income_floor: Float = Field(1.0, ge=1e-9, le=1e12)
-    """The least income in the weights 1 / income, and the least utility that the isoelastic
-    objective counts."""
+    """The least income in the weights 1 / income, and the utility under which the isoelastic
+    objective is linear."""
     inequality_aversion: Float = Field(1.0, ge=0, le=1000)
     """Of `"isoelastic_utility"`: 0 gives the mean utility, and 1 the geometric mean."""
     n_workers: Int = Field(100, ge=2)

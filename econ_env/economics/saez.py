@@ -84,10 +84,9 @@ def rank_weights(incomes: Floats) -> Floats:
 
 
 def isoelastic_weights(utilities: Floats, floor: float, aversion: float) -> Floats:
-    """The weights that the power mean puts on utility. Those under the floor have none."""
-    counted = np.where(utilities >= floor, utilities, np.inf)
-    unit = np.minimum(counted.min(axis=-1, keepdims=True), 1e300)
-    return (unit / counted) ** aversion * (utilities >= floor)
+    """The weights that the power mean puts on utility. Under the floor, they are the floor's."""
+    counted = np.maximum(utilities, floor)
+    return (counted.min(axis=-1, keepdims=True) / counted) ** aversion
 
 
 def rawlsian_weights(utilities: Floats) -> Floats:

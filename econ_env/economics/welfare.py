@@ -3,7 +3,7 @@
     equality = 1 - Gini * N / (N - 1), which is 1 when all have nothing
     equality_productivity = equality * mean coin
     inverse_income_utility = mean utility, weighted by 1 / max(income, income_floor)
-    isoelastic_utility = the power mean of max(utility, income_floor), of order 1 - aversion
+    isoelastic_utility = the power mean of utility, of order 1 - aversion, made linear under a floor
     rawlsian = the least utility
 
 With coin c in ascending order, i = 0..N-1, equality = sum(2 (N - 1 - i) c_i) / ((N - 1) sum(c)).
@@ -100,7 +100,36 @@ def weighted_utility(utilities: Floats, incomes: Floats, floor: float) -> float:
 
 @kernel
 def power_mean(utilities: Floats, floor: float, order: float) -> float:
-    """The power mean of max(utility, floor), Atkinson's (1970) equally distributed equivalent."""
+    """The power mean of the utilities, Atkinson's (1970) equally distributed equivalent.
+
+    A power has no value below 0, so under `floor` it is continued by its tangent. A coin that is
+    lost there costs as much as one that is lost at the floor, and so every loss lowers the mean.
+    """
+    floored = _floored_power_mean(utilities, floor, order)
+    shortfall = _mean_shortfall(utilities, floor)
+    if shortfall == 0:
+        return floored
+    # In units of the floor, x is worth (x ** order - 1) / order above 1, and x - 1 below.
+    log_mean = math.log(floored / floor)
+    worth = math.expm1(order * log_mean) / order if order else log_mean
+    worth -= shortfall / floor
+    if worth <= 0:
+        return floor * (1 + worth)
+    log_mean = math.log1p(order * worth) / order if order else worth
+    return floor * math.exp(log_mean)
+
+
+@vector_kernel
+def _mean_shortfall(values: Floats, floor: float) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += max(floor - values[i], 0.0)
+    return total / len(values)
+
+
+@inlined
+def _floored_power_mean(utilities: Floats, floor: float, order: float) -> float:
+    """The power mean of max(utility, floor)."""
     n, total = len(utilities), 0.0
     unit = max(least(utilities), floor)  # in which no power overflows
     if abs(order) > 1e-4:

@@ -63,13 +63,24 @@ class Labor:
             "employment": sum(h > 0 for h in hours) / n,
         }
 
+    def equal_equivalent(self, utility):
+        """Utility is worth a power of itself above 1, and lies on that curve's tangent below."""
+        order = 1 - self.inequality_aversion
+
+        def worth(u):
+            if u < 1:
+                return u - 1
+            return (u**order - 1) / order if order else math.log(u)
+
+        mean = sum(map(worth, utility)) / len(utility)
+        if mean < 0:
+            return 1 + mean
+        return (1 + order * mean) ** (1 / order) if order else math.exp(mean)
+
     def judge(self, utility, income):
-        counted, order = [max(u, 1) for u in utility], 1 - self.inequality_aversion
         if self.welfare == "rawlsian":
             return min(utility)
-        if self.welfare == "isoelastic_utility" and order == 0:
-            return math.exp(sum(map(math.log, counted)) / len(counted))
         if self.welfare == "isoelastic_utility":
-            return (sum(u**order for u in counted) / len(counted)) ** (1 / order)
+            return self.equal_equivalent(utility)
         weights = [1 / max(z, 1) for z in income]
         return sum(g * u for g, u in zip(weights, utility, strict=True)) / sum(weights)

@@ -37,9 +37,28 @@ def test_sorting_keeps_every_value(values):
 
 
 @pytest.mark.parametrize(("order", "mean"), [(1, 7), (0, 4), (-1, 16 / 7), (-999, 1.0011)])
-def test_power_means_count_nobody_under_the_floor(order, mean):
-    utilities = np.tile([-5, 4, 16.0], 500) * 1e9
+def test_power_means_at_a_large_scale(order, mean):
+    utilities = np.tile([1, 4, 16.0], 500) * 1e9
     assert power_mean(utilities, 1e9, float(order)) == pytest.approx(mean * 1e9, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("utilities", "order", "mean"),
+    [([-6, 20], 1, 7), ([0, 2 * np.e**3], 0, 2 * np.e), ([1, 8], -1, 16 / 7), ([-3, -3], -2, -3)],
+)
+def test_under_the_floor_utility_counts_along_the_tangent(utilities, order, mean):
+    assert power_mean(np.array(utilities, float), 2.0, float(order)) == pytest.approx(mean)
+
+
+@given(
+    st.lists(st.floats(-50, 50), min_size=2, max_size=8),
+    st.floats(0.01, 20),
+    st.sampled_from([1, 0.5, 1e-6, 0, -1, -3]),
+)
+def test_anyones_loss_lowers_the_power_mean(utilities, loss, order):
+    before = np.array(utilities)
+    after = before - np.eye(len(before))[0] * loss
+    assert power_mean(after, 2.0, float(order)) < power_mean(before, 2.0, float(order))
 
 
 @pytest.mark.parametrize("order", [1e-16, -2e-16, 1e-12, 2e-8, -1e-6, 0.99e-4, 1.01e-4])
