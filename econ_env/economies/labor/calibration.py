@@ -15,6 +15,7 @@ from econ_env.economics.saez import bracket_parts, inverse_income_weights
 from econ_env.economies.labor.config import MAX_SKILL, LaborConfig
 from econ_env.economies.labor.hours import USUAL_LIMIT
 from econ_env.economies.labor.participation import Jobs, offer_jobs, participation_costs
+from econ_env.economies.labor.search.requirement import check_requirement
 from econ_env.economies.labor.slices import amounts, for_each, slice_means
 from econ_env.economies.labor.supply import Supply, Tax, earning, skills_of
 
@@ -93,6 +94,7 @@ def calibrate(
     keywords = {"welfare": _LOG_UTILITY} | _floors(targets, keywords) | keywords | found
     if jobs is not None:
         keywords["participation_cost"] = _costs(jobs, _supply(keywords), tax).tolist()
+    check_requirement(LaborConfig.parse(keywords), np.array(keywords["skills"]))
     missed &= targets > 0
     fitted, floor = _supply(keywords).incomes(tax), keywords["income_floor"]
     pull = inverse_income_weights(targets, floor)

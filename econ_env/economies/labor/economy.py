@@ -20,6 +20,7 @@ from econ_env.economies.labor import budget, rules
 from econ_env.economies.labor.config import LaborConfig
 from econ_env.economies.labor.population import Population, skills_at
 from econ_env.economies.labor.search import truth
+from econ_env.economies.labor.search.requirement import check_requirement
 from econ_env.economies.labor.state import (
     MICROSECONDS_PER_WORKER,
     UNTAXED,
@@ -48,6 +49,8 @@ class LaborEconomy(Economy):
     def __init__(self, config: LaborConfig, n_envs: int) -> None:
         super().__init__(config, n_envs)
         self._blocks = allocate(n_envs, config.n_workers)
+        if config.revenue_requirement and not config.only_levies:
+            check_requirement(config, _typical_skills(config))
         self.streams = streams.unseeded(n_envs)
         self.outcome = np.zeros(n_envs, outcome_record(self.reported))
         self.untaxed = np.zeros(n_envs, UNTAXED)
@@ -152,6 +155,17 @@ class LaborEconomy(Economy):
 
     def _for_each(self, by_population: Floats) -> Floats:
         return np.resize(by_population, (self.n_envs, *by_population.shape[1:]))
+
+
+def _typical_skills(config: LaborConfig) -> Floats:
+    """The fixed skills, or else the quantiles of the distribution at the middle of its spread."""
+    if config.skills is not None:
+        return config.skills
+    spread = sum(config.skill_spread) / 2
+    typical = {"skill_draw": "quantiles", "skill_spread": (spread, spread)}
+    economy = LaborEconomy(config.model_copy(update=typical | {"revenue_requirement": 0.0}), 1)
+    economy.reset(np.ones(1, bool))
+    return economy.skills()[0]
 
 
 @kernel

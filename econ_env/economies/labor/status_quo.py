@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from econ_env.economics.brackets import Floats
-from econ_env.economies.labor.config import DynamicConfig, LaborConfig
+from econ_env.economies.labor.config import LEVY_STEP, DynamicConfig, LaborConfig
 from econ_env.economies.labor.dynamic import DynamicEconomy
 from econ_env.economies.labor.economy import LaborEconomy
 from econ_env.economies.labor.supply import Tax
@@ -21,9 +21,7 @@ class StatusQuo(FixedRates):
         rates = status_quo_rates(config)
         super().__init__(tax.rates if rates is None else rates)
         env_id = "DynamicTaxEconomy-v0" if isinstance(config, DynamicConfig) else "TaxEconomy-v0"
-        grid = {"rate_min": math.floor(min(0, tax.rates.min())), "rate_max": 1, "rate_step": 1}
-        own = {"bracket_cutoffs": tax.cutoffs.tolist(), "max_hours": config.max_hours}
-        self.levy = (env_id, grid | own) if rates is None else None
+        self.levy = (env_id, _levying(tax, config)) if rates is None else None
 
 
 def status_quo_rates(config: LaborConfig) -> Floats | None:
@@ -45,7 +43,7 @@ def levied(
     """
     for period, economy in replay:
         if period == 0:
-            config = economy.config.model_copy(update={"bracket_cutoffs": tuple(tax.cutoffs)})
+            config = economy.config.model_copy(update=_levying(tax, economy.config))
             kind: Any = DynamicEconomy if isinstance(economy, DynamicEconomy) else LaborEconomy
             twin, state = kind(config, economy.n_envs), economy.arrays()
             for name, array in twin.arrays().items():
@@ -54,3 +52,15 @@ def levied(
         else:
             twin.play_period(np.tile(tax.rates, (twin.n_envs, 1)), np.ones(twin.n_envs, bool))
         yield period, twin
+
+
+def _levying(tax: Tax, config: LaborConfig) -> dict[str, Any]:
+    """The keywords under which the same workers can be made to pay this tax."""
+    return {
+        "bracket_cutoffs": tuple(tax.cutoffs.tolist()),
+        "status_quo_cutoffs": tuple(tax.cutoffs.tolist()),
+        "rate_min": math.floor(min(0, tax.rates.min())),
+        "rate_max": 1,
+        "rate_step": LEVY_STEP,
+        "max_hours": config.max_hours,
+    }

@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from econ_env.economics.brackets import Floats
 from econ_env.economics.saez import inverse_income_weights
 from econ_env.economies.labor.config import LaborConfig
-from econ_env.economies.labor.search.grid import THOROUGH, Effort, Indices, polish, refine, search
+from econ_env.economies.labor.search.grid import THOROUGH, Effort, Indices
+from econ_env.economies.labor.search.levels import best_levels
 from econ_env.economies.labor.search.rate_tester import RateTester
+from econ_env.economies.labor.search.requirement import check_requirement
 from econ_env.economies.labor.supply import skills_of
-
-_MAX_SEARCHED_WORKERS = 5_000  # a larger population is searched by a sample, then polished whole
-_SAMPLE_WITH_TYPES = 2_500
 
 
 @dataclass(frozen=True)
@@ -34,30 +33,26 @@ class Optimum:
 
 
 def optimal_tax(skills: ArrayLike, **economy_keywords: Any) -> Optimum:
-    """The best tax schedule found on the rate grid, for workers with these skills."""
+    """The best tax schedule found on the rate grid, for workers with these `skills`.
+
+    `economy_keywords` are the other keywords of `TaxEconomy-v0`.
+    """
     given = {"skills": np.asarray(skills), "skill_distribution": None}
     config = LaborConfig.parse({**economy_keywords, **given})
-    best = best_on_grid(trial := RateTester(config, np.asarray(config.skills)))
+    trial = RateTester(config, np.asarray(config.skills))
+    check_requirement(config, trial.skills)
+    best = best_on_grid(trial)
     warn_of_floor(config, share_under_floor(trial, best.rates))
     return best
 
 
 def best_on_grid(trial: RateTester, effort: Effort = THOROUGH) -> Optimum:
-    config, grid, n = trial.config, trial.config.rate_grid, len(trial.skills)
-    searched = trial
-    # A user's function may know which worker is of which type, so it is never shown a sample.
-    if n > _MAX_SEARCHED_WORKERS and not (config.has_types and config.own_welfare):
-        searched = trial.sample(_SAMPLE_WITH_TYPES if config.has_types else _MAX_SEARCHED_WORKERS)
-    best = search(searched.welfare_on_grid, len(grid), config.n_brackets, effort)
-    if searched is not trial and config.has_types:  # whose sample is further from the whole
-        best = refine(trial.welfare_on_grid, best, len(grid))
-    elif searched is not trial:
-        best = polish(trial.welfare_on_grid, best[None], len(grid))
-    return _outcome(trial, grid[_lowest_among_ties(trial, best)])
+    levels = _lowest_among_ties(trial, best_levels(trial, effort))
+    return _outcome(trial, trial.config.rate_grid[levels])
 
 
 def share_under_floor(trial: RateTester, rates: Floats) -> float:
-    """The share of workers whom the isoelastic objective has stopped counting."""
+    """The share of workers whose utility lies where the isoelastic objective is linear."""
     if trial.config.welfare != "isoelastic_utility":
         return 0.0
     return float(np.mean(trial.utilities(rates) < trial.config.least_utility))
@@ -68,9 +63,9 @@ def warn_of_floor(config: LaborConfig, share: float) -> None:
         floor = "utility_floor" if config.utility_floor else "income_floor"
         warnings.warn(
             f"the optimum leaves {100 * share:.3g}% of the workers with a utility under "
-            f"{floor}={config.least_utility:g}. The isoelastic objective counts them as if "
-            f"they had that much, so their losses cost it nothing: lower {floor}, or the "
-            "revenue_requirement if there is one",
+            f"{floor}={config.least_utility:g}. The isoelastic objective gives them no more "
+            f"weight than those who have that much: lower {floor}, or the revenue_requirement if "
+            "there is one",
             stacklevel=3,
         )
 

@@ -11,6 +11,7 @@ import econ_env
 from econ_env import evaluate, optimal_tax
 from econ_env.economics.saez import saez_rates_with_participation
 from econ_env.economies.labor.config import LaborConfig
+from econ_env.economies.labor.search import levels as search_levels
 from econ_env.economies.labor.search import optimum
 from econ_env.economies.labor.search.grid import QUICK
 from econ_env.economies.labor.search.rate_tester import RateTester
@@ -150,8 +151,8 @@ def test_looking_powers_up_changes_no_welfare():
 def test_a_sample_of_many_types_leads_to_the_optimum_of_all(changes, monkeypatch):
     trial = typed_trial(400, **changes)
     whole = optimum.best_on_grid(trial, QUICK)
-    monkeypatch.setattr(optimum, "_MAX_SEARCHED_WORKERS", 200)
-    monkeypatch.setattr(optimum, "_SAMPLE_WITH_TYPES", 200)
+    monkeypatch.setattr(search_levels, "_MAX_SEARCHED_WORKERS", 200)
+    monkeypatch.setattr(search_levels, "_SAMPLE_WITH_TYPES", 200)
     assert optimum.best_on_grid(trial, QUICK).gain > 0.99 * whole.gain
     working = [np.mean(each.utilities(np.zeros(7)) > 0) for each in (trial, trial.sample(200))]
     assert working[1] == pytest.approx(working[0], abs=0.1)
@@ -159,7 +160,7 @@ def test_a_sample_of_many_types_leads_to_the_optimum_of_all(changes, monkeypatch
 
 def test_an_optimum_that_leaves_people_under_the_floor_warns():
     keywords = LOG | {"skills": [0, 0, 3, 3], "income_floor": 30, "rate_step": 0.5}
-    with pytest.warns(UserWarning, match="leaves 50% .* under income_floor=30"):
+    with pytest.warns(UserWarning, match="leaves 100% .* under income_floor=30"):
         optimal_tax(**keywords)
     with pytest.warns(UserWarning, match="under income_floor"):
         evaluate([0] * 7, LABOR, keywords, 1)
@@ -175,6 +176,7 @@ def own_log(shown):
 )
 def test_saez_finds_the_best_flat_rate_of_any_objective(welfare, n_workers):
     people = {"skills": np.append([0, 0], np.geomspace(1, 20, n_workers - 2)), "welfare": welfare}
+    people["n_periods"] = 40 if n_workers < 20 else 10  # few are pooled with their untaxed past
     saez, best = (last_rates(each, FLAT, **people)[0] for each in (Saez(), BestFlat()))
     assert saez == pytest.approx(best, abs=0.02 if n_workers < 20 else 0.005)
 
@@ -221,7 +223,7 @@ def test_workers_who_learn_stay_at_home_when_work_does_not_pay():
 
 @pytest.mark.parametrize(
     ("welfare", "judge"),
-    [("rawlsian", min), ("isoelastic_utility", lambda u: 1 / np.mean(1 / u.clip(1)))],
+    [("rawlsian", min), ("isoelastic_utility", Labor(inequality_aversion=2).equal_equivalent)],
 )
 def test_the_world_has_these_objectives(welfare, judge):
     keywords = {

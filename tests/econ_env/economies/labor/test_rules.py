@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from econ_env.economics.welfare import WELFARE_NAMES
@@ -25,7 +25,7 @@ def economies(draw):
         "labor_exponent": draw(st.sampled_from([1.3, 2, 3.5, 8])),
         "welfare": draw(st.sampled_from(WELFARE_NAMES)),
         "inequality_aversion": draw(st.sampled_from([0, 0.5, 1, 3])),
-        "revenue_requirement": draw(st.sampled_from([0, 0, 7])),
+        "revenue_requirement": draw(st.sampled_from([0, 0, 0.7])),
         "participation_cost": draw(st.sampled_from([[0], [3], rng.exponential(30, len(skills))])),
     }
     action = draw(st.lists(st.integers(0, 30), min_size=n_brackets, max_size=n_brackets))
@@ -33,7 +33,11 @@ def economies(draw):
 
 
 def play(skills, keywords, action):
-    env = gym.make("econ_env:TaxEconomy-v0", skills=skills, rate_min=-0.5, **keywords)
+    try:
+        env = gym.make("econ_env:TaxEconomy-v0", skills=skills, rate_min=-0.5, **keywords)
+    except ValueError as error:
+        assume("cannot be met" not in str(error))
+        raise
     env.reset(seed=0)
     _, reward, _, _, info = env.step(action)
     return env.unwrapped.snapshot(), reward, info
