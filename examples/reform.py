@@ -25,6 +25,7 @@ from econ_env.economics.brackets import US_CUTOFFS, Floats, bracket_labels
 ELASTICITY, ELASTICITY_OF_THE_POOR = 0.25, 0.05
 POOR, WELL_OFF, TOP = US_CUTOFFS[2:5]  # in thousands of dollars
 ECONOMY = {"rate_min": -0.5, "income_floor": 1}  # the floor is a thousand dollars
+REVENUE = ("mechanical_revenue", "behavioral_revenue", "deadweight_loss")
 SHOWN = ("Status quo", "Optimum", "Learned", "Saez")
 
 
@@ -85,7 +86,8 @@ def study(file: Path, out: Path, n_workers: int, training: Any) -> dict[str, Tab
         found = econ_env.calibrate(wages, "us-federal", **people, **ECONOMY)
         reforms += reform_rows(case, found.keywords, out / case, training)
         top_rates.append(top_rate_row(case, found.keywords, top_mean / (top_mean - TOP)))
-    figures = ["score", "employed, %", "revenue", "Gini after tax", "winners, %"]
+    figures = ["gain", "score", "employed, %", "revenue", "Gini after tax", "winners, %"]
+    figures += [name.replace("_", " ") for name in REVENUE]
     tops = ["case", "a", "1 / (1 + a e), %", "Rawlsian optimum, %", "log optimum, %"]
     return {
         "fit": fit_table(found, wages, weights),
@@ -98,11 +100,13 @@ def _cells(row: dict[str, Any]) -> list[str]:
     figures, winners = row["reform"], np.mean(row["deciles"]["winners"])
     return [
         *map(_percent, row["rates"]),
+        Number(row["gain"]),
         Number(row["score"]),
         _percent(figures["employment"], 1),
         Number(figures["revenue"], digits=1),
         Number(figures["gini"]),
         _percent(winners),
+        *(Number(figures[name], digits=1) for name in REVENUE),
     ]
 
 

@@ -1,9 +1,12 @@
 """What an evaluation found."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from econ_env.adapters import registry
 from econ_env.base.economy import MEASURES
@@ -65,6 +68,15 @@ class Evaluation:
     _run_audit: Callable[[], Audited | None] | None = field(default=None, repr=False)
 
     revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
+    mechanical_revenue = _figure(
+        "mechanical_revenue",
+        "The change in `revenue` from the status quo's, if nobody changed their income.",
+    )
+    behavioral_revenue = _figure("behavioral_revenue", "The rest of the change in `revenue`.")
+    deadweight_loss = _figure(
+        "deadweight_loss",
+        "What a worker loses by the reform before any rebate, less what the state gains.",
+    )
     employment = _figure("employment", "The share of workers who earn anything.")
     gini = _figure("gini", "The Gini index after tax and rebate.")
     top_1_share = _figure("top_1_share", "The richest 1%'s share after tax and rebate.")
@@ -96,6 +108,34 @@ class Evaluation:
         Gains are in coin. All three are against the status quo, or else against no tax.
         """
         return self.incidence.get("deciles")
+
+    @property
+    def gain_shares(self) -> list[float | None] | None:
+        """Each tenth's gain in `deciles`, as a share of the income that it had after tax."""
+        return self.incidence.get("gain_shares")
+
+    @property
+    def gain(self) -> float | None:
+        """The figure that tables lead with, in the economies that have one.
+
+        Under a `status_quo` in the labor economy, it is the rise in `welfare` over that. In the
+        savings economy it is the gain if foreseen, in percent of consumption.
+        """
+        if "headline" not in self.incidence:
+            return None
+        mean = float(self.merits().mean())
+        return mean if math.isfinite(mean) else None
+
+    def merits(self, brief: bool = False) -> Floats:
+        """Each episode's value of what planners are ranked by: the `gain`, or else the return.
+
+        The return is the audited one where there is an audit, unless `brief` leaves that out.
+        """
+        if "headline" in self.incidence:
+            return np.array(self.incidence["headline"]["by_episode"], dtype=float)
+        if brief or self.audit is None:
+            return self.returns
+        return self.audit.returns
 
     def __getstate__(self) -> dict[str, Any]:
         """The episodes may hold functions that cannot be pickled, so only their results go."""

@@ -25,9 +25,10 @@ def test_the_study_runs_from_the_file_to_its_tables(tmp_path, no_report, monkeyp
     )
     today, best, learned, _ = ([cell.value for cell in line[1:]] for line in tables["reform"].rows)
     assert today[:3] == pytest.approx([10, 12, 22])
-    assert today[8] == pytest.approx(80), "the retired are left out"
-    assert best[7] == pytest.approx(1)
-    assert learned[7] < 1
+    assert today[9] == pytest.approx(80), "the retired are left out"
+    assert best[8] == pytest.approx(1)
+    assert best[7] > learned[7]
+    assert sum(best[-3:-1]) == pytest.approx(best[10] - today[10]), "the change in revenue"
     assert tables["top-rate"].rows[0][1].value == pytest.approx(2, abs=0.3)
 
 
