@@ -1,6 +1,5 @@
 """The ladder: baseline planners and the optimum, all played on the same episodes."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,12 +8,13 @@ import numpy as np
 from econ_env.adapters import registry
 from econ_env.base.config import BracketConfig
 from econ_env.core import user_code
+from econ_env.evaluation.flat_search import searched
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.result import Evaluation
 from econ_env.evaluation.score import assess, known_answers, score_of
 from econ_env.planners import BestFlat, FreeMarket, Random, Saez, USFederal
-from econ_env.planners.simple import FixedRates, Recorded
+from econ_env.planners.simple import Recorded
 
 Row = dict[str, Any]
 FREE_MARKET, OPTIMUM, BOUND = "Free market", "Optimum", "Mirrlees bound"
@@ -40,8 +40,7 @@ def rivals(
     A `brief` list skips those that are slow to find.
     """
     planners, truth = _known_beforehand(episodes), known_answers(episodes)
-    if not (truth and BEST_FLAT in planners):  # else the economy knows it without playing
-        planners[BEST_FLAT] = _search_flat_rates(episodes)
+    planners[BEST_FLAT] = searched(BestFlat(), episodes, assess, brief)
     planners |= more or {}
     if truth:
         planners[OPTIMUM] = Recorded(truth.rates[:, None])
@@ -85,6 +84,12 @@ def row(name: str, result: Evaluation, brief: bool = False) -> Row:
         own = {"rates": rates, "bracket_cutoffs": levy[1]["bracket_cutoffs"]}
     if result.workers_regret is not None:
         own["workers_regret"] = result.workers_regret
+    described = dict(result.incidence)
+    if "headline" in described:
+        headline = described.pop("headline")
+        own["gain_name"], own["gain_caption"] = headline["name"], headline["caption"]
+        own["gain"] = result.gain
+        own["gain_interval"] = None if result.gain is None else mean_interval(result.merits())
     if adapted := result.adapted:
         own["adapted"] = {"n_steps": adapted.n_steps, "settled": adapted.settled}
     if not brief and (audit := result.audit):
@@ -96,7 +101,7 @@ def row(name: str, result: Evaluation, brief: bool = False) -> Row:
         **{measure: getattr(result, measure) for measure in _MEASURES},
         "rates": rates,
         "objectives": {k: {"score": v.score, "welfare": v.welfare} for k, v in rejudged.items()},
-        **result.incidence,
+        **described,
     } | own
 
 
@@ -108,26 +113,3 @@ def _other_objectives(episodes: Episodes) -> Mapping[str, Episodes]:
         for welfare in env_id.family.objectives
         if welfare != own
     }
-
-
-def _search_flat_rates(episodes: Episodes) -> FixedRates:
-    """Every instrument at one share of its range: the best on other episodes than these."""
-    practice = episodes.practice().with_workers(None)
-    low, high = episodes.config.ranges
-    rates = [FixedRates(each) for each in np.linspace(low, high, 21)]
-
-    @functools.cache
-    def value(index: int) -> float:
-        return assess(rates[index], practice, scored=False).mean_return
-
-    def best_near(index: int, reach: int) -> int:
-        near = (index - reach, index, index + reach)
-        return max((i for i in near if 0 <= i < len(rates)), key=value)
-
-    best = best_near(best_near(max(range(0, len(rates), 4), key=value), 2), 1)
-    if episodes.adapt_steps:  # it is costly, so only the neighbours of the best are tried
-        value.cache_clear()
-        practice, tried = episodes.practice()._replace(adapt_rounds=1), None
-        while tried != best:
-            tried, best = best, best_near(best, 2)
-    return rates[best]

@@ -90,7 +90,10 @@ class Random(Planner):
 
 
 class BestFlat(Planner):
-    """One rate on all income: `rate`, or by default the best one for each population."""
+    """One rate on all income: `rate`, or by default the best one for each population.
+
+    Where the economy does not know that one, `evaluate` searches for it on other episodes.
+    """
 
     def __init__(self, rate: float | None = None) -> None:
         self.rate = None if rate is None else checks.number("rate", rate)
@@ -102,7 +105,10 @@ class BestFlat(Planner):
         elif (known := economy.best_flat_rates()) is not None:
             self._rates = known
         else:
-            raise ValueError("here the best flat rate is found by playing: pass BestFlat(rate)")
+            raise ValueError(
+                "here the best flat rate is found by playing: pass BestFlat(rate), with the rate "
+                "in evaluate(BestFlat(), ...).rates"
+            )
 
     def act(self, incomes: Floats) -> ArrayLike:
         return np.repeat(self._rates[:, None], self.config.n_instruments, axis=1)
