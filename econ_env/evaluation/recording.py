@@ -12,8 +12,9 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner
 from econ_env.base.economy import Scene
 from econ_env.economics.brackets import Floats
+from econ_env.evaluation.flat_search import searched
 from econ_env.evaluation.play import Episodes, play_periods
-from econ_env.evaluation.score import as_trained
+from econ_env.evaluation.score import as_trained, assess
 from econ_env.planners import Planner
 
 Columns = dict[str, NDArray[Any]]
@@ -39,6 +40,7 @@ def record_episode(
     planner, seed = as_planner(planner), checks.integer("seed", seed)
     n_frames = checks.integer("n_frames", n_frames, 1, 10_000)
     episodes, tax_cap = as_trained(planner, Episodes(env_id, env_kwargs, 1, seed), tax_cap)
+    planner = searched(planner, episodes, assess)
     batch = next(episodes.batches(tax_cap, as_game=kind._by_tick))
     recording = kind(batch, n_frames)
     recording._play(planner, seed)

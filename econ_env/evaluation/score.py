@@ -17,6 +17,7 @@ from econ_env.base.economy import MEASURES
 from econ_env.core import user_code
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.adaptation import Adaptation, Adapted, check_taught
+from econ_env.evaluation.flat_search import searched
 from econ_env.evaluation.intervals import Interval, mean_interval, ratio_interval
 from econ_env.evaluation.play import ADAPT_ROUNDS, MAX_EVALUATED_PERIODS, Episodes
 from econ_env.evaluation.result import Evaluation
@@ -117,6 +118,7 @@ def assess(
     """`evaluate`, which may skip the search for each optimum, or be given `adapted` workers."""
     if levy := getattr(planner, "levy", None):
         episodes = episodes.without_learning()._replace(levy=levy)
+    planner = searched(planner, episodes, assess)
     planner, env_id = as_planner(planner), registry.find(episodes.env_id)
     if episodes.adapt_steps and not adapted:
         adapted = Adaptation(planner, episodes, tax_cap).until_settled()
