@@ -12,7 +12,7 @@ from sequence_jacobian.hetblocks.hh_sim import hh
 
 from benchmarks.timing import fastest, peak_megabytes
 from econ_env.economies.savings.config import SavingsConfig
-from econ_env.economies.savings.paths import untaxed_start
+from econ_env.economies.savings.paths import env_start
 from econ_env.economies.savings.state import CONSUMPTION, MASS, NET
 
 _ID, _N_ENVS, _N_STEPS, _N_PERIODS = "SavingsEconomy-v0", 64, 100, 3000
@@ -61,7 +61,7 @@ def our_interest_rate(keywords: dict, on_labor: float, on_capital: float) -> flo
 
 def peers_microseconds() -> float:
     """One backward and one forward step of their households, on our grid and state."""
-    start = untaxed_start(SavingsConfig.parse({}))
+    start = env_start(SavingsConfig.parse({}))
     p, (households, earnings, prices) = start.params, (array[0] for array in start.replica)
     chain, marginal = Markov(p.transition, 0), households[CONSUMPTION] ** -p.risk_aversion
     given = {"a_grid": p.assets, "y": earnings[NET, : len(p.skills)], "r": prices["interest_rate"]}

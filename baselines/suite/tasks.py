@@ -21,7 +21,8 @@ def _mean_return(result: Evaluation) -> float:
 
 
 def _foreseen_gain(result: Evaluation) -> float | None:
-    return result.incidence["figures"]["gain if foreseen, %"]
+    """In percent of consumption net of the cost of work, which is the unit of the env's reward."""
+    return result.incidence["net_gain"]
 
 
 def _audited_welfare(result: Evaluation) -> float | None:

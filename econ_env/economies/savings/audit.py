@@ -18,12 +18,12 @@ from econ_env.economies.savings.paths import Start
 from econ_env.economies.savings.state import CONSUMPTION, MASS, NET, PRICES, SAVINGS, Params
 from econ_env.economies.savings.utility import utility_of
 
-_TOLERANCE = 1e-6  # of untaxed capital, in any period, discounted
+_TOLERANCE = 1e-6  # of the first capital, in any period, discounted
 _DAMPING, _MEMORY, _MAX_ROUNDS = 0.3, 12, 400
 
 
 class Audit(NamedTuple):
-    """Gains are in equivalent consumption: 0.1 is as good as 10% more for all, for ever."""
+    """Gains of 0.1 are as good as 10% more consumption for all, net of the cost of work."""
 
     surprised: float
     foreseen: float  # NaN if no such economy was found
@@ -42,7 +42,7 @@ def audit(start: Start, rates: Floats) -> Audit:
     markets[1]["wage"] = end.prices["wage"]
 
     def saved(guess: Floats) -> Floats:
-        """Both are in units of untaxed capital."""
+        """Both are in units of the first capital."""
         households, found = first.copy(), guess * capital[0]
         households[CONSUMPTION] = end.households[0, CONSUMPTION]
         _foresee(tuple(start.params), held, households, *markets, plans, found, utility)
@@ -57,15 +57,20 @@ def audit(start: Start, rates: Floats) -> Audit:
 
 def lifetime_utility(start: Start, plans: Floats) -> Floats:
     """The discounted mean utility that these plans hold in store, by first skill and assets."""
-    p, order = start.params, 1 - start.config.risk_aversion
-    utilities = utility_of(plans[:, 0], order)
-    value = utilities[-1]
-    for utility, savings in zip(utilities[::-1], plans[::-1, 1], strict=True):
-        later = [
-            np.interp(*row)
-            for row in zip(savings, [p.assets] * len(value), p.transition @ value, strict=True)
-        ]
-        value = (1 - p.discount) * utility + p.discount * np.array(later)
+    utilities = utility_of(plans[:, 0], 1 - start.config.risk_aversion)
+    return lifetime_mean(start.params, utilities, plans[:, 1])
+
+
+def lifetime_mean(p: Params, flows: Floats, savings: Floats) -> Floats:
+    """The discounted mean of `flows` for households who save so, by first skill and assets.
+
+    Both have shape (periods, skills, assets), and the last period lasts for ever.
+    """
+    value = flows[-1]
+    for flow, saved in zip(flows[::-1], savings[::-1], strict=True):
+        expected = zip(saved, p.transition @ value, strict=True)
+        later = [np.interp(own, p.assets, values) for own, values in expected]
+        value = (1 - p.discount) * flow + p.discount * np.array(later)
     return value
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from econ_env.base.config import BracketConfig
 from econ_env.base.instruments import Instrument
 from econ_env.core.validation import Float, Int
+from econ_env.economics.brackets import Floats
 
 _USUAL_EXPONENT = 3.5
 
@@ -49,6 +51,9 @@ class SavingsConfig(BracketConfig):
     """The end of that grid. `None` puts it far beyond what anyone saves."""
     planning_steps: Int = Field(5, ge=1, le=1000)
     """The steps by which households revise their saving plan in each period."""
+    status_quo: tuple[Float, ...] | None = None
+    """Today's rates: one per bracket, and last that on capital. Episodes start in their steady
+    state, and rewards and gains are measured against it. `None` is no tax."""
 
     @field_validator("rate_min")
     @classmethod
@@ -62,6 +67,22 @@ class SavingsConfig(BracketConfig):
         if self.elasticity is not None and self.labor_exponent != _USUAL_EXPONENT:
             raise ValueError("give elasticity or labor_exponent, not both: each sets the response")
         return self
+
+    @model_validator(mode="after")
+    def _check_status_quo(self) -> Self:
+        try:
+            if self.status_quo is not None:
+                self.check_rates(self.status_quo)
+        except ValueError as error:
+            raise ValueError(f"status_quo: {error}") from None
+        return self
+
+    @property
+    def first_rates(self) -> Floats:
+        """The rates in whose steady state every episode begins."""
+        if self.status_quo is None:
+            return np.zeros(self.n_instruments)
+        return self.check_rates(self.status_quo)
 
     @property
     def instruments(self) -> Sequence[Instrument]:

@@ -13,7 +13,7 @@ from econ_env.economics.brackets import Floats
 from econ_env.economics.distribution import SUMMARY_HIGH
 from econ_env.economies.savings import rules
 from econ_env.economies.savings.config import SavingsConfig
-from econ_env.economies.savings.paths import PILED_UP, untaxed_start
+from econ_env.economies.savings.paths import PILED_UP, env_start
 from econ_env.economies.savings.state import (
     CONSUMPTION,
     INCOME,
@@ -31,28 +31,28 @@ class SavingsEconomy(Economy):
 
     config: SavingsConfig
     reported = (*MEASURES, "interest_rate", "capital", "output", "wealth_gini")
-    summary_names = (  # the first four are relative to the untaxed steady state
+    summary_names = (  # the first four are relative to the first steady state
         *("next_capital", "wage", "rental_rate", "output"),
         *("revenue_share", "income_equality", "wealth_gini", "share_without_assets"),
     )
 
     def __init__(self, config: SavingsConfig, n_envs: int) -> None:
         super().__init__(config, n_envs)
-        self.replicas, self.start = Replicas.allocate(config, n_envs), untaxed_start(config)
+        self.replicas, self.start = Replicas.allocate(config, n_envs), env_start(config)
         self.streams = streams.unseeded(n_envs)
         self.outcome = np.zeros(n_envs, outcome_record(self.reported))
         self.summary = np.zeros((n_envs, len(self.summary_names)), np.float32)
         self._params = tuple(self.start.params)
         wage, interest, _, capital, output, _ = self.start.replica.prices.item()
         rental = interest + config.depreciation
-        self._untaxed = self.start.utility, self.start.unit, capital, wage, rental, output
+        self._steady = self.start.utility, self.start.unit, capital, wage, rental, output
         self._at_the_end = np.zeros(n_envs)
         self._first = (
             self.start.replica.repeated(1),
             self.outcome[:1].copy(),
             self.summary[:1].copy(),
         )
-        self._play(np.zeros((1, config.n_instruments)), *self._first, np.ones(1, bool))  # to see it
+        self._play(config.first_rates[None], *self._first, np.ones(1, bool))  # to see it
         self.reset(np.ones(n_envs, bool))
 
     def reset(self, which: Flags) -> None:
@@ -106,7 +106,7 @@ class SavingsEconomy(Economy):
     def _play(
         self, rates: Floats, replicas: Replicas, outcome: Any, summary: Any, which: Flags
     ) -> None:
-        given, results = (self._params, self._untaxed, rates), (outcome, summary, self._at_the_end)
+        given, results = (self._params, self._steady, rates), (outcome, summary, self._at_the_end)
         cost = self.config.replica_size * MICROSECONDS_PER_CELL
         over_replicas(_play, len(which), cost, *given, *replicas, *results, which)
 
@@ -114,7 +114,7 @@ class SavingsEconomy(Economy):
 @kernel
 def _play(
     params: tuple,
-    untaxed: tuple,
+    steady: tuple,
     rates: Floats,
     households: Floats,
     earnings: Floats,
@@ -127,7 +127,7 @@ def _play(
     stop: int,
 ) -> None:
     p = Params(*params)
-    utility, unit, capital, wage, rental, output = untaxed
+    utility, unit, capital, wage, rental, output = steady
     for b in range(start, stop):
         if which[b]:
             now, result = prices[b], outcome[b]

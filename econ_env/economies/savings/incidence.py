@@ -1,78 +1,114 @@
 """A planner's two scores, what becomes of capital and wealth under it, and who gains."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from econ_env.adapters.registry import Replay
 from econ_env.economics.brackets import Floats
-from econ_env.economies.savings.audit import audit, lifetime_utility
+from econ_env.economies.savings.audit import audit, lifetime_mean, lifetime_utility
 from econ_env.economies.savings.paths import Start, fine_start
 from econ_env.economies.savings.state import CONSUMPTION, MASS, SAVINGS
 
 _MAX_AUDITED, _MAX_DRAWN, _N_GROUPS = 10, 200, 10
-_CAPTION = (
-    "A gain is in equivalent consumption: 10% is as good as a tenth more for all, net of the cost "
-    "of work, for ever. It is worked out on finer skill levels than the env's. "
-    "The episode's last rates are held for ever. Surprised households take each "
+_FORESEEN = "gain if foreseen, %"
+_LADDER_CAPTION = (
+    "Planners are ranked by their gain over {start} when households foresee all rates and prices. "
+    "A gain of 10% is as good as a tenth more consumption for all, for ever. The return is what "
+    "the env rewards, with surprised households on its few skill levels. Equality and "
+    "productivity are means over the periods, without a discount."
+)
+_FIGURES_CAPTION = (
+    "Gains are over {start}, as shares of consumption, and are worked out on finer skill levels "
+    "than the env's. The episode's last rates are held for ever. Surprised households take each "
     "period's rates as lasting, as in the env, and the others foresee all rates and prices. "
-    "Foresight helps under any rates, so compare within a column: a planner who leads only in the "
-    f"first lives on surprise. Where episodes differ, the first {_MAX_AUDITED} are audited."
+    "Compare within a column: a planner who leads only in the first lives on surprise. Where "
+    f"episodes differ, the first {_MAX_AUDITED} are audited."
 )
 
 
+class _Gains(NamedTuple):
+    """In percent of consumption. All but the first are with foresight, and NaN if that failed."""
+
+    surprised: float
+    foreseen: float
+    net: float  # in percent of consumption net of the cost of work, as the env's reward is
+    by_skill: Floats  # for each tenth of the households, as they are at the start
+    by_wealth: Floats
+
+
 def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
-    names = ("capital", "wealth_gini", "interest_rate", "productivity")
+    """The audited gains of these rates, and the paths of capital and wealth in the env."""
+    names = ("capital", "wealth_gini", "interest_rate")
     totals = np.zeros((rates.shape[1] + 1, len(names)))
     for period, economy in replay(rates):
         totals[period] += [economy.outcome[name].sum() / len(rates) for name in names]
-    capital, gini, interest, _ = totals.T
-    paths, counts = np.unique(rates[:_MAX_AUDITED], axis=0, return_counts=True)
-    audited = [_audited(fine_start(economy.config), path) for path in paths]
-    gains, by_skill, by_wealth = (
-        100 * np.average(part, axis=0, weights=counts) for part in zip(*audited, strict=True)
-    )
-    surprised, foreseen = _plain(gains)
+    capital, gini, interest = totals.T
+    paths, path_of_each = np.unique(rates[:_MAX_AUDITED], axis=0, return_inverse=True)
+    by_path = [_audited(fine_start(economy.config), path) for path in paths]
+    by_episode = [by_path[index] for index in path_of_each.ravel()]
+    mean = _Gains(*(np.mean(part, axis=0) for part in zip(*by_episode, strict=True)))
+    start = "no tax" if economy.config.status_quo is None else "the status quo"
     return {
+        "headline": {
+            "name": _FORESEEN,
+            "caption": _LADDER_CAPTION.format(start=start),
+            "by_episode": [_plain(each.foreseen) for each in by_episode],
+        },
+        "net_gain": _plain(mean.net),
         "figures": {
-            "gain if surprised, %": surprised,
-            "gain if foreseen, %": foreseen,
+            "gain if surprised, %": _plain(mean.surprised),
+            _FORESEEN: _plain(mean.foreseen),
             "last capital over first, %": 100 * capital[-1] / capital[0],
             "last interest rate, %": 100 * interest[-1],
             "last wealth Gini": gini[-1],
         },
-        "figures_caption": _CAPTION,
+        "figures_caption": _FIGURES_CAPTION.format(start=start),
         "charts": {
             "capital-rate": _over_time(
                 "The tax on capital income", "rate, %", 100 * rates[..., -1].mean(axis=0)
             ),
             "capital": _over_time(
-                "Capital", "% of untaxed capital", 100 * capital[1:] / capital[0]
+                "Capital", f"% of the capital under {start}", 100 * capital[1:] / capital[0]
             ),
             "wealth": _over_time("The inequality of wealth", "Gini index, from 0 to 1", gini[1:]),
-            "gains": _who_gains("skill", "tenth of households by skill at the start", by_skill),
-            "gains-by-wealth": _who_gains(
-                "wealth", "tenth of households by wealth at the start", by_wealth
-            ),
+            "gains": _who_gains("skill", start, mean.by_skill),
+            "gains-by-wealth": _who_gains("wealth", start, mean.by_wealth),
         },
     }
 
 
-def _audited(start: Start, rates: Floats) -> tuple[Any, Floats, Floats]:
-    """The two gains, and the foreseen one by first tenth of skill and of wealth."""
+def _audited(start: Start, rates: Floats) -> _Gains:
+    """Audit one path of rates.
+
+    The audit's gains are shares of net consumption. Each becomes the share of all consumption that
+    adds as much to the same households' utility at the margin.
+    """
     found, first = audit(start, rates), start.replica.households[0]
-    steady = np.broadcast_to(first[[CONSUMPTION, SAVINGS]], found.plans.shape)
-    taxed, untaxed = (
-        first[MASS] * lifetime_utility(start, plans) for plans in (found.plans, steady)
+    steady_plans = np.broadcast_to(first[[CONSUMPTION, SAVINGS]], found.plans.shape)
+    savings = steady_plans[:, 1]
+    reformed, steady = (lifetime_utility(start, plans) for plans in (found.plans, steady_plans))
+    if np.isnan(found.foreseen):
+        reformed[:] = np.nan
+    net, gross = (
+        lifetime_mean(start.params, np.broadcast_to(margin, savings.shape), savings)
+        for margin in start.margins
     )
-    taxed = taxed + 0 * found.foreseen  # NaN with it
 
     def by_tenth(axis: int) -> Floats:
-        mass, *sums = (np.append(0, x.sum(axis).cumsum()) for x in (first[MASS], taxed, untaxed))
-        edges = np.linspace(0, 1, _N_GROUPS + 1)
-        return start.gain(*(np.diff(np.interp(edges, mass, each)) * _N_GROUPS for each in sums))
+        """`axis` is the one that does not rank the households."""
+        share_below = np.append(0, first[MASS].sum(axis).cumsum())
 
-    return found[:2], by_tenth(1), by_tenth(0)
+        def means(values: Floats) -> Floats:
+            sum_below = np.append(0, (first[MASS] * values).sum(axis).cumsum())
+            edges = np.linspace(0, 1, _N_GROUPS + 1)
+            return np.diff(np.interp(edges, share_below, sum_below)) * _N_GROUPS
+
+        return 100 * start.gain(means(reformed), means(steady)) * means(net) / means(gross)
+
+    percent = 100 * (first[MASS] * net).sum() / (first[MASS] * gross).sum()
+    gains = percent * found.surprised, percent * found.foreseen, 100 * found.foreseen
+    return _Gains(*gains, by_skill=by_tenth(1), by_wealth=by_tenth(0))
 
 
 def _over_time(title: str, y_label: str, values: Floats) -> dict[str, Any]:
@@ -87,16 +123,16 @@ def _over_time(title: str, y_label: str, values: Floats) -> dict[str, Any]:
     }
 
 
-def _who_gains(by: str, x_label: str, gains: Floats) -> dict[str, Any]:
+def _who_gains(by: str, start: str, gains: Floats) -> dict[str, Any]:
     return {
         "title": f"Who gains, by {by}",
-        "caption": "Over a lifetime, against no tax, with households who foresee the rates.",
-        "x_label": x_label,
-        "y_label": "gain in equivalent consumption, %",
+        "caption": f"Over a lifetime, against {start}, with households who foresee the rates.",
+        "x_label": f"tenth of households by {by} at the start",
+        "y_label": "gain, % of their consumption",
         "x": [str(group) for group in range(1, len(gains) + 1)],
-        "y": _plain(gains),
+        "y": [_plain(gain) for gain in gains],
     }
 
 
-def _plain(values: Floats) -> list[float | None]:
-    return np.ma.masked_invalid(values).tolist()
+def _plain(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

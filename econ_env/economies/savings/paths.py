@@ -1,4 +1,4 @@
-"""Whole paths of the economy: its untaxed steady state, and what follows from a path of rates."""
+"""Whole paths of the economy: its first steady state, and what follows from a path of rates."""
 
 import functools
 import math
@@ -15,6 +15,7 @@ from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.savings.skills import fine_chain, rouwenhorst
 from econ_env.economies.savings.state import (
     CONSUMPTION,
+    EFFORT,
     MASS,
     MICROSECONDS_PER_CELL,
     Params,
@@ -30,18 +31,37 @@ PILED_UP = 1e-4  # the share of all wealth that may lie at the end of the grid
 
 
 class Start(NamedTuple):
-    """The untaxed steady state, in which every episode begins."""
+    """The steady state in which every episode begins: that of the status quo, or of no tax."""
 
     config: SavingsConfig
     params: Params
     replica: Replicas
     utility: float  # the mean, in each period
-    unit: float  # what that would gain from 100% more consumption, at the margin
+    efforts: Floats  # the cost of each skill level's work
 
-    def gain(self, utility: Any, untaxed: Any = None) -> Any:
-        """The share of more consumption that would bring the untaxed economy to this utility."""
-        untaxed, order = self.utility if untaxed is None else untaxed, 1 - self.config.risk_aversion
-        return equivalent_consumption(utility, order) / equivalent_consumption(untaxed, order) - 1
+    def gain(self, utility: Any, steady: Any = None) -> Any:
+        """The share of more net consumption that would lift the steady state to this utility.
+
+        Net consumption is what is left after the cost of work. `steady` is the utility of a part
+        of the households, in place of that of all.
+        """
+        steady, order = self.utility if steady is None else steady, 1 - self.config.risk_aversion
+        return equivalent_consumption(utility, order) / equivalent_consumption(steady, order) - 1
+
+    @property
+    def margins(self) -> Floats:
+        """What 100% more consumption adds to utility at the margin: net, and then gross.
+
+        The shape is (2, skills, assets). Gross consumption is all that a household spends.
+        """
+        net = self.replica.households[0, CONSUMPTION]
+        return np.array([net, net + self.efforts[:, None]]) * net**-self.config.risk_aversion
+
+    @property
+    def unit(self) -> float:
+        """What 100% more net consumption adds to mean utility at the margin."""
+        mass, consumption = self.replica.households[0, [MASS, CONSUMPTION]]
+        return (mass * consumption ** (1 - self.config.risk_aversion)).sum()
 
     @property
     def n_tail_periods(self) -> int:
@@ -66,7 +86,8 @@ class Start(NamedTuple):
         return found[0], found[1], replicas
 
 
-def untaxed_start(config: SavingsConfig) -> Start:
+def env_start(config: SavingsConfig) -> Start:
+    """The first steady state on the env's own skill levels."""
     return _start(config.rules(), is_fine=False)
 
 
@@ -89,34 +110,41 @@ def _start(config: SavingsConfig, is_fine: bool) -> Start:
         own = config.model_copy(update={"n_skills": len(chain.shares), "max_assets": None})
         end = max(config.max_assets or 0, Params.of(own, chain).assets[-1])
         config = own.model_copy(update={"max_assets": end})
-    start = _settled(config, Params.of(config, chain))
-    if config.elasticity is None:
-        return start
-    wage = start.replica.prices["wage"].item()
-    return start._replace(params=start.params.with_elasticity(config.elasticity, wage))
+    p, no_tax = Params.of(config, chain), np.zeros(config.n_instruments)
+    start = _settled(Start(config, p, _guess(config, p), 0.0, np.empty(0)), no_tax)
+    if config.elasticity is not None:
+        wage = start.replica.prices["wage"].item()
+        start = start._replace(params=p.with_elasticity(config.elasticity, wage))
+    return _settled(start, config.first_rates) if config.first_rates.any() else start
 
 
-def _settled(config: SavingsConfig, p: Params) -> Start:
-    """Households who take prices as lasting are right once prices last, so playing on finds it."""
-    start = Start(config, p, _guess(config, p), 0.0, 0.0)
-    no_tax = np.zeros((1, 1, config.n_instruments))
+def _settled(start: Start, rates: Floats) -> Start:
+    """The steady state of these rates.
+
+    Households who take prices as lasting are right once prices last, so playing on finds it.
+    """
+    config, p, held = start.config, start.params, rates[None, None]
     for _ in range(max(20, int(_MAX_CELL_PERIODS / config.replica_size / _PERIODS_AT_ONCE))):
-        (utility,), (capital,), replica = start.surprised(no_tax, _PERIODS_AT_ONCE)
+        (utility,), (capital,), replica = start.surprised(held, _PERIODS_AT_ONCE)
         moved = np.abs(replica.households[0, MASS] - start.replica.households[0, MASS]).sum()
         start = start._replace(replica=replica, utility=utility[-1])
         if (change := max(moved, np.ptp(capital) / capital[-1])) < _SETTLED * _PERIODS_AT_ONCE:
             break
-    mass, consumption = replica.households[0, MASS], replica.households[0, CONSUMPTION]
-    if share_at_the_end(p, mass) > PILED_UP:
+    if share_at_the_end(p, replica.households[0, MASS]) > PILED_UP:
         raise ValueError(
             f"the rich outgrow the asset grid, which ends at {p.assets[-1]:,.0f}: raise max_assets"
         )
     if not change < 1e3 * _SETTLED * _PERIODS_AT_ONCE:
+        if rates.any():
+            raise ValueError(
+                "the economy does not settle under this status_quo: lower its rates, or raise "
+                "planning_steps"
+            )
         raise ValueError(
             "the untaxed economy does not settle at these keywords: lower discount or "
             "skill_persistence, or raise skill_spread or planning_steps"
         )
-    return start._replace(unit=(mass * consumption ** (1 - config.risk_aversion)).sum())
+    return start._replace(efforts=replica.earnings[0, EFFORT, : len(p.skills)] + p.fixed_efforts)
 
 
 def _guess(config: SavingsConfig, p: Params) -> Replicas:

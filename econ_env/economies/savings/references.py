@@ -1,13 +1,14 @@
-"""The savings economy's rows of the ladder, two of which a search finds.
+"""The savings economy's rows of the ladder, three of which a search finds.
 
-Both are sought on the fine chain. On the env's few skill levels, a search would put a high rate in
+They are sought on the fine chain. On the env's few skill levels, a search would put a high rate in
 a bracket where no level ends up, which costs nothing there and much in any real population.
 """
 
 import functools
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,18 +17,36 @@ from econ_env.economies.labor.search.grid import Indices
 from econ_env.economies.savings.audit import audit
 from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.savings.paths import Start, fine_start
+from econ_env.evaluation.ladder import STATUS_QUO
 from econ_env.planners import Planner, USFederal
 
 _US_CAPITAL_RATE = 0.2
 _ROUGH_ASSETS, _PATHS_AT_ONCE = 30, 256
 _LEAST_GAIN = 1e-5  # in equivalent consumption
-_STRETCHES = (0, 1, 2, 4, 8, 16, 32, 64)  # the periods at which a searched path may change
+_CHANGES = (0, 1, 2, 4, 8, 16, 32, 64)  # the periods at which a searched path may change
+_LITTLE_WEIGHT = 0.1  # of a period, against the first
+_ON_WORK, _ON_CAPITAL = slice(0, -1), slice(-1, None)
+
+
+class _Move(NamedTuple):
+    """Raises or lowers some instruments over some periods, by any of these numbers of levels."""
+
+    periods: slice
+    instruments: int | slice
+    steps: Sequence[int]
 
 
 def references(config: SavingsConfig) -> dict[str, Any]:
-    us = {"US federal, 20% on capital": [*US_RATES, _US_CAPITAL_RATE]}
-    searched = {"Best constant": _Searched(best_constant), "Best path": _Searched(best_path)}
-    return (us if USFederal.applies(config) else {}) | searched
+    rows: dict[str, Any] = {}
+    if config.status_quo is not None:
+        rows[STATUS_QUO] = config.first_rates
+    if USFederal.applies(config):
+        rows["US federal, 20% on capital"] = [*US_RATES, _US_CAPITAL_RATE]
+    return rows | {
+        "Best constant": _Searched(best_constant),
+        "Best path": _Searched(best_path),
+        "Best path if surprised": _Searched(best_surprising_path),
+    }
 
 
 class _Searched(Planner):
@@ -62,20 +81,42 @@ def best_constant(config: SavingsConfig) -> Indices:
         (_foreseen(rough), [1]),
         (_foreseen(start), [1]),
     ):
-        found = _climb(objective, found, [slice(0, 1)], n_levels, steps)
+        moves = [_Move(slice(0, 1), k, steps) for k in range(config.n_instruments)]
+        found = _climb(objective, found, moves, n_levels)
     return found
 
 
 @functools.lru_cache(maxsize=16)
 def best_path(config: SavingsConfig) -> Indices:
+    """The best path found for households who foresee it, (periods, instruments).
+
+    An audit is slow, so the rates on work move together, and no rate changes once periods have
+    little weight.
+    """
+    stretches = _stretches([t for t in _CHANGES if config.discount**t > _LITTLE_WEIGHT])
+    held = np.repeat(best_constant(config), stretches[-1].stop, axis=0)
+    moves = [_Move(periods, _ON_CAPITAL, [1, 6]) for periods in stretches]
+    moves += [_Move(periods, _ON_WORK, [1]) for periods in stretches]
+    found = _climb(_foreseen(_rough_start(config)), held, moves, len(config.rate_grid))
+    both = np.stack([held, found])  # the rough grid may have misled the search
+    return both[np.argmax(_foreseen(fine_start(config))(both))]
+
+
+@functools.lru_cache(maxsize=16)
+def best_surprising_path(config: SavingsConfig) -> Indices:
     """The best path found for households who are surprised, as they are by a learning planner."""
-    rough, edges = _rough_start(config), [*_STRETCHES, _STRETCHES[-1] + 1]
-    path = np.repeat(best_constant(config), edges[-1], axis=0)
-    stretches = [slice(*ends) for ends in pairwise(edges)]
+    stretches = _stretches(_CHANGES)
+    held = np.repeat(best_constant(config), stretches[-1].stop, axis=0)
+    rough, start = _rough_start(config), fine_start(config)
+    moves = [_Move(each, k, [1, 6]) for each in stretches for k in range(config.n_instruments)]
     objective = functools.partial(_surprised, rough, n_periods=rough.n_tail_periods * 2 // 3)
-    both = np.stack([path, _climb(objective, path, stretches, len(config.rate_grid), [1, 6])])
-    start = fine_start(config)  # the rough grid may have misled the search
+    both = np.stack([held, _climb(objective, held, moves, len(config.rate_grid))])
     return both[_surprised(start, both, start.n_tail_periods).argmax()]
+
+
+def _stretches(changes: Sequence[int]) -> list[slice]:
+    """The periods from each change to the next. The last is one period, whose rates are held."""
+    return [slice(*ends) for ends in pairwise([*changes, changes[-1] + 1])]
 
 
 def _rough_start(config: SavingsConfig) -> Start:
@@ -90,31 +131,31 @@ def _surprised(start: Start, paths: Indices, n_periods: int) -> Floats:
 
 
 def _foreseen(start: Start) -> Callable[[Indices], Any]:
-    """The gain of each set of constant rates, which is audited only once."""
+    """The gain of each path of grid levels, which is audited only once."""
 
     @functools.cache
     def gain(*levels: int) -> float:
-        found = audit(start, start.config.rate_grid[None, list(levels)])
+        path = np.reshape(levels, (-1, start.config.n_instruments))
+        with warnings.catch_warnings(action="ignore"):  # about rates that nobody will play
+            found = audit(start, start.config.rate_grid[path])
         return np.nan_to_num(found.foreseen, nan=-1)
 
-    return lambda paths: [gain(*path[0]) for path in paths]
+    return lambda paths: [gain(*path.flat) for path in paths]
 
 
 def _climb(
-    objective: Callable[[Indices], Any],
-    path: Indices,
-    stretches: list[slice],
-    n_levels: int,
-    steps: list[int],
+    objective: Callable[[Indices], Any], path: Indices, moves: Sequence[_Move], n_levels: int
 ) -> Indices:
-    """Move one instrument over one stretch of periods at a time, until no such move gains."""
-    moves = [(periods, k) for periods in stretches for k in range(path.shape[1])]
+    """Make one of the moves at a time, until none of them gains."""
     value, n_idle, turn = objective(path[None])[0], 0, 0
     while n_idle < len(moves):
-        periods, k = moves[turn]
-        tried = np.repeat(path[None], 2 * len(steps), axis=0)
-        tried[:, periods, k] += np.c_[[*steps, *(-step for step in steps)]]
-        values = np.asarray(objective(tried := tried.clip(0, n_levels - 1)))
+        periods, instruments, steps = moves[turn]
+        shifts = [*steps, *(-step for step in steps)]
+        tried = np.repeat(path[None], len(shifts), axis=0)
+        for each, shift in zip(tried, shifts, strict=True):
+            each[periods, instruments] += shift
+        tried = tried.clip(0, n_levels - 1)
+        values = np.asarray(objective(tried))
         if values.max() > value + _LEAST_GAIN:
             path, value, n_idle = tried[values.argmax()], values.max(), 0
         else:

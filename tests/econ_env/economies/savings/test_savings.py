@@ -4,9 +4,11 @@ import pytest
 
 import baselines
 import econ_env
+from baselines.reports.comparison_tables import ladder_table
+from baselines.reports.verdict import verdict
 from econ_env.economies.savings.audit import audit, lifetime_utility
 from econ_env.economies.savings.config import SavingsConfig
-from econ_env.economies.savings.paths import fine_start, untaxed_start
+from econ_env.economies.savings.paths import env_start, fine_start
 from econ_env.economies.savings.references import best_constant
 from econ_env.economies.savings.skills import fine_chain, rouwenhorst
 from tests.reference.savings import Savings
@@ -125,7 +127,7 @@ def test_a_chosen_end_of_the_grid_is_refused_once_the_rich_pile_up_there():
 
 def test_households_who_foresee_a_path_plan_best_for_the_prices_that_they_cause():
     env = started(**SMALL)
-    twin, start = twin_of(env), untaxed_start(env.unwrapped.config)
+    twin, start = twin_of(env), env_start(env.unwrapped.config)
     rates = np.array([[0.2, 0.3, 0]] * 3 + [[0.4, 0.4, 0.9]] * 2 + [[0.3, 0.3, 0.2]])
     found, markets, utilities, mass = audit(start, rates), [], [], twin.mass
     for period, (consumption, savings) in enumerate(found.plans):
@@ -142,7 +144,7 @@ def test_households_who_foresee_a_path_plan_best_for_the_prices_that_they_cause(
 
 
 def test_the_audit_shows_a_planner_who_lives_on_surprise():
-    start = untaxed_start(SavingsConfig.parse({}))
+    start = env_start(SavingsConfig.parse({}))
     held = audit(start, np.array([[0.3] * 7 + [0.2]]))
     assert held[:2] == pytest.approx((0.230, 0.245), abs=0.003)
     late_levy, alternating = (
@@ -156,16 +158,16 @@ def test_the_audit_shows_a_planner_who_lives_on_surprise():
 def test_no_reference_and_no_audit_rewards_a_rate_that_fits_the_gaps_between_levels():
     keywords = {"n_assets": 25, "discount": 0.8, "bracket_cutoffs": [0, 70, 90], "rate_step": 0.1}
     config, spike, flat = SavingsConfig.parse(keywords), [0.4, 0.9, 0.4, 0.2], [0.4] * 3 + [0.2]
-    coarse = [audit(untaxed_start(config), np.array([each])).foreseen for each in (spike, flat)]
+    coarse = [audit(env_start(config), np.array([each])).foreseen for each in (spike, flat)]
     assert coarse[0] > coarse[1]
     spiked, level = (
-        econ_env.evaluate(each, ID, keywords | {"n_periods": 3}, 1).incidence["figures"]
+        econ_env.evaluate(each, ID, keywords | {"n_periods": 3}, 1).incidence["net_gain"]
         for each in (spike, flat)
     )
-    assert spiked["gain if foreseen, %"] < level["gain if foreseen, %"]
+    assert spiked < level
     best = config.rate_grid[best_constant(config.rules())]
     assert np.ptp(best[0, :3]) < 0.21
-    assert 100 * audit(fine_start(config), best).foreseen > level["gain if foreseen, %"]
+    assert 100 * audit(fine_start(config), best).foreseen > level
 
 
 def test_the_ladder_ranks_its_searches_and_the_report_has_its_panels(tmp_path):
@@ -177,7 +179,14 @@ def test_the_ladder_ranks_its_searches_and_the_report_has_its_panels(tmp_path):
         for how in ("surprised", "foreseen")
     )
     assert foreseen["Best constant"] > foreseen["Your planner"] > 1 > abs(foreseen["Free market"])
-    assert surprised["Best path"] > surprised["Best constant"]
+    assert max(foreseen, key=foreseen.get) == "Best path"
+    assert max(surprised, key=surprised.get) == "Best path if surprised"
+    table = ladder_table(found)
+    assert (table.header[1], "welfare" in table.header) == ("gain if foreseen, %", False)
+    assert table.rows[0][1].value == foreseen["Your planner"]
+    lead = found["planners"][0]["leads"]["Best path"]["mean"]
+    assert lead == pytest.approx(foreseen["Your planner"] - foreseen["Best path"])
+    assert "trails the strongest baseline, Best path: gain if" in verdict(found, 0, [found])
     for name in ("capital", "wealth", "gains", "gains-by-wealth"):
         assert (tmp_path / f"figures/{name}.pdf").exists()
 
