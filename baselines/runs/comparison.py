@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from baselines.reports.run_report import page_at, write_comparison
 from curricula import checks
 from econ_env import Evaluation
@@ -61,16 +63,16 @@ def compare(
 
 
 class Entry(NamedTuple):
-    """A planner's row, and the return in each episode by which it is judged."""
+    """A planner's row, and each episode's value of what it is ranked by."""
 
     row: ladder.Row
-    returns: Floats
+    merits: Floats
 
     @classmethod
     def of(cls, name: str, result: Evaluation, brief: bool = False) -> "Entry":
         row, largest = ladder.row(name, result, brief), result._episodes.config.largest_rate
         row["tax_cap"] = None if result.tax_cap == largest else result.tax_cap
-        return cls(row, ((None if brief else result.audit) or result).returns)
+        return cls(row, result.merits(brief))
 
 
 def _own_entry(name: str, planner: Any, result: Evaluation, brief: bool = False) -> Entry:
@@ -136,6 +138,7 @@ class Ladder(NamedTuple):
         }
 
     def _leads(self, entry: Entry) -> dict[str, Any]:
-        """The gain in return over each rival, paired by episode."""
-        gaps = {rival.row["name"]: entry.returns - rival.returns for rival in self.rivals}
+        """The lead over each rival, paired by episode, where both could be measured."""
+        gaps = {rival.row["name"]: entry.merits - rival.merits for rival in self.rivals}
+        gaps = {name: gap for name, gap in gaps.items() if np.isfinite(gap).all()}
         return {k: {"mean": float(v.mean()), "interval": mean_interval(v)} for k, v in gaps.items()}
