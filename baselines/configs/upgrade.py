@@ -17,9 +17,10 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.carried import Carried
 from econ_env.economics.brackets import bracket_labels
 from econ_env.economies.labor.config import DynamicConfig, LaborConfig
+from econ_env.economies.labor.incidence import HEADLINE
 from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.world.learners import LearningWorldConfig
-from econ_env.evaluation.ladder import OPTIMUM
+from econ_env.evaluation.ladder import OPTIMUM, STATUS_QUO
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import known_answers
 from econ_env.planners import Random
@@ -29,6 +30,7 @@ RENAMED_PRESETS = {"maskable-ppo-v1": "maskable-ppo-long"} | {
     f"{name}-v1": name
     for name in ("dynamic-ppo", "dynamic-sac", "labor-fictitious-play", "td3", "world-two-level")
 }
+_OLD_FORESEEN = "gain if foreseen, %"  # a savings figure, when it was net of the cost of work
 _TRAINED_OF_VERSION_1 = "builtin:workers-v0"
 _LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
     "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001).to_dict(),
@@ -83,7 +85,7 @@ def is_tuned_as_played(config: Any) -> bool:
 
 
 def upgraded_summary(summary: dict[str, Any]) -> dict[str, Any]:
-    """Older ones had only brackets for instruments, and no audit or test of adaptation."""
+    """Older ones had only brackets for instruments, and no audit, test of adaptation or gain."""
     for comparison in filter(None, (summary.get("final"), summary.get("selection"))):
         if "instruments" not in comparison:
             labels = bracket_labels(comparison["bracket_cutoffs"])
@@ -92,7 +94,32 @@ def upgraded_summary(summary: dict[str, Any]) -> dict[str, Any]:
         comparison.setdefault("needs_audit", "by_worker" in rows[0])
         for row in rows if comparison.get("adapt_steps") else ():
             row.setdefault("adapted", {"n_steps": comparison["adapt_steps"], "settled": False})
+        if "gain_name" not in rows[0]:
+            _add_gains(comparison, rows)
     return summary
+
+
+def _add_gains(comparison: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+    """Work out the gains that tables lead with from what an older comparison holds."""
+    today = next((row for row in comparison["ladder"] if row["name"] == STATUS_QUO), None)
+    if _OLD_FORESEEN in rows[0].get("figures", {}):
+        name = "net gain if foreseen, %"
+        caption = "The gain is a share of consumption net of the cost of work."
+        gains = [row["figures"][_OLD_FORESEEN] for row in rows]
+    elif today and "deciles" in today:
+        name, caption = HEADLINE["name"], HEADLINE["caption"]
+        gains = [None if r["welfare"] is None else r["welfare"] - today["welfare"] for r in rows]
+    else:
+        return
+    for row, gain in zip(rows, gains, strict=True):
+        row |= {"gain_name": name, "gain_caption": caption, "gain": gain, "gain_interval": None}
+    if today is None:  # these leads were in the return, which ranks planners differently
+        for row in comparison["planners"]:
+            row["leads"] = {
+                rival["name"]: {"mean": row["gain"] - rival["gain"], "interval": None}
+                for rival in comparison["ladder"]
+                if None not in (row["gain"], rival["gain"])
+            }
 
 
 def rules_then_and_now(summary: Mapping[str, Any], episodes: Episodes) -> list[dict[str, Any]]:
