@@ -12,16 +12,16 @@ from baselines.reports.drawing import GREY
 from baselines.reports.names import Comparison, compared, with_distinct_names
 from baselines.reports.page import COLORS, Panel, Rows
 from baselines.reports.profiles import profiles, values_of
-from baselines.reports.rate_panel import rate_panel
+from baselines.reports.rate_panel import average_rate_panels, rate_panel
 from baselines.reports.world_panels import worker_panels
 
 _MOST_MARKED = 20  # points on a line
-_REFORM, _LARGEST_RATIO = "reform", 5
+_REFORM_CHARTS, _LARGEST_RATIO = ("reform", "reform-shares"), 5
 
 
 def comparison_panels(comparison: Comparison) -> list[Panel]:
     comparison = with_distinct_names(comparison)
-    panels = [rate_panel(comparison), _frontier(comparison)]
+    panels = [rate_panel(comparison), *average_rate_panels(comparison), _frontier(comparison)]
     panels += [*_gains(comparison), *_charts(comparison)]
     for i, planner in enumerate(planners := comparison["planners"], start=1):
         panels += worker_panels(comparison, planner, f"-{i}" if len(planners) > 1 else "")
@@ -83,8 +83,8 @@ def _charts(comparison: Comparison) -> Iterator[Panel]:
     charts = {name: chart for row in shown for name, chart in row.get("charts", {}).items()}
     for name, chart in charts.items():
         lines, note = compared(comparison, with_untaxed=True), ""
-        if name == _REFORM:
-            lines, note = _reforms_of_like_size(comparison)
+        if name in _REFORM_CHARTS:
+            lines, note = _reforms_of_like_size(comparison, name)
         rows = [
             {"kind": kind, "series": row["name"], "x": x, **values}
             for kind, row in lines
@@ -102,11 +102,11 @@ def _charts(comparison: Comparison) -> Iterator[Panel]:
         )
 
 
-def _reforms_of_like_size(comparison: Comparison) -> tuple[list[tuple[str, Any]], str]:
+def _reforms_of_like_size(comparison: Comparison, chart: str) -> tuple[list[tuple[str, Any]], str]:
     """Beside a far larger reform, such as to abolish all tax, a planner's would be a flat line."""
 
     def size(row: Any) -> float:
-        return max(abs(y or 0) for y in row.get("charts", {}).get(_REFORM, {}).get("y") or [0])
+        return max(abs(y or 0) for y in row.get("charts", {}).get(chart, {}).get("y") or [0])
 
     most = _LARGEST_RATIO * max(map(size, comparison["planners"]), default=0) or math.inf
     lines = compared(comparison)

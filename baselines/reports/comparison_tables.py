@@ -4,10 +4,19 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from baselines.reports.measures import has_gain, is_audited, is_scored, measure_of
 from baselines.reports.names import with_distinct_names, with_rates_shown
+from baselines.reports.reform_tables import (
+    PENNILESS,
+    gains_table,
+    on_levies,
+    penniless,
+    revenue_table,
+    winners_table,
+)
 from baselines.reports.tables import Number, Table
 from econ_env.economics.brackets import bracket_labels
-from econ_env.evaluation.ladder import BOUND, STATUS_QUO
+from econ_env.evaluation.ladder import BOUND
 from econ_env.evaluation.score import WELL_ABOVE_THE_GRID
 
 _MOST_COLUMNS = 10  # of instruments, beyond which they are the rows
@@ -22,49 +31,56 @@ _OBJECTIVES = {
 
 def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:
     """The ladder, and what else the economy tells of each row."""
-    makers = (ladder_table, _interquartile_table, _figures_table, _deciles_table, _rates_table)
+    makers = (
+        *(ladder_table, _interquartile_table, revenue_table, _figures_table),
+        *(gains_table, winners_table, _rates_table),
+    )
     tables = [make(with_distinct_names(comparison)) for make in makers]
     return [table for table in tables if table.rows]
 
 
 def ladder_table(comparison: Mapping[str, Any]) -> Table:
-    """Scores where an optimum is known, and returns and welfare where none is."""
+    """What each planner is ranked by, and its other results. An empty column is left out."""
     rows = [*comparison["planners"], *comparison["ladder"]]
-    scored = is_scored(comparison)
-    others, measure = list(rows[0]["objectives"]), "score" if scored else "welfare"
-    header = [
-        "planner",
-        *(["score", "return"] if scored else ["return", "welfare"]),
-        *(["audited welfare", "largest gain"] * comparison["needs_audit"]),
-        *(
-            "workers' regret",
-            "welfare before",
-            "equality",
-            "productivity",
-            *([] if scored else ["their product"]),
-        ),
-        *(f"{measure} under {objective_name(name)}" for name in others),
-    ]
+    named = [_ladder_cells(comparison, row) for row in rows]
+    header = [name for name in named[0] if any(cells.get(name, "-") != "-" for cells in named)]
     cells = [
-        [
-            row["name"] + _marks(row),
-            *_main_cells(row, scored),
-            *(_audit_cells(row) * comparison["needs_audit"]),
-            *(Number(row.get(name)) for name in ("workers_regret", "welfare_before")),
-            *(Number(row[name]) for name in ("equality", "productivity")),
-            *([] if scored else [Number(row["product"])]),
-            *(Number(row["objectives"].get(name, {}).get(measure)) for name in others),
-        ]
-        for row in rows
+        [row["name"] + _marks(row), *(own.get(name, Number(None)) for name in header)]
+        for row, own in zip(rows, named, strict=True)
     ]
-    kept = [i for i in range(len(header)) if i == 0 or any(row[i] != "-" for row in cells)]
-    header, *cells = ([row[i] for i in kept] for row in (header, *cells))
-    caption = " ".join([*_on_scores(comparison, rows), *_on_workers(comparison, rows)])
-    return Table(header, cells, len(comparison["planners"]), caption, "ladder")
+    notes = *_on_scores(comparison, rows), *on_levies(comparison), *_on_workers(comparison, rows)
+    n_ours = len(comparison["planners"])
+    return Table(["planner", *header], cells, n_ours, " ".join(notes), "ladder")
+
+
+def _ladder_cells(comparison: Mapping[str, Any], row: Mapping[str, Any]) -> dict[str, str]:
+    """A row's cells, under their headings."""
+    scored, cells = is_scored(comparison), dict[str, str]()
+    if has_gain(comparison):
+        cells[measure_of(comparison).name] = Number(row.get("gain"), row.get("gain_interval"))
+    if scored:
+        cells["score"] = Number(row["score"], row["score_interval"])
+    cells["return"] = Number(row["mean_return"], None if scored else row["return_interval"])
+    if not (scored or has_gain(comparison)):
+        cells["welfare"] = Number(row["welfare"])
+    if comparison["needs_audit"]:
+        cells["audited welfare"], cells["largest gain"] = _audit_cells(row)
+    cells["workers' regret"] = Number(row.get("workers_regret"))
+    cells["welfare before"] = Number(row.get("welfare_before"))
+    cells[PENNILESS] = penniless(row)
+    cells |= {name: Number(row[name]) for name in ("equality", "productivity")}
+    if not scored:
+        cells["their product"] = Number(row["product"])
+    measure = "score" if scored else "welfare"
+    for name, results in row["objectives"].items():
+        cells[f"{measure} under {objective_name(name)}"] = Number(results[measure])
+    return cells
 
 
 def _on_scores(comparison: Mapping[str, Any], rows: list[Any]) -> Iterator[str]:
     yield f"Objective: {objective_name(comparison['welfare'])}."
+    if has_gain(comparison):
+        yield comparison["ladder"][0]["gain_caption"]
     if (n_episodes := comparison["n_episodes"]) > 1:
         yield f"All planners play the same {n_episodes:,} episodes; ± is a 95% interval over them."
     if n_seeds := comparison.get("n_seeds"):
@@ -108,23 +124,17 @@ def _on_workers(comparison: Mapping[str, Any], rows: list[Any]) -> Iterator[str]
 
 
 def _interquartile_table(comparison: Mapping[str, Any]) -> Table:
-    measure = "score" if is_scored(comparison) else "mean_return"
-    measure = "audited_welfare" if is_audited(comparison) else measure
+    measure = measure_of(comparison)
     cells = [
         [row["name"], Number(found[0]), *map(Number, found[1])]
         for row in (*comparison["planners"], *comparison["ladder"])
-        if (found := row.get(f"interquartile_{measure}"))
+        if (found := row.get(f"interquartile_{measure.key}"))
     ]
     caption = (
         "The interquartile mean leaves out the best and the worst quarter of the seeds. Its 95% "
         "interval is a bootstrap over the seeds, which is too narrow with fewer than about ten."
     )
-    header = [
-        "planner",
-        f"interquartile {measure.removeprefix('mean_').replace('_', ' ')}",
-        "from",
-        "to",
-    ]
+    header = ["planner", f"interquartile {measure.name}", "from", "to"]
     return Table(header, cells, len(comparison["planners"]), caption, "interquartile")
 
 
@@ -138,30 +148,6 @@ def _figures_table(comparison: Mapping[str, Any]) -> Table:
         rows[0].get("figures_caption", "Means over the periods of all episodes.") if rows else ""
     )
     return Table(["planner", *names], cells, len(comparison["planners"]), caption, "figures")
-
-
-def _deciles_table(comparison: Mapping[str, Any]) -> Table:
-    """Winners and losers, shown only beside a status quo, since a reform changes one."""
-    rows = [*comparison["planners"], *comparison["ladder"]]
-    if not any(row["name"] == STATUS_QUO for row in rows):
-        return Table([], [])
-    rows = [row for row in rows if "deciles" in row and row["name"] != "Random"]
-    rows = [row for row in rows if any(row["deciles"]["gains"])]
-    cells = [
-        [
-            f"{row['name']}: {side}",
-            *(Number(100 * share, digits=0) for share in row["deciles"][side]),
-        ]
-        for row in rows
-        for side in ("winners", "losers")
-    ]
-    caption = (
-        "The percentage of each tenth of the workers whose utility is higher, or lower, than under "
-        "the status quo. The tenths run from the lowest incomes under it to the highest."
-    )
-    header = ["planner", *map(str, range(1, len(cells[0]) if cells else 0))]
-    n_ours = sum(row in comparison["planners"] for row in rows)
-    return Table(header, cells, 2 * n_ours, caption, "winners")
 
 
 def _rates_table(comparison: Mapping[str, Any]) -> Table:
@@ -199,21 +185,15 @@ def _setting(value: float | None, instrument: Mapping[str, Any] | None = None) -
 
 
 def figure(name: str, value: float | None) -> Number:
-    """A figure whose name ends in % is a percentage, and gets one decimal."""
-    return Number(value, digits=1 if name.endswith("%") else None)
+    """A figure whose name ends in % is a percentage. It gets one decimal, and a gain gets two."""
+    if not name.endswith("%"):
+        return Number(value)
+    return Number(value, digits=2 if name.startswith("gain") else 1)
 
 
 def exploitability_line(found: Mapping[str, float]) -> str:
     gap = f", and the planner's gap {found['planner_gap']:.3%}" if "planner_gap" in found else ""
     return f"The workers' regret is {found['workers_regret']:.3%} of mean untaxed income{gap}."
-
-
-def is_scored(comparison: Mapping[str, Any]) -> bool:
-    return comparison["ladder"][0]["score"] is not None
-
-
-def is_audited(comparison: Mapping[str, Any]) -> bool:
-    return comparison["ladder"][0].get("audited_welfare") is not None
 
 
 def objective_name(welfare: str) -> str:
@@ -235,9 +215,3 @@ def _audit_cells(row: Mapping[str, Any]) -> list[str]:
     if row.get("audited_welfare") is None:
         return ["not audited", Number(None)]
     return [Number(row["audited_welfare"], row["audited_interval"]), Number(row["largest_gain"])]
-
-
-def _main_cells(row: Mapping[str, Any], scored: bool) -> list[str]:
-    if scored:
-        return [Number(row["score"], row["score_interval"]), Number(row["mean_return"])]
-    return [Number(row["mean_return"], row["return_interval"]), Number(row["welfare"])]

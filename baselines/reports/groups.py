@@ -20,6 +20,7 @@ _INTERVALS = {
     "score": "score_interval",
     "mean_return": "return_interval",
     "audited_welfare": "audited_interval",
+    "gain": "gain_interval",
 }
 _Item = TypeVar("_Item")
 
@@ -67,7 +68,15 @@ def find_runs(paths: Iterable[Path]) -> list[StoredRun]:
         found |= dict.fromkeys([file.parent.resolve() for file in inside] or [path.resolve()])
     if len(found) > MAX_RUNS:
         raise ValueError(f"a report holds at most {MAX_RUNS:,} runs, got {len(found):,}")
-    return _apart_by_rules([StoredRun.read(path) for path in found])
+    return _apart_by_measure(_apart_by_rules([StoredRun.read(path) for path in found]))
+
+
+def _apart_by_measure(runs: list[StoredRun]) -> list[StoredRun]:
+    """Runs whose gains are in different units share neither a mean nor a ladder."""
+    for summary in (run.summary for run in runs):
+        for key in ("setup", "economy"):
+            summary[key] += summary["selection"]["ladder"][0].get("gain_name", "")
+    return runs
 
 
 def _apart_by_rules(runs: list[StoredRun]) -> list[StoredRun]:

@@ -26,7 +26,10 @@ _RIVAL_STYLES = {
     BEST_SCHEDULE: {"color": "#5e3c99", "linestyle": ":", "marker": "v"},
     FREE_MARKET: {"color": "black", "linewidth": 0.6},
 }
-_OTHER_STYLES = [_RIVAL_STYLES[name] for name in (STATUS_QUO, "Saez", OPTIMUM)]
+_OTHER_STYLES = [  # for an economy's own rows, which may stand beside a status quo
+    {"color": "#01665e", "linestyle": "-.", "marker": "x"},
+    *(_RIVAL_STYLES[name] for name in (BEST_SCHEDULE, OPTIMUM, "Saez")),
+]
 
 
 def values_of(row: Mapping[str, Any], key: str) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from baselines.reports.names import Comparison, with_rates_shown
 from baselines.reports.page import Panel, Rows
 from baselines.reports.profiles import profiles, values_of
 from econ_env.core.numbers import written_out
-from econ_env.economics.brackets import bracket_labels
+from econ_env.economics.brackets import Floats, bracket_labels
+from econ_env.economics.saez import bracket_parts
 from econ_env.evaluation.ladder import FREE_MARKET
 
 FEW_PEOPLE = 20  # in a bracket, below which its best rate is mostly chance
 _MOST_AXES, _MOST_TICKS = 4, 10
+_N_POINTS = 150  # of a curve of average rates, shared between the brackets
 _NARROWEST = 0.05  # a bracket's share of the axis, below which the scale is logarithmic
+_LINEAR_REACH, _LOG_REACH = 1.25, 2  # where the axis ends, in last cutoffs
 _TICK_GAP, _LETTER_WIDTH = 0.04, 0.02  # as shares of the axis
 
 
@@ -46,6 +50,46 @@ def rate_panel(comparison: Comparison) -> Panel:
         )
     draw = partial(_draw_taxes, cutoffs, people)
     return Panel("rates", "Marginal rates against income", caption, rows, draw)
+
+
+def average_rate_panels(comparison: Comparison) -> list[Panel]:
+    """The tax as a share of income, unless there are no brackets for it to differ between."""
+    shown, shared = with_rates_shown(comparison), comparison.get("bracket_cutoffs", [])
+    edges = sorted({edge for _, row in shown for edge in row.get("bracket_cutoffs", shared)})
+    if len(edges) < 2:
+        return []
+    n_steps = max(2, _N_POINTS // len(edges))
+    spans = pairwise([*edges, _axis_end(edges)])
+    incomes = np.hstack([np.linspace(*span, n_steps + 1)[1:] for span in spans])
+    rows = []
+    for kind, row in shown:
+        averages = _average_rates(incomes, row.get("bracket_cutoffs", shared), row["rates"])
+        rows += [
+            {"kind": kind, "series": row["name"], "income": income, "value": value}
+            for income, value in zip(incomes.tolist(), averages, strict=True)
+        ]
+    caption = "The tax under the mean marginal rates, as a share of income, before any rebate."
+    draw = partial(_draw_average_rates, edges)
+    return [Panel("average-rates", "Average rates against income", caption, rows, draw)]
+
+
+def _average_rates(
+    incomes: Floats, cutoffs: Sequence[float], rates: Sequence[float | None]
+) -> list[float | None]:
+    """An income has None if it reaches a bracket without a rate."""
+    parts = bracket_parts(incomes, np.array(cutoffs))
+    marginal = np.array(rates[: len(cutoffs)], dtype=float)
+    taxes = np.where(parts > 0, parts * marginal, 0).sum(axis=1)
+    return np.ma.masked_invalid(taxes / incomes).tolist()
+
+
+def _draw_average_rates(cutoffs: Sequence[float], figure: Any, rows: Rows) -> None:
+    axes = figure.subplots()
+    _income_axis(axes, cutoffs)
+    handles = profiles(axes, rows, "income", marked=False)
+    axes.set_ylim(min(0, axes.get_ylim()[0]), 1.02)
+    drawing.percent_axis(axes, "average rate")
+    drawing.legend(figure, handles, n_columns=4)
 
 
 def by_range(instruments: Sequence[Mapping[str, Any]]) -> list[list[Mapping[str, Any]]]:
@@ -98,14 +142,24 @@ def _draw_taxes(
     drawing.legend(figure, handles, n_columns=4)
 
 
+def _needs_log_scale(cutoffs: Sequence[float]) -> bool:
+    """Whether the first of several brackets would hardly show on a linear axis."""
+    return cutoffs[1] < min(_NARROWEST * _LINEAR_REACH * cutoffs[-1], np.diff(cutoffs).max() / 3)
+
+
+def _axis_end(cutoffs: Sequence[float]) -> float:
+    """The income at which the last of several brackets is cut off."""
+    return cutoffs[-1] * (_LOG_REACH if _needs_log_scale(cutoffs) else _LINEAR_REACH)
+
+
 def _income_axis(axes: Any, cutoffs: Sequence[float]) -> float:
     """Scale the axis so that every bracket shows, and return where the last one is cut off."""
     if len(cutoffs) == 1:
         axes.set(xlim=(0, 1), xticks=[], xlabel="every income")
         return 1.0
-    end, label = 1.25 * cutoffs[-1], "income, in coin per period"
-    if cutoffs[1] < _NARROWEST * end and cutoffs[1] < np.diff(cutoffs).max() / 3:
-        end, label = 2 * cutoffs[-1], f"{label}, on a log scale"
+    end, label = _axis_end(cutoffs), "income, in coin per period"
+    if _needs_log_scale(cutoffs):
+        label += ", on a log scale"
         axes.set_xscale("symlog", linthresh=cutoffs[1], linscale=0.3)
     axes.set(xlim=(0, end), xlabel=label)
     if len(cutoffs) <= _MOST_TICKS:

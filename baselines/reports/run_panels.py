@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from baselines.reports import drawing
-from baselines.reports.comparison_tables import is_scored
 from baselines.reports.drawing import by_series, column
 from baselines.reports.groups import Group
+from baselines.reports.measures import is_scored
 from baselines.reports.names import Comparison
 from baselines.reports.page import Panel, Rows
 from baselines.reports.rate_panel import by_range

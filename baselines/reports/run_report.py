@@ -75,10 +75,12 @@ def _section(groups: Sequence[Group], suffix: str) -> Section:
     seeds = "final" if finished else "selection"
     comparison = _merged(groups, seeds)
     numbers = [f"-{i + 1}" if len(groups) > 1 else "" for i in range(len(groups))]
-    rates, *others = comparison_panels(comparison)
+    compared = comparison_panels(comparison)
+    rates = [panel for panel in compared if panel.slug in ("rates", "average-rates")]
+    others = compared[len(rates) :]
     panels = [
         run_panels.learning(groups, _merged(groups, "selection")),
-        rates,
+        *rates,
         *map(run_panels.rate_history, groups, [comparison] * len(groups), numbers),
         *game_panels(groups),
         *others,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from baselines.reports.comparison_tables import is_audited, is_scored
+from baselines.reports.measures import is_audited, measure_of
 from baselines.reports.names import Comparison, with_distinct_names
 from baselines.reports.tables import Number
 from econ_env.evaluation.intervals import mean_interval
@@ -15,12 +15,14 @@ def verdict(own: Comparison, index: int, by_seed: Sequence[Comparison]) -> str:
     ours = with_distinct_names(own)["planners"][index]
     if own["needs_audit"] and not all(map(is_audited, by_seed)):
         return f"{ours['name']} is not audited, so there is no verdict."
-    metric = "score" if is_scored(own) else "mean_return"
-    metric = "audited_welfare" if own["needs_audit"] else metric
+    metric, heading = measure_of(own)
+    name, _, unit = heading.partition(", ")
     met = set.intersection(*(set(each["planners"][index]["leads"]) for each in by_seed))
     rivals = [row for row in own["ladder"] if row["name"] in met - {OPTIMUM, BEST_FIXED}]
+    if not rivals:
+        return f"{ours['name']} has no {name}, so there is no verdict."
     rival = max(rivals, key=lambda row: row[metric])
-    figures = f"{metric.replace('_', ' ')} {Number(ours[metric])} against {Number(rival[metric])}"
+    figures = f"{name} {Number(ours[metric])}{unit} against {Number(rival[metric])}{unit}"
     if own.get("unadapted") or not (_has_settled(ours) and _has_settled(rival)):
         state = "adapted to" if own.get("unadapted") else "settled under"
         return (
