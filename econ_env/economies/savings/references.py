@@ -42,24 +42,25 @@ def references(config: SavingsConfig) -> dict[str, Any]:
         rows[STATUS_QUO] = config.first_rates
     if USFederal.applies(config):
         rows["US federal, 20% on capital"] = [*US_RATES, _US_CAPITAL_RATE]
+    rules, changes = config.rules(), tuple(t for t in _CHANGES if t < config.n_periods)
     return rows | {
-        "Best constant": _Searched(best_constant),
-        "Best path": _Searched(best_path),
-        "Best path if surprised": _Searched(best_surprising_path),
+        "Best constant": _Searched(best_constant, rules),
+        "Best path": _Searched(best_path, rules, changes),
+        "Best path if surprised": _Searched(best_surprising_path, rules, changes),
     }
 
 
 class _Searched(Planner):
-    """Plays the path that `find` gives for the env's keywords, and then holds its last rates."""
+    """Plays the path that `find` gives for these arguments, and then holds its last rates."""
 
     is_slow = True
 
-    def __init__(self, find: Callable[[SavingsConfig], Indices]) -> None:
-        self._find = find
+    def __init__(self, find: Callable[..., Indices], *arguments: Any) -> None:
+        self._find = functools.partial(find, *arguments)
 
     def reset(self, economy: Any) -> None:
         super().reset(economy)
-        self._left = list(self.config.rate_grid[self._find(self.config.rules())])
+        self._left = list(self.config.rate_grid[self._find()])
 
     def act(self, incomes: Floats) -> Floats:
         return self._left.pop(0) if len(self._left) > 1 else self._left[0]
@@ -87,13 +88,13 @@ def best_constant(config: SavingsConfig) -> Indices:
 
 
 @functools.lru_cache(maxsize=16)
-def best_path(config: SavingsConfig) -> Indices:
+def best_path(config: SavingsConfig, changes: tuple[int, ...]) -> Indices:
     """The best path found for households who foresee it, (periods, instruments).
 
-    An audit is slow, so the rates on work move together, and no rate changes once periods have
-    little weight.
+    Rates may change at the periods `changes`. An audit is slow, so those on work move together, and
+    none changes once periods have little weight.
     """
-    stretches = _stretches([t for t in _CHANGES if config.discount**t > _LITTLE_WEIGHT])
+    stretches = _stretches([t for t in changes if config.discount**t > _LITTLE_WEIGHT])
     held = np.repeat(best_constant(config), stretches[-1].stop, axis=0)
     moves = [_Move(periods, _ON_CAPITAL, [1, 6]) for periods in stretches]
     moves += [_Move(periods, _ON_WORK, [1]) for periods in stretches]
@@ -103,9 +104,9 @@ def best_path(config: SavingsConfig) -> Indices:
 
 
 @functools.lru_cache(maxsize=16)
-def best_surprising_path(config: SavingsConfig) -> Indices:
+def best_surprising_path(config: SavingsConfig, changes: tuple[int, ...]) -> Indices:
     """The best path found for households who are surprised, as they are by a learning planner."""
-    stretches = _stretches(_CHANGES)
+    stretches = _stretches(changes)
     held = np.repeat(best_constant(config), stretches[-1].stop, axis=0)
     rough, start = _rough_start(config), fine_start(config)
     moves = [_Move(each, k, [1, 6]) for each in stretches for k in range(config.n_instruments)]

@@ -9,7 +9,7 @@ from baselines.reports.verdict import verdict
 from econ_env.economies.savings.audit import audit, lifetime_utility
 from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.savings.paths import env_start, fine_start
-from econ_env.economies.savings.references import best_constant
+from econ_env.economies.savings.references import best_constant, references
 from econ_env.economies.savings.skills import fine_chain, rouwenhorst
 from tests.reference.savings import Savings
 
@@ -189,6 +189,15 @@ def test_the_ladder_ranks_its_searches_and_the_report_has_its_panels(tmp_path):
     assert "trails the strongest baseline, Best path: gain if" in verdict(found, 0, [found])
     for name in ("capital", "wealth", "gains", "gains-by-wealth"):
         assert (tmp_path / f"figures/{name}.pdf").exists()
+
+
+def test_a_short_episode_does_not_cut_the_best_path_off_at_its_levy_on_capital():
+    keywords = SMALL | {"rate_step": 0.2, "n_periods": 2}
+    rows = references(SavingsConfig.parse(keywords))
+    path, constant = (
+        econ_env.evaluate(rows[name], ID, keywords, 1) for name in ("Best path", "Best constant")
+    )
+    assert path.gain >= constant.gain
 
 
 def test_a_return_is_discounted():
