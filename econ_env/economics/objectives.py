@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from curricula import checks
-from econ_env.core import user_code
+from econ_env.core import entry_points, user_code
 from econ_env.economics.brackets import Floats
 from econ_env.economics.welfare import WELFARE_NAMES
 
@@ -21,6 +21,7 @@ class Allocation(NamedTuple):
 WelfareFunction = Callable[[Allocation], Floats]
 
 _REGISTERED: dict[str, WelfareFunction] = {}
+_INHERITED: set[str] = set()  # those of the names that came from another process
 
 
 def register_welfare(name: str) -> Callable[[WelfareFunction], WelfareFunction]:
@@ -32,17 +33,32 @@ def register_welfare(name: str) -> Callable[[WelfareFunction], WelfareFunction]:
         raise TypeError('give the objective a name, as in @register_welfare("mine")')
 
     def register(function: WelfareFunction) -> WelfareFunction:
-        if name in WELFARE_NAMES or name in _REGISTERED:
+        if name in WELFARE_NAMES or name in _REGISTERED.keys() - _INHERITED:
             raise ValueError(f"the name {name!r} is taken by another welfare function")
         named: Any = functools.partial(user_code.call, f"welfare function {name!r}", function)
         named.__name__ = name
         _REGISTERED[name] = named
+        _INHERITED.discard(name)
         return function
 
     return register
 
 
+def inherit_welfare(name: str, function: WelfareFunction) -> None:
+    """Take over another process's welfare function, unless this one registers that name itself."""
+    if name not in _REGISTERED:
+        _REGISTERED[name] = function
+        _INHERITED.add(name)
+
+
+def registered_welfare() -> dict[str, WelfareFunction]:
+    """The users' own welfare functions, by name."""
+    return dict(_REGISTERED)
+
+
 def check_welfare(welfare: Any) -> Any:
+    if isinstance(welfare, str) and welfare not in (*WELFARE_NAMES, *_REGISTERED):
+        entry_points.retry_failed()
     names = [*WELFARE_NAMES, *_REGISTERED]
     if not (callable(welfare) or (isinstance(welfare, str) and welfare in names)):
         unknown = checks.unknown("welfare function", welfare, names)
