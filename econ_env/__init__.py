@@ -7,6 +7,7 @@ from econ_env.adapters.game_batch import make_batch
 from econ_env.adapters.registry import register_economy
 from econ_env.base.config import EconomyConfig
 from econ_env.base.instruments import Instrument
+from econ_env.core import entry_points as _entry_points
 from econ_env.economics.objectives import Allocation, register_welfare
 from econ_env.economies.labor import ids as _labor
 from econ_env.economies.labor.calibration import Calibration, calibrate
@@ -17,7 +18,6 @@ from econ_env.economies.world.layouts import generate_layout
 from econ_env.evaluation.recording import Recording, record_episode
 from econ_env.evaluation.result import Evaluation
 from econ_env.evaluation.score import evaluate
-from econ_env.extending import plugins as _plugins
 from econ_env.extending.numpy_economy import NumpyEconomy
 from econ_env.learning.ppo import DivergedError
 
@@ -61,4 +61,4 @@ def parallel_env(env_id: str, **keywords: Any) -> "TaxParallelEnv":
 _labor.register()
 _world.register()
 _savings.register()
-_plugins.load_installed()  # last, since plug-ins use all of the above
+_entry_points.load_all()  # last, since plug-ins use all of the above

@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
 
 from curricula import Gate, checks
 from econ_env.adapters import aliases, pickled_calls
 from econ_env.base import render as plain_render
 from econ_env.base.config import EconomyConfig
-from econ_env.base.economy import Economy
+from econ_env.base.economy import Economy, Scene
 from econ_env.base.game import Game
 from econ_env.base.instruments import MAX_INSTRUMENTS
-from econ_env.core import user_code
+from econ_env.core import entry_points, user_code
 from econ_env.economics import objectives
 from econ_env.economics.brackets import Floats
 from econ_env.workers.config import LearningConfig
@@ -26,6 +28,14 @@ GOVERNMENT_INFO = ("rates", "tax_cap", "n_clipped", "mask_penalty")
 _LEARNING = "Learning"
 
 
+class Renderer(Protocol):
+    """Draws an economy. A module with these two functions will do."""
+
+    def ansi(self, scene: Scene) -> str: ...
+
+    def rgb_array(self, scene: Scene) -> NDArray[np.uint8]: ...
+
+
 class Family(NamedTuple):
     """The parts of one economy, as `register_economy` describes them."""
 
@@ -33,9 +43,9 @@ class Family(NamedTuple):
     config: type[EconomyConfig]
     references: Callable[[Any], Mapping[str, Any]] | None = None
     incidence: Callable[[Floats, Replay], dict[str, Any]] | None = None
-    render: Any = plain_render
+    render: Renderer = plain_render
     # Only the built-in economies have the rest.
-    recording: Any = None  # a `Recording`, if there is more to log than `info` holds
+    recording: type[Any] | None = None  # a `Recording`, to log more than `info` holds
     objectives: Sequence[str] = ()  # the welfare functions under which tables show every planner
     audit: Callable[..., Any] | None = None  # of a planner's welfare, with workers who think ahead
     game: type[Game] | None = None  # the economy with its workers played from outside
@@ -44,18 +54,21 @@ class Family(NamedTuple):
     @property
     def is_users(self) -> bool:
         """Whether it comes from a plug-in."""
-        return not all(k.__module__.startswith("econ_env.") for k in (self.economy, self.config))
+        modules = (self.economy.__module__, self.config.__module__)
+        return not all(module.startswith("econ_env.") for module in modules)
 
 
 class EnvId(NamedTuple):
+    """A registered id or an alias of one, with its economy and its kind of action."""
+
     name: str
     family: Family
     continuous: bool
     base: str  # the registered id that this is, or is an alias of
     defaults: Mapping[str, Any] = {}  # an alias's keywords
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy of an env shares the registered parts, which may be modules."""
+    def __reduce__(self) -> pickled_calls.Call:
+        """Pickle the id by its name, since its parts may be modules, which cannot be pickled."""
         return _alias, (self.name, _SelfRegisteringId(self.base), dict(self.defaults))
 
     def configure(self, keywords: Mapping[str, Any] | None) -> Any:
@@ -67,10 +80,11 @@ class EnvId(NamedTuple):
 
     @property
     def info_keys(self) -> tuple[str, ...]:
+        """The keys of a step's `info`."""
         return (*GOVERNMENT_INFO, *self.family.economy.reported)
 
     def game(self) -> type[Game]:
-        """Raises where the workers cannot be played from outside."""
+        """The economy's game. Raises if its workers cannot be played from outside."""
         if self.family.game is None:
             raise ValueError(
                 f"the workers of {self.name} follow its rule, and cannot be played or trained: "
@@ -94,9 +108,18 @@ class EnvId(NamedTuple):
         if self.family.game is None:
             return self.name, given
         plain = self._plain if self.learns else ENV_IDS[self.base]
-        ours, theirs = self.family.config.model_fields, plain.family.config.model_fields
-        given = {k: ours[k].default for k in theirs if ours[k].default != theirs[k].default} | given
-        return plain.name, {k: v for k, v in given.items() if k not in LearningConfig.model_fields}
+        own_fields = self.family.config.model_fields
+        own_defaults = {
+            name: own_fields[name].default
+            for name, field in plain.family.config.model_fields.items()
+            if own_fields[name].default != field.default
+        }
+        kept = {
+            name: value
+            for name, value in (own_defaults | given).items()
+            if name not in LearningConfig.model_fields
+        }
+        return plain.name, kept
 
     @property
     def _plain(self) -> "EnvId":
@@ -110,7 +133,8 @@ class EnvId(NamedTuple):
 
     def with_learning(self, keywords: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
         """The id and keywords with which the workers that these name would go on learning."""
-        name, given = _LEARNING + self.base, {**self.defaults, **(keywords or {})}
+        name = _LEARNING + self.base
+        given = {**self.defaults, **(keywords or {})}
         if name not in ENV_IDS or "workers" not in given:
             use = name if name in ENV_IDS else "a Learning id"
             raise ValueError(f"the workers of {self.name} do not learn: for adapt_steps, use {use}")
@@ -119,36 +143,14 @@ class EnvId(NamedTuple):
     @property
     def twin(self) -> str:
         """The id of the same economy with the other kind of action, or the nearest to it."""
-        twins = (other for other in ENV_IDS.values() if other.family is self.family)
-        others = (other.name for other in twins if other.continuous != self.continuous)
-        return next(others, "TaxEconomyContinuous-v0")
+        for other in ENV_IDS.values():
+            if other.family is self.family and other.continuous != self.continuous:
+                return other.name
+        return "TaxEconomyContinuous-v0"
 
 
 ENV_IDS: dict[str, EnvId] = {}
-
-
-class _SelfRegisteringId(str):
-    """An id that, once pickled, registers what it needs in the process that loads it."""
-
-    def __deepcopy__(self, _: Any) -> "_SelfRegisteringId":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        found, welfares = ENV_IDS.get(self), objectives._REGISTERED
-        calls: list[pickled_calls.Call] = [(_keep_welfare, item) for item in welfares.items()]
-        if found and found.family.is_users:
-            first = next(each.name for each in ENV_IDS.values() if each.family is found.family)
-            calls.append((_register, (first, found.family)))
-        return _arrived, (str(self), pickled_calls.pack(calls))
-
-
-def _arrived(name: str, packed: list[bytes]) -> str:
-    pickled_calls.unpack(packed)
-    return _SelfRegisteringId(name)
-
-
-def _keep_welfare(name: str, function: objectives.WelfareFunction) -> None:
-    objectives._REGISTERED.setdefault(name, function)
+_INHERITED: set[str] = set()  # those of the ids that came from another process
 
 
 def register_economy(
@@ -172,14 +174,20 @@ def register_economy(
         _register(env_id, family)
 
 
-def _register(env_id: str, family: Family) -> None:
-    if not (found := re.fullmatch(r"([\w.-]+)(-v\d+)", str(env_id))):
+def _register(env_id: str, family: Family) -> list[str]:
+    """Give a family its ids, here and in Gymnasium, and return them."""
+    match = re.fullmatch(r"([\w.-]+)(-v\d+)", str(env_id))
+    if match is None:
         raise ValueError(f'an env id ends in its version, as "Mine-v0" does, got {env_id!r}')
     _check_parts(env_id, family)
-    names = [env_id] if family.config.one_rate else [env_id, f"{found[1]}Continuous{found[2]}"]
-    if taken := [name for name in names if name in gym.registry]:
-        raise ValueError(f"the env id {taken[0]!r} is taken: choose another name or version")
+    stem, version = match.groups()
+    names = [env_id] if family.config.one_rate else [env_id, f"{stem}Continuous{version}"]
     for name in names:
+        if name in gym.registry and name not in _INHERITED:
+            raise ValueError(f"the env id {name!r} is taken: choose another name or version")
+    for name in names:
+        _INHERITED.discard(name)
+        gym.registry.pop(name, None)
         ENV_IDS[name] = EnvId(name, family, continuous=name != env_id, base=name)
         gym.register(  # with no step limit: each env owns its horizon
             name,
@@ -188,41 +196,89 @@ def _register(env_id: str, family: Family) -> None:
             nondeterministic=ENV_IDS[name].learns,  # a seed does not undo what workers learned
             kwargs={"env_id": _SelfRegisteringId(name)},
         )
-
-
-def find(env_id: str) -> EnvId:
-    """Look up an id or an alias of one, with or without the "econ_env:" prefix."""
-    if (name := str(env_id).removeprefix("econ_env:")) in ENV_IDS:
-        return ENV_IDS[name]
-    if (alias := aliases.resolve(name)) is None:
-        raise ValueError(user_code.with_plugin_hint(checks.unknown("env id", name, ENV_IDS)))
-    return _alias(name, *alias)
-
-
-def _alias(name: str, other: str, keywords: Mapping[str, Any]) -> EnvId:
-    found = find(other)
-    return found._replace(name=name, defaults={**found.defaults, **keywords})
-
-
-def check_instruments(config: EconomyConfig, taken: Sequence[str]) -> None:
-    """Refuse instruments that an action and an observation could not hold."""
-    who = f"{type(config).__name__}.instruments"
-    names = user_code.call(who, lambda: [each.name for each in config.instruments])
-    if not 1 <= len(names) <= MAX_INSTRUMENTS:
-        raise ValueError(f"{who} must list 1 to {MAX_INSTRUMENTS} instruments, got {len(names)}")
-    counts = Counter([*names, *taken, "tax_cap", "time_left"])
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        raise ValueError(f"{who}: the name {repeated[0]!r} would be in the observation twice")
+    return names
 
 
 def _check_parts(env_id: str, family: Family) -> None:
+    """Refuse classes that could not be played as an economy."""
     for part, base, name in (
         (family.economy, Economy, "NumpyEconomy"),
         (family.config, EconomyConfig, "EconomyConfig"),
     ):
         if not (isinstance(part, type) and issubclass(part, base)):
             raise TypeError(f"{env_id} needs a subclass of econ_env.{name}, got {part!r:.80}")
-    if missing := sorted(family.economy.__abstractmethods__):
+    missing = sorted(family.economy.__abstractmethods__)
+    if missing:
         raise TypeError(f"{env_id}: {family.economy.__name__} must define {missing[0]}()")
-    if taken := [name for name in family.economy.reported if name in ("reward", *GOVERNMENT_INFO)]:
-        raise ValueError(f"{env_id} cannot report {taken[0]!r}, since every env has that already")
+    for name in family.economy.reported:
+        if name in ("reward", *GOVERNMENT_INFO):
+            raise ValueError(f"{env_id} cannot report {name!r}, since every env has that already")
+
+
+def check_instruments(config: EconomyConfig, taken: Sequence[str]) -> None:
+    """Refuse instruments that an action could not hold, or whose names are `taken`."""
+    who = f"{type(config).__name__}.instruments"
+    names = user_code.call(who, lambda: [each.name for each in config.instruments])
+    if not 1 <= len(names) <= MAX_INSTRUMENTS:
+        raise ValueError(f"{who} must list 1 to {MAX_INSTRUMENTS} instruments, got {len(names)}")
+    for name, count in Counter([*names, *taken, "tax_cap", "time_left"]).items():
+        if count > 1:
+            raise ValueError(f"{who}: the name {name!r} would be in the observation twice")
+
+
+def find(env_id: str) -> EnvId:
+    """Look up an id or an alias of one, with or without the "econ_env:" prefix."""
+    name = str(env_id).removeprefix("econ_env:")
+    if name not in gym.registry:
+        entry_points.retry_failed()
+    if name in ENV_IDS:
+        return ENV_IDS[name]
+    target = aliases.resolve(name)
+    if target is not None:
+        return _alias(name, target.env_id, target.keywords)
+    message = user_code.with_plugin_hint(checks.unknown("env id", name, ENV_IDS))
+    if pickled_calls.failures:
+        causes = "; ".join(sorted(pickled_calls.failures))
+        message = f"some of your code could not reach this process ({causes}), and so: {message}"
+    raise ValueError(message)
+
+
+def _alias(name: str, other: str, keywords: Mapping[str, Any]) -> EnvId:
+    """The id `other` under a new name, with more default keywords."""
+    found = find(other)
+    return found._replace(name=name, defaults={**found.defaults, **keywords})
+
+
+def registering_calls(names: Iterable[str]) -> list[pickled_calls.Call]:
+    """The calls that give another process the ids in `names`, and every welfare function here."""
+    calls: list[pickled_calls.Call] = []
+    for name, function in objectives.registered_welfare().items():
+        calls.append((objectives.inherit_welfare, (name, function)))
+    for name in names:
+        found = ENV_IDS.get(name)
+        if found is not None and found.family.is_users:
+            discrete_id = found.twin if found.continuous else found.name
+            calls.append((_inherit_economy, (discrete_id, found.family)))
+    return calls
+
+
+def _inherit_economy(env_id: str, family: Family) -> None:
+    """Take over another process's economy, unless this one registers that id itself."""
+    if env_id not in ENV_IDS:
+        _INHERITED.update(_register(env_id, family))
+
+
+class _SelfRegisteringId(str):
+    """An id that, once pickled, registers what it needs in the process that loads it."""
+
+    def __deepcopy__(self, _: object) -> "_SelfRegisteringId":
+        return self
+
+    def __reduce__(self) -> pickled_calls.Call:
+        return _arrived, (str(self), pickled_calls.pack(registering_calls([self])))
+
+
+def _arrived(name: str, packed: list[bytes]) -> str:
+    """Unpickle a `_SelfRegisteringId`."""
+    pickled_calls.unpack(packed)
+    return _SelfRegisteringId(name)

@@ -25,6 +25,7 @@ from baselines.tuning.configs import plan_study
 from baselines.tuning.outputs import write_identity
 from econ_env import Instrument
 from econ_env.adapters import registry
+from econ_env.core import entry_points
 from econ_env.economics import objectives
 from econ_env.extending import plugins
 from tests.baselines.tiny import assert_same_run, contents, summary, tiny
@@ -38,7 +39,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:the tax mask opens")
 def _forget_what_is_registered(monkeypatch):
     tables = gym.registry, registry.ENV_IDS, objectives._REGISTERED
     before = [dict(table) for table in tables]
-    monkeypatch.setattr(plugins, "loaded", [])
+    monkeypatch.setattr(plugins, "loaded", {})
+    monkeypatch.setattr(entry_points, "_failed", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     sys.modules.pop(EXAMPLE.stem, None)
@@ -216,7 +218,7 @@ def test_an_installed_package_registers_through_its_entry_point(tmp_path):
     )
     sys.path.append(str(tmp_path))
     with pytest.warns(UserWarning, match="plug-in broken raised ModuleNotFoundError"):
-        plugins.load_installed()
+        entry_points.load_all()
     assert load_config("ppo", {"env.welfare": "mine"}).economy.objective == "mine"
 
 
@@ -359,14 +361,18 @@ print(labor.make(welfare="mine").unwrapped.config.objective)
     assert python(code, tmp_path) == ["carbon_tax", "mine"]
 
 
-def test_entry_points_register_even_if_their_modules_are_imported_first(tmp_path):
+@pytest.mark.parametrize(
+    "lookup", ["econ_env.evaluate([0.4], 'C-v0')", "gymnasium.make('TaxEconomy-v0', welfare='w')"]
+)
+def test_entry_points_whose_modules_are_imported_first_load_at_a_lookup(lookup, tmp_path):
     economy = EXAMPLE.read_text().partition("econ_env.register_economy(")[0]
     register = "econ_env.register_economy('{}-v0', CarbonEconomy, CarbonConfig)".format
     files = {
         "mine-1.dist-info/METADATA": "Name: mine\nVersion: 1\n",
         "mine-1.dist-info/entry_points.txt": "[econ_env.plugins]\n"
-        "a = first:a\nb = first:b\nc = second\nd = third:d\ne = second:e",
-        "first.py": f"{economy}\ndef a(): {register('A')}\ndef b(): {register('B')}",
+        "a = first:a\nb = first:b\nc = second\nd = third:d\ne = second:e\nw = first:w",
+        "first.py": f"{economy}\ndef a(): {register('A')}\ndef b(): {register('B')}\n"
+        "def w(): econ_env.register_welfare('w')(lambda shown: shown.coin[:, 0])",
         "second.py": f"from first import *\n{register('C')}\ndef e(): {register('E')}",
         "third.py": f"{economy}\ndef d(): {register('D')}",
     }
@@ -374,11 +380,14 @@ def test_entry_points_register_even_if_their_modules_are_imported_first(tmp_path
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     code = """
-import first, gymnasium
-print(*sorted(name for name in gymnasium.registry if len(name) == 4))
+import first, gymnasium, econ_env
+def show(): print("".join(sorted(name[0] for name in gymnasium.registry if len(name) == 4)))
+show()
+{}
+show()
 first.a()  # which changes nothing
 """
-    assert python(code, tmp_path) == [f"{letter}-v0" for letter in "ABCDE"]
+    assert python(code.format(lookup), tmp_path) == ["D", "ABCDE"]
 
 
 def small_town(**given):
