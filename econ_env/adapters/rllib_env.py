@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from unittest import mock
 
 import numpy as np
@@ -16,15 +16,20 @@ from econ_env.adapters.turns import Turns
 try:
     import ray
     from ray._private import ray_constants
+    from ray.rllib.algorithms import Algorithm
     from ray.rllib.callbacks.callbacks import RLlibCallback
+    from ray.rllib.env.env_runner_group import EnvRunnerGroup
     from ray.rllib.env.multi_agent_env import MultiAgentEnv
+    from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
     from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_AGENT_STEPS_SAMPLED_LIFETIME
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"econ_env.rllib needs RLlib ({error}): run pip install 'ray[rllib]'", name=error.name
     ) from None
 
-_CHECKERS_RESET: Any = 42, {}  # the seed and the options with which RLlib tries out a new env
+_Answer = TypeVar("_Answer")
+
+_CHECKERS_SEED = 42  # RLlib tries out each new env with this, and with empty options
 _PLANNERS_STEPS = ENV_RUNNER_RESULTS, NUM_AGENT_STEPS_SAMPLED_LIFETIME, PLANNER
 
 
@@ -40,26 +45,31 @@ class GameEnv(Turns, MultiAgentEnv):
             raise ValueError('env_config must name the economy, as {"env_id": "TaxEconomy-v0"}')
         MultiAgentEnv.__init__(self)
         Turns.__init__(self, **env_config)
-        self._runner, self._n_seeds = getattr(env_config, "worker_index", None), 0
+        self._runner: int | None = getattr(env_config, "worker_index", None)
+        self._n_seeds = 0
         self._trainers_cap: float | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        """In an env runner, no two resets play the same episode, and a run still repeats.
+        """Start an episode. In an env runner no two are the same, and a run still repeats.
 
         RLlib gives the same seeds to envs of neighbouring runners, to all envs when it checks
         them, and again for each batch of complete episodes.
         """
-        if self._runner is not None and (seed, options) == _CHECKERS_RESET:
-            seed = None
-        if self._runner is not None and seed is not None:
+        if self._runner is None or seed is None:
+            own_seed = seed
+        elif seed == _CHECKERS_SEED and options == {}:
+            own_seed = None
+        else:
             self._n_seeds += 1
-            seed = int(np.random.default_rng([seed, self._runner, self._n_seeds]).integers(2**53))
-        return super().reset(seed=seed, options=options)
+            rng = np.random.default_rng([seed, self._runner, self._n_seeds])
+            own_seed = int(rng.integers(2**53))
+        return super().reset(seed=own_seed, options=options)
 
     @property
     def cap_reached(self) -> float:
+        """The cap that the callback last gave, or else the one of the env's own schedule."""
         return self.game.tax_cap if self._trainers_cap is None else self._trainers_cap
 
     def obey(self, cap: float, in_evaluation: bool) -> None:
@@ -106,38 +116,70 @@ class CurriculumCallback(RLlibCallback):
 
     new_curriculum: Callable[..., Curriculum]
 
-    def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
-        """No callback comes before a training step, and none follows `restore_from_path`."""
+    def on_algorithm_init(self, *, algorithm: Algorithm, **_: object) -> None:
+        """Set the cap now, and before each training step.
+
+        RLlib has no callback before a training step or after `restore_from_path`, so this wraps
+        the step.
+        """
         training_step = algorithm.training_step
 
-        def step_under_the_cap() -> Any:
+        def step_under_the_cap() -> object:
             self.open_masks(algorithm)
             return training_step()
 
         algorithm.training_step = step_under_the_cap
         algorithm.open_masks = partial(self.open_masks, algorithm)  # for `export_policy`
+        try:
+            self.open_masks(algorithm)
+        except Exception:
+            algorithm.cleanup()  # the user gets no algorithm to stop, and its runners hold CPUs
+            raise
+
+    def on_evaluate_start(self, *, algorithm: Algorithm, **_: object) -> None:
         self.open_masks(algorithm)
 
-    def on_evaluate_start(self, *, algorithm: Any, **_: Any) -> None:
-        self.open_masks(algorithm)
-
-    def open_masks(self, algorithm: Any) -> None:
-        config, new_curriculum = algorithm.config, self.new_curriculum
+    def open_masks(self, algorithm: Algorithm) -> None:
+        """Give every env the cap at the algorithm's count of tax periods."""
+        config = algorithm.config
+        new_curriculum = self.new_curriculum  # which travels to the runners without `self`
         n_envs = max(1, config.num_env_runners) * config.num_envs_per_env_runner
         n_periods = int(algorithm.metrics.peek(_PLANNERS_STEPS, default=0))
 
-        def open_mask(runner: Any) -> None:
+        def open_mask(runner: MultiAgentEnvRunner) -> None:
             for env in envs_of(runner):
-                own = env.game.config
-                curriculum = new_curriculum(n_envs=n_envs, episode_length=own.n_periods)
-                env.obey(curriculum.cap(own.largest_rate, n_periods), runner.config.in_evaluation)
+                economy = env.game.config
+                curriculum = new_curriculum(n_envs=n_envs, episode_length=economy.n_periods)
+                cap = curriculum.cap(economy.largest_rate, n_periods)
+                env.obey(cap, runner.config.in_evaluation)
 
         for group in (algorithm.env_runner_group, algorithm.eval_env_runner_group):
             if group is not None:
-                group.foreach_env_runner(open_mask)
+                ask_runners(group, open_mask)
 
 
-def envs_of(runner: Any) -> list[GameEnv]:
+def ask_runners(
+    group: EnvRunnerGroup, function: Callable[[MultiAgentEnvRunner], _Answer]
+) -> list[_Answer]:
+    """Call `function` in each env runner, and return the answers. Its errors are raised here.
+
+    Left to itself, RLlib would log an error, restart the runner, and go on without its samples.
+    """
+
+    def answer_or_error(runner: MultiAgentEnvRunner) -> _Answer | Exception:
+        try:
+            return function(runner)
+        except Exception as error:
+            return error
+
+    answers = group.foreach_env_runner(answer_or_error)
+    for answer in answers:
+        if isinstance(answer, Exception):
+            raise answer
+    return answers
+
+
+def envs_of(runner: MultiAgentEnvRunner) -> list[GameEnv]:
     """An env runner's envs. The trainer's own runner has none if others do the playing."""
     return [env.unwrapped for env in runner.env.envs] if runner.env else []
 

@@ -1,19 +1,33 @@
 """Turns a network that RLlib has trained into a `Policy`, which runs without RLlib or torch."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from gymnasium import spaces
 
 from curricula import checks
 from econ_env.adapters.parallel import PLANNER
-from econ_env.adapters.rllib_env import envs_of
-from econ_env.planners.policy import Policy, stored_grids
+from econ_env.adapters.rllib_env import GameEnv, ask_runners, envs_of
+from econ_env.planners.policy import Layer, Policy, stored_grids
+
+if TYPE_CHECKING:
+    from ray.rllib.algorithms import Algorithm
+    from ray.rllib.core.rl_module import RLModule
+    from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 _ACTIVATIONS = {"Tanh": "tanh", "ReLU": "relu"}
 _USE_PREDICT = "For any other, give evaluate() an object of your own that has SB3's predict()"
 
 
-def export_policy(algorithm: Any, module_id: str = PLANNER) -> Policy:
+class _Agent(NamedTuple):
+    """What a `Policy` must know of its agent. Only a planner has a grid and a cap."""
+
+    observation_names: Sequence[str]
+    rate_grid: Sequence[object] | None = None
+    cap_reached: float | None = None
+
+
+def export_policy(algorithm: "Algorithm", module_id: str = PLANNER) -> Policy:
     """One of the algorithm's modules, for `evaluate`, for `workers=` or to `save`.
 
     The module is RLlib's default for PPO or its masking one, with tanh or ReLU layers. A planner
@@ -25,36 +39,40 @@ def export_policy(algorithm: Any, module_id: str = PLANNER) -> Policy:
         raise ValueError(f"a Policy cannot hold the training's own connectors. {_USE_PREDICT}")
     if hasattr(algorithm, "open_masks"):  # its clock may have just come from a checkpoint
         algorithm.open_masks()
-    found = algorithm.env_runner_group.foreach_env_runner(
-        lambda runner: [_describe(env, module.action_space) for env in envs_of(runner)[:1]]
-    )
-    facts = next(each[0] for each in found if each)
+    actions = module.action_space
+    agent = _find_agent(algorithm, actions)
     layers, activation = _layers(module)
-    if is_box := isinstance(module.action_space, spaces.Box):
-        if not config.normalize_actions:
-            raise ValueError(f"a Policy needs normalize_actions=True. {_USE_PREDICT}")
-        n_means = module.action_space.shape[0]  # which the spreads follow
-        layers[-1] = tuple(array[:n_means] for array in layers[-1])
-        facts["action_range"] = [
-            float(module.action_space.low[0]),
-            float(module.action_space.high[0]),
-        ]
-    head = "clip" if is_box else "categorical"
-    return Policy([layers], activation, head, list(module.action_space.shape), **facts)
+    shape = list(actions.shape)
+    if not isinstance(actions, spaces.Box):
+        return Policy([layers], activation, "categorical", shape, **agent._asdict())
+    if not config.normalize_actions:
+        raise ValueError(f"a Policy needs normalize_actions=True. {_USE_PREDICT}")
+    weights, biases = layers[-1]
+    n_means = shape[0]  # the last layer gives the means, and then the spreads
+    layers[-1] = weights[:n_means], biases[:n_means]
+    bounds = [float(actions.low[0]), float(actions.high[0])]
+    return Policy([layers], activation, "clip", shape, action_range=bounds, **agent._asdict())
 
 
-def _describe(env: Any, action_space: spaces.Space) -> dict[str, Any]:
-    """What a `Policy` must know of the agent that has these actions."""
-    if action_space != env.action_spaces.get(PLANNER):
-        return {"observation_names": env.game.worker_observation_names}
-    return {
-        "observation_names": env.game.observation_names,
-        "rate_grid": stored_grids(env.game.config.cap_grids),
-        "cap_reached": env.cap_reached,
-    }
+def _find_agent(algorithm: "Algorithm", actions: spaces.Space) -> _Agent:
+    """Describe the agent that has these `actions`, from the first runner that has an env."""
+
+    def describe(runner: "MultiAgentEnvRunner") -> _Agent | None:
+        envs = envs_of(runner)
+        return _describe(envs[0], actions) if envs else None
+
+    answers = ask_runners(algorithm.env_runner_group, describe)
+    return next(agent for agent in answers if agent is not None)
 
 
-def _layers(module: Any) -> tuple[list[Any], str]:
+def _describe(env: GameEnv, actions: spaces.Space) -> _Agent:
+    game = env.game
+    if actions != env.action_spaces.get(PLANNER):
+        return _Agent(game.worker_observation_names)
+    return _Agent(game.observation_names, stored_grids(game.config.cap_grids), env.cap_reached)
+
+
+def _layers(module: "RLModule") -> tuple[list[Layer], str]:
     """The weights and biases from the observation to the action, and the activation between."""
     encoder = getattr(module, "encoder", None)
     body = getattr(encoder, "actor_encoder", None) or getattr(encoder, "encoder", None)
@@ -63,10 +81,12 @@ def _layers(module: Any) -> tuple[list[Any], str]:
     kinds = [type(leaf).__name__ for leaf in leaves]
     for kind, activation in _ACTIVATIONS.items():
         if kinds == ["Linear", kind] * (len(kinds) // 2) + ["Linear"]:
-            arrays = ((each.weight, each.bias) for each in leaves[::2])
-            return [
-                tuple(a.detach().cpu().numpy().copy() for a in two) for two in arrays
-            ], activation
+            layers = []
+            for linear in leaves[::2]:
+                weights = linear.weight.detach().cpu().numpy().copy()
+                biases = linear.bias.detach().cpu().numpy().copy()
+                layers.append((weights, biases))
+            return layers, activation
     raise ValueError(
         "a Policy holds linear layers with only tanh or only ReLU between them, and this module "
         f"has {kinds or type(module).__name__}. {_USE_PREDICT}"

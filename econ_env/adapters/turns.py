@@ -1,14 +1,26 @@
 """The game in turns: an agent is shown something, and asked to act, only when its action counts."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
 
 from econ_env.adapters.parallel import PLANNER, ByAgent, TaxParallelEnv
 
 EVERYONE = "__all__"
+
+Vector = NDArray[np.float32]
+
+
+class _Played(NamedTuple):
+    """The last step of the game before someone's turn."""
+
+    seen: ByAgent
+    terminated: bool
+    truncated: bool
+    infos: ByAgent
 
 
 class Turns:
@@ -20,16 +32,19 @@ class Turns:
     """
 
     def __init__(self, env_id: str, **keywords: Any) -> None:
-        self.game = game = TaxParallelEnv(env_id, **keywords)
-        self.possible_agents, self.agents = list(game.possible_agents), list(game.possible_agents)
-        self.action_spaces, self.render_mode = game.action_spaces, game.render_mode
+        game = TaxParallelEnv(env_id, **keywords)
+        self.game = game
+        self.possible_agents = list(game.possible_agents)
+        self.agents = list(game.possible_agents)
+        self.render_mode = game.render_mode
+        self.action_spaces = game.action_spaces
         self.observation_spaces = {
             agent: _flat_space(space) for agent, space in game.observation_spaces.items()
         }
-        self._ignored = {
+        self._ignored = {  # the game wants an action from everyone, even if it does not count
             agent: np.zeros(space.shape or (), int) for agent, space in game.action_spaces.items()
         }
-        self._owed = dict.fromkeys(self.agents, 0.0)
+        self._owed = dict.fromkeys(self.agents, 0.0)  # each agent's rewards since its last turn
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -37,50 +52,61 @@ class Turns:
         seen, infos = self.game.reset(seed, options)
         self._owed = dict.fromkeys(self.agents, 0.0)
         if not self._due():
-            seen, *_, infos = self._play({})
+            played = self._play({})
+            seen, infos = played.seen, played.infos
         due = self._due()
         return {agent: _flat(seen[agent]) for agent in due}, {agent: infos[agent] for agent in due}
 
     def step(
-        self, actions: Mapping[str, Any]
+        self, actions: Mapping[str, ArrayLike]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        if self.game.agents and actions.keys() != set(due := self._due()):
-            raise ValueError(f"it is the turn of {due}, but the actions are for {list(actions)}")
-        seen, terminated, truncated, infos = self._play(actions)
+        if self.game.agents and actions.keys() != set(self._due()):
+            raise ValueError(
+                f"it is the turn of {self._due()}, but the actions are for {list(actions)}"
+            )
+        played = self._play(actions)
         due = self._due() if self.game.agents else self.agents
         paid = {agent: self._owed[agent] for agent in due}
         self._owed |= dict.fromkeys(due, 0.0)
         return (
-            {agent: _flat(seen[agent]) for agent in due},
+            {agent: _flat(played.seen[agent]) for agent in due},
             paid,
-            {EVERYONE: all(terminated.values())},
-            {EVERYONE: all(truncated.values())},
-            {agent: infos[agent] for agent in due},
+            {EVERYONE: played.terminated},
+            {EVERYONE: played.truncated},
+            {agent: played.infos[agent] for agent in due},
         )
 
-    def render(self) -> Any:
+    def render(self) -> str | NDArray[np.uint8] | None:
         return self.game.render()
 
-    def _play(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ...]:
+    def _play(self, actions: Mapping[str, ArrayLike]) -> _Played:
         """Step until it is someone's turn. Nobody's comes while `planner=` announces its rates."""
-        seen, rewards, *rest = self.game.step({**self._ignored, **actions})
+        seen, rewards, terminated, truncated, infos = self.game.step({**self._ignored, **actions})
         for agent, reward in rewards.items():
             self._owed[agent] += reward
-        return self._play({}) if self.game.agents and not self._due() else (seen, *rest)
+        if self.game.agents and not self._due():
+            return self._play({})
+        return _Played(seen, all(terminated.values()), all(truncated.values()), infos)
 
     def _due(self) -> list[str]:
-        planner_acts, workers_act = self.game._game.planner_acts, self.game._game.workers_act
-        return [each for each in self.agents if (planner_acts if each == PLANNER else workers_act)]
+        """The agents whose next action counts."""
+        return [agent for agent in self.agents if self._acts(agent)]
+
+    def _acts(self, agent: str) -> bool:
+        batch = self.game._game
+        return batch.planner_acts if agent == PLANNER else batch.workers_act
 
 
 def _flat_space(space: spaces.Dict) -> spaces.Space:
+    """The space of what `_flat` returns."""
     if "action_mask" not in space.spaces:
         return space["observation"]
     mask = spaces.Box(0, 1, (spaces.flatdim(space["action_mask"]),), np.float32)
     return spaces.Dict(observations=space["observation"], action_mask=mask)
 
 
-def _flat(seen: Mapping[str, Any]) -> Any:
+def _flat(seen: Mapping[str, Vector]) -> Vector | dict[str, Vector]:
+    """An agent's PettingZoo observation, in the form that RLlib's modules read."""
     if "action_mask" not in seen:
         return seen["observation"]
     mask = np.asarray(seen["action_mask"], np.float32).ravel()

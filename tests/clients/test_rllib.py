@@ -190,6 +190,35 @@ def test_bad_settings_name_the_fix():
         small(LABOR, tax_annealing_schedule=0.5).callbacks(curriculum_callback(0.2)).build_algo()
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"tax_annealing_schedule": 0.5}, "keep only the callback's"),
+        ({"planner": [0.2] * 7}, "planner= takes them here"),
+    ],
+)
+@pytest.mark.parametrize("in_evaluation", [False, True])
+def test_a_refusal_in_a_remote_runner_is_raised_here_and_frees_its_cpu(
+    change, message, in_evaluation
+):
+    config = small(LABOR).callbacks(curriculum_callback(0.2))
+    if in_evaluation:
+        config.evaluation(
+            evaluation_interval=1,
+            evaluation_num_env_runners=1,
+            evaluation_config={"env_config": config.env_config | change},
+        )
+    else:
+        config.environment(env_config=change).env_runners(num_env_runners=1)
+    if "planner" in change:
+        modules = {"workers": RLModuleSpec()}
+        config.multi_agent(policies=set(modules))
+        config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=modules))
+    with pytest.raises(ValueError, match=message) as _kept_as_a_notebook_keeps_it:
+        config.build_algo()
+    assert ray.get(ray.remote(num_cpus=2)(lambda: "free").remote(), timeout=60) == "free"
+
+
 def test_the_manuals_script_trains(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (code,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/ai-economist.md").read_text(), re.DOTALL)
