@@ -11,31 +11,40 @@ from baselines.storage.folder import RunFolder
 
 
 class Parcel(NamedTuple):
+    """Files of a run's folder, and the error that ended its training, if one did."""
+
     files: Mapping[str, bytes | None]  # by their path in the folder. None is one that was deleted
     error: str | None = None
 
     @classmethod
     def of(cls, folder: RunFolder) -> "Parcel":
+        """All of the folder's files but its lock."""
         found = (file for file in folder.path.rglob("*") if file.is_file() and file != folder.lock)
         return cls({file.relative_to(folder.path).as_posix(): file.read_bytes() for file in found})
 
     def unpack(self, folder: RunFolder) -> None:
-        """Checkpoints come first and deletions last, so that a kill leaves a run that resumes."""
-        for name, data in sorted(self.files.items(), key=lambda file: (file[1] is None, file[0])):
+        """Write the files to `folder`, and then delete those that are gone.
+
+        In the order of their names the checkpoints come first, so a kill leaves a run that resumes.
+        """
+        for name, data in sorted(self.files.items()):
+            if data is not None:
+                write_bytes(folder.path / name, data)
+        for name, data in self.files.items():
             if data is None:
                 (folder.path / name).unlink(missing_ok=True)
-            else:
-                write_bytes(folder.path / name, data)
 
 
 def train_away(config: dict, name: str, sent: Parcel, from_best: bool) -> Parcel:
-    """Returns what has changed, even if the training failed."""
+    """Train the run that was `sent`, and return what has changed, even if the training failed."""
     with tempfile.TemporaryDirectory() as scratch:
-        sent.unpack(folder := RunFolder(Path(scratch, name)))
+        folder = RunFolder(Path(scratch, name))
+        sent.unpack(folder)
         error = None
         try:
             train(config, folder.path, from_best=from_best)
         except Exception as cause:
             error = str(cause) or type(cause).__name__
         files = dict.fromkeys(sent.files) | dict(Parcel.of(folder).files)
-    return Parcel({k: v for k, v in files.items() if v != sent.files.get(k)}, error)
+    changed = {path: data for path, data in files.items() if data != sent.files.get(path)}
+    return Parcel(changed, error)

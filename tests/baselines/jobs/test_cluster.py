@@ -173,7 +173,8 @@ def test_a_worker_with_other_files_of_ours_is_refused(nannied, command, tmp_path
         check_scheduler(address)
         with (copy / "masks.py").open("a") as file:
             file.write("RULE = 'another'\n")
-        code, text = command("suite", "no-tax", "--out", "out", "--scheduler", address)
+        small = "suite", "no-tax", "--tasks", "labor", "--seeds", 1
+        code, text = command(*small, "--out", "out", "--scheduler", address)
     finally:
         shutil.rmtree(copy)
     assert (code, (tmp_path / "out").exists()) == (1, False)
