@@ -1,47 +1,47 @@
 """Reads a column of amounts: with currency signs, thousands separators and either decimal mark."""
 
 import re
-from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from baselines.surveys.encoding import garbling_hint
 from baselines.surveys.table import N_SHOWN, Column, legible
 from econ_env.economics.brackets import Floats
 
-_SYMBOL = r"[$¢-¥₠-⃀]"
 _GAP = r"['’\s]"  # noqa: RUF001
-_CURRENCY = re.compile(
-    rf"[A-Z]{{0,2}}{_SYMBOL}|USD|EUR|GBP|CHF|JPY|CAD|AUD|[DNS][KOE]K|PLN|kr\.?|zł"
-)
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$¢-¥₠-⃀]|USD|EUR|GBP|CHF|JPY|CAD|AUD|DKK|NOK|SEK|PLN|kr\.?|zł")
+_SYNONYMS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "PLN": "zł", "kr.": "kr"}
 _NUMBER = re.compile(rf"[0-9.,](?:(?:[0-9.,]|{_GAP})*[0-9.,])?(?:[eE][-+]?[0-9]+)?")
 # What may be left of a cell without its currency and spaces, where # is the number.
 _SIGNS = {"#": 1, "+#": 1, "-#": -1, "−#": -1, "#-": -1, "(#)": -1}  # noqa: RUF001
 # A number under each decimal mark. Groups of two before the last are the Indian way.
-_FORMS = {
-    mark: re.compile(
+_FORMS = [
+    re.compile(
         rf"(?=.*\d)(?:\d*|[1-9]\d{{0,2}}(?:(?:{_GAP}|[{other}])\d{{2,3}})*(?:{_GAP}|[{other}])\d{{3}})"
         rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
     )
     for mark, other in (".,", ",.")
-}
-_MISSING = re.compile(r"|\.[a-z.]?|#?n[/.]?a\.?|<na>|nan|none|null|#null!|\\n", re.IGNORECASE)
-_PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+")
+]
+_EXCEL_ERROR = r"#[a-z/0]+[!?]"
+_MISSING = re.compile(rf"|\.[a-z._]?|#?n[/.]?a\.?|<na>|nan|none|null|\\n|{_EXCEL_ERROR}", re.I)
 _SHAPE = str.maketrans("23456789", "11111111")
-_MAX_LENGTH, _CELLS_AT_ONCE = 80, 50_000
+_MAX_LENGTH = 80
+_WORDS = (
+    "Correct these rows, list words that mean no answer in --missing-codes, "
+    "or give the amounts of bands in --bands"
+)
 
 
 class _Reading(NamedTuple):
-    span: slice  # of the number within its cell
-    sign: int  # 0 if there is no number
     fits_point: bool
     fits_comma: bool
+    span: slice = slice(0)  # of the number within its cell
+    sign: int = 0  # 0 if there is no number
     marks: str = ""
-
-
-_BLANK, _NO_AMOUNT = _Reading(slice(0), 0, True, True), _Reading(slice(0), 0, False, False)
+    currency: str = ""
 
 
 def is_missing(cell: str) -> bool:
@@ -51,6 +51,12 @@ def is_missing(cell: str) -> bool:
 def is_amount(cell: str) -> bool:
     reading = _read(cell)
     return reading.sign != 0 and (reading.fits_point or reading.fits_comma)
+
+
+def currency_in(text: str) -> str:
+    """The first currency that a text names, or "". EUR comes as €."""
+    found = _CURRENCY.search(text)
+    return _SYNONYMS.get(found[0], found[0]) if found else ""
 
 
 def read_amounts(column: Column, decimal: str | None = None, is_relative: bool = False) -> Floats:
@@ -64,9 +70,8 @@ def read_amounts(column: Column, decimal: str | None = None, is_relative: bool =
     values[~is_text] = cells[~is_text]
     if is_text.any():
         texts = column._replace(cells=column.cells[is_text])
-        values[is_text] = _read_text(
-            texts, decimal, is_relative and not (values[~is_text] > 0).any()
-        )
+        has_numbers = (values[~is_text] > 0).any()
+        values[is_text] = _read_text(texts, decimal, is_relative and not has_numbers)
     _refuse(column, np.isinf(values), "is too large")
     return values
 
@@ -86,74 +91,54 @@ def _refuse(column: Column, is_bad: np.ndarray, why: str, fix: str = "Correct th
 
 
 def _read_text(column: Column, decimal: str | None, is_relative: bool) -> Floats:
-    # A million cells have only some thousands of shapes, and each is parsed once.
-    cells = column.cells.to_numpy()
-    shape_of, shapes = _shapes(cells)
-    readings = list(map(_read, shapes))
-    points, commas = np.array([(r.fits_point, r.fits_comma) for r in readings])[shape_of].T
-    fix = (
-        "Correct these rows, list words that mean no answer in --missing-codes, "
-        "or give the amounts of bands in --bands"
-    )
-    is_word = ~(points | commas)
-    _refuse(column, is_word, "is not a number", fix + garbling_hint(cells[is_word][:N_SHOWN]))
-    if decimal is None and points.all() and commas.all():
-        decimal = _undecided_mark(column, readings, shape_of, is_relative)
-    mark = decimal or ("." if points.sum() >= commas.sum() else ",")
-    misfits = ~(points if mark == "." else commas)
-    _refuse(column, misfits, f"does not fit the decimal mark {mark!r}")
-    if mark == "." and all(map(_PLAIN.fullmatch, shapes)):  # as in most large files
-        return cells.astype(float)
-    spans = np.array([reading.span for reading in readings])[shape_of]
-    numbers = "|".join([cell[span] or "nan" for cell, span in zip(cells, spans, strict=True)])
-    plain = re.sub(_GAP, "", numbers).replace("," if mark == "." else ".", "").replace(",", ".")
-    return np.fromstring(plain, sep="|") * np.array([r.sign for r in readings])[shape_of]
-
-
-def _shapes(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """The number of each cell's shape, and the shapes: "$25.90" has the shape "$11.10"."""
-    known: dict[str, int] = {}
-    numbers = [
-        known.setdefault(shape, len(known))
-        for batch in np.array_split(cells, len(cells) // _CELLS_AT_ONCE + 1)
-        for shape in "\0".join(batch).translate(_SHAPE).split("\0")
-    ]
-    return np.array(numbers), list(known)
+    # A million cells have only some thousands of shapes, such as "$11.10" for "$25.90".
+    cells, shapes = column.cells.to_numpy(), dict[str, int]()
+    shape_of = [shapes.setdefault(cell.translate(_SHAPE), len(shapes)) for cell in cells]
+    found = pd.DataFrame(map(_read, shapes)).take(shape_of).set_axis(column.cells.index)
+    is_word = ~(found.fits_point | found.fits_comma)
+    _refuse(column, is_word, "is not a number", _WORDS + garbling_hint(cells[is_word][:N_SHOWN]))
+    currencies = found.currency[found.currency != ""].unique().tolist()
+    if len(currencies) > 1:
+        why, fix = f"is not in {currencies[0]}", "Convert the column to one currency"
+        _refuse(column, found.currency.isin(currencies[1:]), why, fix)
+    mark = decimal or _decimal_mark(column, found, is_relative)
+    fits, thousands = (found.fits_point, ",") if mark == "." else (found.fits_comma, ".")
+    _refuse(column, ~fits, f"does not fit the decimal mark {mark!r}")
+    numbers = "|".join([cell[span] or "nan" for cell, span in zip(cells, found.span, strict=True)])
+    plain = re.sub(_GAP, "", numbers).replace(thousands, "").replace(",", ".")
+    return np.fromstring(plain, sep="|") * found.sign.to_numpy()
 
 
 def _read(cell: str) -> _Reading:
     if is_missing(cell):
-        return _BLANK
-    if len(cell) > _MAX_LENGTH:
-        return _NO_AMOUNT
+        return _Reading(True, True)
     bare = _CURRENCY.sub(lambda found: " " * len(found[0]), cell)
-    if not (found := _NUMBER.search(bare)):
-        return _NO_AMOUNT
-    around = re.sub(r"\s", "", bare.replace(found[0], "#", 1))
-    if around not in _SIGNS or found[0] not in cell:
-        return _NO_AMOUNT
-    point, comma = (form.fullmatch(found[0]) is not None for form in _FORMS.values())
-    marks = "".join(mark for mark in _FORMS if mark in found[0])
-    return _Reading(slice(*found.span()), _SIGNS[around], point, comma, marks)
+    number = _NUMBER.search(bare) if len(cell) <= _MAX_LENGTH else None
+    if number is None or number[0] not in cell:
+        return _Reading(False, False)
+    around = re.sub(r"\s", "", bare.replace(number[0], "#", 1))
+    point, comma = (around in _SIGNS and bool(form.fullmatch(number[0])) for form in _FORMS)
+    marks = "".join(mark for mark in ".," if mark in number[0])
+    span, sign = slice(*number.span()), _SIGNS.get(around, 0)
+    return _Reading(point, comma, span, sign, marks, currency_in(cell))
 
 
-def _undecided_mark(
-    column: Column, readings: Sequence[_Reading], shape_of: np.ndarray, is_relative: bool
-) -> str:
-    """The decimal mark of a column in which every cell fits either mark."""
-    marks = {reading.marks for reading in readings if reading.sign}
-    if marks <= {""}:
-        return "."
+def _decimal_mark(column: Column, found: pd.DataFrame, is_relative: bool) -> str:
+    """The mark that most cells fit. It is never guessed where all fit both, and it matters."""
+    marks = set(found.marks[found.sign != 0])
+    if marks <= {""} or not (found.fits_point & found.fits_comma).all():
+        return "." if found.fits_point.sum() >= found.fits_comma.sum() else ","
     if is_relative and len(marks) == 1:  # the other reading is 1,000 times this one in every row
         return marks.pop()
-    i = next(i for i, k in enumerate(shape_of) if readings[k].marks)
+    row = found.marks.ne("").idxmax()
     raise ValueError(
-        f"column {legible(column.name)}, row {column.cells.index[i]}: "
-        f"{legible(column.cells.iloc[i])} is ambiguous, as its mark may set off thousands or "
-        "decimals. Settle it with --decimal . or --decimal ,"
+        f"column {legible(column.name)}, row {row}: {legible(column.cells[row])} is ambiguous, as "
+        "its mark may set off thousands or decimals. Settle it with --decimal . or --decimal ,"
     )
 
 
 def _describe(cell: str | float, why: str) -> str:
     text = cell if isinstance(cell, str) else f"{cell:.15g}"
-    return "is missing" if is_missing(text) else f"holds {legible(text)}, which {why}"
+    if not is_missing(text):
+        return f"holds {legible(text)}, which {why}"
+    return f"is missing ({text})" if text.startswith("#") else "is missing"

@@ -37,7 +37,7 @@ _N_TYPED = 100
 
 
 def among(column: Column, values: Floats, codes: Iterable[str]) -> np.ndarray:
-    """Which rows hold one of these: a number, a cell's text, or a value's label in Stata."""
+    """Which rows hold one of these: a number, a cell's text, or a value's label."""
     words = set(map(key, codes))
     numbers = pd.to_numeric(pd.Series(list(codes), dtype=object), errors="coerce").dropna().tolist()
     numbers += [value for value, label in column.value_labels.items() if key(label) in words]

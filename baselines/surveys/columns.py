@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from baselines.surveys import delimited, excel, stata
+from baselines.surveys import delimited, excel, labelled
 from baselines.surveys.header import place
 from baselines.surveys.table import Contents, SurveyTable
 from baselines.surveys.unpacking import File, is_named, unpack
@@ -27,12 +27,12 @@ def read_columns(
 def _tables(file: File, names: Sequence[str]) -> Iterable[SurveyTable]:
     if file.is_workbook:
         return excel.tables(file, names)
-    return (stata if stata.is_stata(file) else delimited).tables(file, names)
+    return (labelled if labelled.is_labelled(file) else delimited).tables(file, names)
 
 
 def _choose(tables: list[SurveyTable], n_names: int, sheet: str | None, path: Path) -> SurveyTable:
     if not tables:
-        raise ValueError(f"{path} holds no CSV, Stata or Excel table: save it as one of these")
+        raise ValueError(f"{path} holds no CSV, Excel, Stata, SPSS or SAS table: save it as CSV")
     if not (tables := [table for table in tables if table.header.names]):
         raise ValueError(f"{path} is empty")
     if not (allowed := [table for table in tables if not sheet or is_named(table.name, sheet)]):

@@ -31,4 +31,4 @@ def garbling_hint(texts: Iterable[object]) -> str:
     """The end of a message that shows these texts, if another encoding would change them."""
     if all(text.isascii() and "\0" not in text for text in map(str, texts)):
         return ""
-    return ". If text from a CSV or Stata file looks garbled, give its --encoding, such as cp1250"
+    return ". If text looks garbled, give the file's --encoding, such as cp1250"

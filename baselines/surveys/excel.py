@@ -1,4 +1,7 @@
-"""Reads the sheets of a workbook."""
+"""Reads the sheets of a workbook, by calamine.
+
+Not by `pd.read_excel`, which before pandas 3.1 takes FALSE and 0 for the same value.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -6,6 +9,7 @@ from functools import partial
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
+from baselines.surveys import xlsx
 from baselines.surveys.header import N_TOP_ROWS, find_header
 from baselines.surveys.table import Column, Contents, Header, SurveyTable, reading
 from baselines.surveys.totals import N_NAME_COLUMNS, odd_names
@@ -13,25 +17,39 @@ from baselines.surveys.unpacking import File
 
 
 def tables(file: File, wanted: Sequence[str]) -> Iterator[SurveyTable]:
-    """Not by `pd.read_excel`, which before pandas 3.1 takes FALSE and 0 for the same value."""
-    with reading(file.name, "a workbook"), file.path.open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream)
-        sheets = {
-            each.name: book.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
+    """A table for each sheet. Only its top is read, until it is chosen."""
+    with reading(file.name, "a workbook"):
+        book = _open(file, only_tops=True)
+        tops = {
+            each.name: book.get_sheet_by_name(each.name).to_python(False, N_TOP_ROWS)
             for each in book.sheets_metadata
             if each.typ == SheetTypeEnum.WorkSheet
         }
-    for name, rows in sheets.items():
-        header = find_header([list(map(_text, row)) for row in rows[:N_TOP_ROWS]], wanted)
-        yield SurveyTable(f"{file.name}/{name}", header, partial(_read, rows, header))
+    for name, rows in tops.items():
+        header = find_header([list(map(_text, row)) for row in rows], wanted)
+        yield SurveyTable(f"{file.name}/{name}", header, partial(_read, file, name, header))
 
 
-def _read(rows: list[list], header: Header, places: Sequence[int]) -> Contents:
-    sheet = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object).iloc[header.n_above :]
-    is_filled = sheet.ne("")
-    body = sheet[is_filled.any(axis="columns")].iloc[1:]
-    columns = [Column(header.names[at], _cells(body[at])) for at in places]
-    return Contents(columns, odd_names(body[sheet.columns[is_filled.any()][:N_NAME_COLUMNS]]))
+def _open(file: File, only_tops: bool = False) -> CalamineWorkbook:
+    with xlsx.edited(file, only_tops) if xlsx.is_xlsx(file) else file.path.open("rb") as stream:
+        return CalamineWorkbook.from_filelike(stream)
+
+
+def _read(file: File, name: str, header: Header, places: Sequence[int]) -> Contents:
+    fix = "delete any stray cell far from its table, or save it as CSV"
+    with reading(f"{file.name}/{name}", "a sheet", fix):
+        sheet = _open(file).get_sheet_by_name(name)
+        rows = sheet.to_python(skip_empty_area=False)
+    # In the other formats, an error such as #N/A cannot be told from an empty cell.
+    keeps_empty = sheet.width == 1 and not xlsx.is_xlsx(file)
+    filled = {i: row for i, row in enumerate(rows, 1) if keeps_empty or row.count("") < len(row)}
+    body = pd.DataFrame(filled.values(), list(filled), dtype=object).loc[header.n_above + 1 :]
+    for (top, at), (bottom, _) in sheet.merged_cell_ranges or []:
+        if at in places[1:]:  # not an income, which the rows may have to share
+            body.loc[top + 1 : bottom + 1, at] = rows[top][at]
+    first = body.columns[body.ne("").any()][:N_NAME_COLUMNS]
+    columns = [Column(header.names[at], _cells(body[at].iloc[1:])) for at in places]
+    return Contents(columns, odd_names(body[first].iloc[1:]))
 
 
 def _cells(values: pd.Series) -> pd.Series:

@@ -38,16 +38,16 @@ class SurveyTable(NamedTuple):
 
 
 @contextmanager
-def reading(name: str, kind: str) -> Iterator[None]:
+def reading(
+    name: str, kind: str, fix: str = "download it again, or save it as CSV"
+) -> Iterator[None]:
     """Libraries raise all sorts of errors on a damaged file. This turns them into one."""
     try:
         yield
-    except MemoryError:
+    except (MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:
-        raise ValueError(
-            f"cannot read {name} as {kind} ({error!s:.200}): download it again, or save it as CSV"
-        ) from None
+    except BaseException as error:  # a panic in Rust is no `Exception`
+        raise ValueError(f"cannot read {name} as {kind} ({error!s:.200}): {fix}") from None
 
 
 def some(items: Sequence[str], between: str = ", ") -> str:
@@ -55,6 +55,6 @@ def some(items: Sequence[str], between: str = ", ") -> str:
     return between.join(items[:N_SHOWN]) + more
 
 
-def legible(text: str) -> str:
+def legible(text: str, length: int = 40) -> str:
     """Text from a file, quoted for a message."""
-    return f"{text.strip()!r:.40}"
+    return f"{text.strip()!r:.{length}}"

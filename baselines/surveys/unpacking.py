@@ -3,25 +3,22 @@
 import bz2
 import gzip
 import lzma
-from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from baselines.surveys.table import reading
 
 MAX_BYTES = 500_000_000  # once unpacked
+CATALOG = ".sas7bcat"  # holds the labels of the SAS files beside it
 _BLOCK = 1 << 20
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 _TABLE_SUFFIXES = {
-    *("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".dta"),
+    *("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data"),
+    *(".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt", ".xport", ".ssp"),
     *(".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".gz", ".bz2", ".xz"),
 }
 
@@ -34,30 +31,37 @@ class File(NamedTuple):
     @property
     def start(self) -> bytes:
         with self.path.open("rb") as stream:
-            return stream.read(16)
+            return stream.read(64)
+
+    @property
+    def members(self) -> list[ZipInfo]:
+        """What it holds, if it is a zip. Most workbooks are."""
+        if not self.start.startswith(_ZIP):
+            return []
+        with reading(self.name, "a zip or a workbook"), ZipFile(self.path) as archive:
+            return archive.infolist()
 
     @property
     def is_workbook(self) -> bool:
-        names = {member.filename for member in _members(self)}
+        names = {member.filename for member in self.members}
         return self.start.startswith(_OLD_WORKBOOK) or bool(names & _WORKBOOK_PARTS)
 
 
-def unpack(path: Path, folder: Path, chosen: str | None = None) -> Iterator[File]:
+def unpack(path: Path, folder: Path, chosen: str | None = None) -> list[File]:
     """The file itself, or those in it that may be tables. They are written into `folder`."""
     is_repeatable = path.is_file()  # a pipe can be read only once
     file = File(str(path), path) if is_repeatable else _copy(str(path), path.open("rb"), folder)
     file = _decompressed(file, folder)
-    if file.is_workbook or not (members := _members(file)):
-        yield _within_limit(file)
-        return
-    members = list(filter(_may_be_table, members))
-    members = [member for member in members if is_named(member.filename, chosen)] or members
-    _check_size(file.name, sum(member.file_size for member in members))
-    with ZipFile(file.path) as archive:
-        for member in members:
-            with reading(file.name, "a zip"):
-                stream = archive.open(member.filename)
-            yield _within_limit(_decompressed(_copy(member.filename, stream, folder), folder))
+    if file.is_workbook or not file.members:
+        return [_within_limit(file)]
+    tables = [member for member in file.members if _suffix(member) in _TABLE_SUFFIXES]
+    tables = [member for member in tables if is_named(member.filename, chosen)] or tables
+    catalogs = [member for member in file.members if _suffix(member) == CATALOG]
+    _check_size(file.name, sum(member.file_size for member in tables + catalogs))
+    with reading(file.name, "a zip"), ZipFile(file.path) as archive:
+        archive.extractall(folder, catalogs)
+        files = [File(each.filename, Path(archive.extract(each, folder))) for each in tables]
+    return [_within_limit(_decompressed(each, folder)) for each in files]
 
 
 def is_named(name: str, chosen: str | None) -> bool:
@@ -65,39 +69,29 @@ def is_named(name: str, chosen: str | None) -> bool:
     return chosen is not None and f"/{name.strip()}".lower().endswith(f"/{chosen.strip()}".lower())
 
 
-def _members(file: File) -> list[ZipInfo]:
-    if not file.start.startswith(_ZIP):
-        return []
-    with reading(file.name, "a zip or a workbook"), ZipFile(file.path) as archive:
-        return archive.infolist()
-
-
-def _may_be_table(member: ZipInfo) -> bool:
+def _suffix(member: ZipInfo) -> str | None:
+    """None for a folder, and for what macOS and Excel leave lying around."""
     path = PurePosixPath(member.filename)
-    is_litter = "__MACOSX" in path.parts or path.name.startswith((".", "~$"))
-    return not (is_litter or member.is_dir()) and path.suffix.lower() in _TABLE_SUFFIXES
+    return None if member.is_dir() or path.name.startswith((".", "~$")) else path.suffix.lower()
 
 
 def _decompressed(file: File, folder: Path) -> File:
-    for start, opener in _COMPRESSIONS.items():
+    for start, module in _COMPRESSIONS.items():
         if file.start.startswith(start):
-            return _copy(file.name, opener(file.path), folder)
+            return _copy(file.name, module.open(file.path), folder)
     return file
 
 
 def _copy(name: str, stream: IO[bytes], folder: Path) -> File:
-    with stream, NamedTemporaryFile(dir=folder, delete=False) as copy:
-        while True:
-            with reading(name, "a packed file"):
-                block = stream.read(_BLOCK)
-            if not block:
-                return File(name, Path(copy.name))
-            _check_size(name, copy.tell() + len(block))
-            copy.write(block)
+    with reading(name, "a packed file"), stream, NamedTemporaryFile(dir=folder, delete=False) as to:
+        while to.tell() <= MAX_BYTES and (block := stream.read(_BLOCK)):
+            to.write(block)
+    _check_size(name, Path(to.name).stat().st_size)
+    return File(name, Path(to.name))
 
 
 def _within_limit(file: File) -> File:
-    inner = sum(member.file_size for member in _members(file))  # a workbook is a zip too
+    inner = sum(member.file_size for member in file.members)
     _check_size(file.name, max(inner, file.path.stat().st_size))
     return file
 

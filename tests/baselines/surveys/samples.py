@@ -25,7 +25,8 @@ def stata_with(income, dtype, **options):
     return stata(frame.astype({"income": dtype}), **options)
 
 
-def workbook(merged=(), **sheets):
+def workbook(merged=(), formats=None, far=None, **sheets):
+    """`formats` gives cells their number formats, and `far` names a sheet with a stray cell."""
     book = openpyxl.Workbook()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
@@ -33,6 +34,10 @@ def workbook(merged=(), **sheets):
             sheet.append(row)
         for cells in merged:
             sheet.merge_cells(cells)
+        for cell, code in (formats or {}).items():
+            sheet[cell].number_format = code
+    if far:
+        book[far]["XFD1048576"] = "x"
     book.save(file := io.BytesIO())
     return file.getvalue()
 

@@ -66,6 +66,9 @@ SAVED = {
     ),
     "a group above one name": "Person,income,w\nid,,\n" + re.sub("[A-Za-z]+", "1", BODY),
     "a title of two cells": "Income,by person\n" + GOOD.replace("name", ""),
+    "a delimiter after the names alone": GOOD.replace("w\n", "w,\n"),
+    "a delimiter after each person": GOOD.replace("2\n", "2,\n"),
+    "one currency, in two spellings": GOOD.replace("Ann,", "Ann,EUR ").replace("Bo,", "Bo,€"),
     "r write.csv": FRAME.to_csv(quoting=2),
     "r write.table": FRAME.rename(index=str).to_csv(quoting=2, index_label=False),
     "tabs": GOOD.replace(",", "\t"),
@@ -88,7 +91,7 @@ SAVED = {
 
 @pytest.mark.parametrize("kind", SAVED)
 def test_every_way_to_save_a_survey_gives_the_same_people(kind, read, monkeypatch):
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 120)
+    monkeypatch.setattr(delimited, "_ROWS_AT_ONCE", 3)
     survey = read(SAVED[kind])
     assert (survey.incomes.tolist(), survey.weights.tolist()) == (INCOMES, [2] * 4)
 
@@ -148,7 +151,12 @@ REFUSED = {
     "cannot read .* as a packed file": gzip.compress(GOOD.encode())[:-12],
     "cannot read .* as a Stata file": stata(version=118)[:200],
     "cannot read .* as a workbook": b"\xd0\xcf\x11\xe0 and no more",
-    "holds no CSV, Stata or Excel table": b"$FL2@(#) SPSS DATA FILE\2\0\0\0",
+    "cannot read .* as an SPSS file": b"$FL2@(#) SPSS DATA FILE\2\0\0\0",
+    "holds no CSV, Excel, Stata, SPSS or SAS table": b"PAR1\0\0\0\0",
+    "row 6: 2 cells under 3 names": GOOD + "1.5,2\n",
+    "row 2: 4 cells under 5 names": "id,income,w,age,kids\n1,1.5,40,2\n2,900,2,50,0\n",
+    "row 3: 2 cells under 3 names": "id,income,w\n1,900,2,\n2,1.5,\n3,800,2,\n",
+    "row 4: 2 cells under 3 names": 'id;income;w\n"a\nb";5;1\n\n"c;d";1,5\n',
     "has no rows below": stata(FRAME[:0]),
     "row 6 holds '2020-01-02": workbook(a=[*ROWS, ["Ed", datetime.date(2020, 1, 2), 2]]),
     "row 6 holds 'True'": workbook(a=[*ROWS, ["Ed", True, 2]]),
@@ -196,8 +204,8 @@ def test_the_size_limit_applies_after_unpacking(pack, read, monkeypatch):
 
 
 def test_the_other_columns_of_a_wide_file_are_not_kept(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 50_000)
-    monkeypatch.setattr(delimited, "_TOP_LENGTH", 10_000)
+    monkeypatch.setattr(delimited, "_ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(delimited, "_N_TOP_CELLS", 2000)
     rows = (f"{i + 1},2" + f",{i:06}" * 498 for i in range(2000))
     saved = "\n".join(["income,w" + ",x" * 498, *rows]).encode()
     tracemalloc.start()

@@ -39,6 +39,12 @@ def test_other_text_is_never_skipped_unasked(cell, read):
     assert read(f"{GOOD}e,{cell},2\n", missing_codes=[cell.upper()]).incomes.tolist() == INCOMES
 
 
+@pytest.mark.parametrize("other", ["€9", "9 GBP", "C$9", "9 kr."])
+def test_a_column_of_several_currencies_is_refused(other, read):
+    with pytest.raises(ValueError, match=r"row 7 .* is not in \$\. Convert"):
+        read(f"{GOOD}e,$9,2\nf,{other},2\n")
+
+
 def test_further_columns_line_up_with_the_rows_that_are_kept(read):
     saved = "income;w;Ela\n10;1;0,2\n-5;1;0,3\n20;2;\n999;1;0,5\n30;3;-0,6\n"
     options = {"skip_missing": True, "losses": "drop", "missing_codes": ["999"]}
