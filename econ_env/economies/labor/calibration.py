@@ -76,7 +76,7 @@ def calibrate(
     of working at which just those who earn something take a job.
 
     Unless the keywords say otherwise, the objective is log utility, and its floors follow the
-    incomes' scale.
+    incomes' scale. If a rate is negative, `rate_min` goes low enough to hold it.
     """
     given = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
     keywords, config, tax = _economy(economy_keywords, under, given)
@@ -123,6 +123,9 @@ def _economy(
         raise ValueError("calibrate finds the skills itself, for workers of one type")
     if config.has_participation_costs:
         raise ValueError("calibrate sets participation_cost itself: give participation_elasticity=")
+    if "rate_min" not in keywords and (lowest := _lowest_rate(under, config.rate_step)) < 0:
+        keywords["rate_min"] = lowest
+        config = LaborConfig.parse(keywords | {"max_hours": config.max_hours})
     tax = Tax(np.array(config.bracket_cutoffs), _rates(under, config))
     for name, own in (("status_quo", tax.rates), ("status_quo_cutoffs", tax.cutoffs)):
         if (listed := economy_keywords.get(name)) is not None and not np.array_equal(listed, own):
@@ -170,6 +173,15 @@ def _costs(jobs: Jobs, all_at_work: Supply, tax: Tax) -> Floats:
 def _supply(keywords: dict[str, Any]) -> Supply:
     config = LaborConfig.parse(keywords)
     return config.supply(np.asarray(config.skills))
+
+
+def _lowest_rate(under: ArrayLike, step: float) -> float:
+    """The first multiple of `step` that lies at or below all of these rates."""
+    rates = np.asarray(under)
+    if not np.issubdtype(rates.dtype, np.number):  # the name of a tax
+        return 0.0
+    n_steps = np.floor(rates.min(initial=0) / step + 1e-9)
+    return round(float(n_steps * step), 12)
 
 
 def _rates(under: Any, config: LaborConfig) -> Floats:
