@@ -15,6 +15,7 @@ from baselines.configs.loading import MAX_CONFIG_BYTES, to_yaml
 from baselines.reports.comparison_tables import figure, objective_name
 from baselines.reports.tables import Table
 from baselines.storage.files import replacing, write_text
+from econ_env.economics.brackets import US_CUTOFFS
 from econ_env.economics.objectives import check_welfare
 from econ_env.economies.labor.calibration import UnitsError
 from econ_env.economies.labor.incidence import figures_under, for_tables
@@ -26,7 +27,7 @@ _Number = float | None
 
 
 def calibrate(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, Stata or Excel file.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, Excel, Stata, SPSS or SAS.")],
     out: Annotated[Path, typer.Option(metavar="X.yaml", help="The config to write.")],
     under: Annotated[
         str, typer.Option(help="The tax that they were earned under: none, us-federal or rates.")
@@ -84,6 +85,11 @@ def calibrate(
     tax = under.lower() if under[:1].isalpha() else parse_numbers("--under", under)
     if table and table.resolve() == file.resolve():
         raise ValueError(f"--table would overwrite {file}: give it another name")
+    if not (brackets or isinstance(tax, str) or len(tax) in (1, len(US_CUTOFFS))):
+        raise ValueError(
+            f"--under has {len(tax)} rates, and there are {len(US_CUTOFFS)} default brackets: "
+            "give the income at which each rate starts in --brackets, such as 0,10,40"
+        )
     texts = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
     elasticities = {name: _number_or_column(text) for name, text in texts.items() if text}
     check_welfare(welfare)

@@ -175,6 +175,18 @@ def test_the_table_sets_the_file_beside_the_fitted_economy(run, tmp_path):
     assert load_config("x.yaml").env["status_quo"] == [0.25] * 7
 
 
+@pytest.mark.parametrize(("credit", "rate_min"), [(-0.24, -0.25), (-0.35, -0.35)])
+def test_a_credit_lowers_the_range_of_rates(credit, rate_min, run):
+    saved, under = "income\n5\n25\n90\n", f"--under={credit:.0%},12%,33%"
+    assert "in --brackets" in run(saved, under)[1]
+    code, text = run(saved, under, "--brackets", "0,10,40")
+    assert code == 0, text
+    env = load_config("x.yaml").env
+    assert (env["rate_min"], env["status_quo"]) == (rate_min, [credit, 0.12, 0.33])
+    played = econ_env.record_episode(env["status_quo"], "TaxEconomy-v0", env).table()
+    assert played["income"][:3] == pytest.approx([5, 25, 90])
+
+
 def test_an_elasticity_is_a_number_or_a_column(run):
     saved = "income,e\n0,0.25\n20,0.25\n50,0.5\n"
     assert run(saved, "--elasticity", "e", "--participation-elasticity", "0.5")[0] == 0
