@@ -27,8 +27,10 @@ _FORMS = [
 ]
 _EXCEL_ERROR = r"#[a-z/0]+[!?]"
 _MISSING = re.compile(rf"|\.[a-z._]?|#?n[/.]?a\.?|<na>|nan|none|null|\\n|{_EXCEL_ERROR}", re.I)
+_PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+")
 _SHAPE = str.maketrans("23456789", "11111111")
 _MAX_LENGTH = 80
+_COMPACT = {"sign": "int8", "marks": "category", "currency": "category"}
 _WORDS = (
     "Correct these rows, list words that mean no answer in --missing-codes, "
     "or give the amounts of bands in --bands"
@@ -94,7 +96,8 @@ def _read_text(column: Column, decimal: str | None, is_relative: bool) -> Floats
     # A million cells have only some thousands of shapes, such as "$11.10" for "$25.90".
     cells, shapes = column.cells.to_numpy(), dict[str, int]()
     shape_of = [shapes.setdefault(cell.translate(_SHAPE), len(shapes)) for cell in cells]
-    found = pd.DataFrame(map(_read, shapes)).take(shape_of).set_axis(column.cells.index)
+    readings = pd.DataFrame(map(_read, shapes)).astype(_COMPACT)
+    found = readings.take(shape_of).set_axis(column.cells.index)
     is_word = ~(found.fits_point | found.fits_comma)
     _refuse(column, is_word, "is not a number", _WORDS + garbling_hint(cells[is_word][:N_SHOWN]))
     currencies = found.currency[found.currency != ""].unique().tolist()
@@ -104,6 +107,8 @@ def _read_text(column: Column, decimal: str | None, is_relative: bool) -> Floats
     mark = decimal or _decimal_mark(column, found, is_relative)
     fits, thousands = (found.fits_point, ",") if mark == "." else (found.fits_comma, ".")
     _refuse(column, ~fits, f"does not fit the decimal mark {mark!r}")
+    if mark == "." and all(map(_PLAIN.fullmatch, shapes)):  # as in most large files
+        return cells.astype(float)
     numbers = "|".join([cell[span] or "nan" for cell, span in zip(cells, found.span, strict=True)])
     plain = re.sub(_GAP, "", numbers).replace(thousands, "").replace(",", ".")
     return np.fromstring(plain, sep="|") * found.sign.to_numpy()
@@ -125,7 +130,7 @@ def _read(cell: str) -> _Reading:
 
 def _decimal_mark(column: Column, found: pd.DataFrame, is_relative: bool) -> str:
     """The mark that most cells fit. It is never guessed where all fit both, and it matters."""
-    marks = set(found.marks[found.sign != 0])
+    marks = set(found.marks[found.sign != 0].unique())
     if marks <= {""} or not (found.fits_point & found.fits_comma).all():
         return "." if found.fits_point.sum() >= found.fits_comma.sum() else ","
     if is_relative and len(marks) == 1:  # the other reading is 1,000 times this one in every row

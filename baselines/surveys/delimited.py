@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from statistics import mode
 from typing import NamedTuple
 
@@ -75,12 +76,13 @@ def _read(file: File, layout: _Layout, places: Sequence[int]) -> Contents:
     names = layout.header.names
     first = list(range(min(N_NAME_COLUMNS, len(names))))
     kept = sorted({*first, *places})
-    rows = ((n, [cells[at] for at in kept]) for n, cells in _people(file, layout, places[0]))
+    narrow = itemgetter(*kept)
+    rows = ((number, narrow(cells)) for number, cells in _people(file, layout, places[0]))
     frames, odd = [], dict[int, str]()
     while batch := dict(islice(rows, _ROWS_AT_ONCE)):
-        frame = pd.DataFrame(batch.values(), list(batch), kept, dtype=object)
+        frame = pd.DataFrame(list(batch.values()), list(batch), kept, dtype=object)
         odd |= odd_names(frame[first])
-        frames.append(frame[list(set(places))])
+        frames.append(frame[list(set(places))].copy())  # a view would keep the other columns
     frame = pd.concat(frames or [pd.DataFrame(columns=kept)])
     return Contents([Column(names[at], frame[at]) for at in places], odd)
 
@@ -94,9 +96,11 @@ def _people(file: File, layout: _Layout, incomes_at: int) -> Iterator[tuple[int,
             if not text.strip(_BLANK):
                 continue
             is_usual = len(cells) == width == layout.n_cells and "\n" not in text
-            if not is_usual and (fault := _fault(cells, layout, incomes_at)):
-                raise ValueError(f"{file.name}, row {number}: {fault}")
-            yield number, cells + [""] * (width - len(cells))
+            if not is_usual:
+                if fault := _fault(cells, layout, incomes_at):
+                    raise ValueError(f"{file.name}, row {number}: {fault}")
+                cells.extend([""] * (width - len(cells)))
+            yield number, cells
     except csv.Error as error:  # an enormous cell
         raise ValueError(f"{file.name}, row {number + 1}: {_STRAY_QUOTE} ({error})") from None
 

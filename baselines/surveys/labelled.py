@@ -4,7 +4,7 @@ A value that the file declares as missing comes as NaN.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,8 @@ from baselines.surveys.totals import odd_names
 from baselines.surveys.unpacking import CATALOG, File
 
 _RAW = "iso-8859-1"  # keeps every byte, as many files are not in the encoding that they declare
-_FORMATS = {  # by a pattern for a file's first bytes
+_Reader = Callable[..., tuple[pd.DataFrame, Metadata]]
+_FORMATS: dict[bytes, tuple[str, _Reader]] = {  # by a pattern for a file's first bytes
     rb"<stata_dta>|[f-s][\0-\2]\x01": ("a Stata file", partial(pyreadstat.read_dta, encoding=_RAW)),
     rb"\$FL[23]": ("an SPSS file", partial(pyreadstat.read_sav, encoding=_RAW)),
     rb"(?s).{40}ASCII SPSS PORT FILE": ("an SPSS file", pyreadstat.read_por),
@@ -70,7 +71,7 @@ def _labels(name: str, about: Metadata, file: File) -> dict[float, str]:
     """The labels of a column's numbers. SAS keeps them in catalogs, under a format's name."""
     labels = about.variable_value_labels.get(name, {})
     format_name = _bare(about.variable_to_label.get(name, ""))
-    if format_name and about.file_format in ("sas7bdat", "xport"):
+    if format_name and not labels:
         for catalog in sorted(file.path.parent.glob(f"*{CATALOG}")):
             with reading(catalog.name, "a SAS catalog", "move it away to do without its labels"):
                 _, formats = pyreadstat.read_sas7bcat(str(catalog), encoding=_RAW)
