@@ -10,7 +10,10 @@ from econ_env.core.jit import inlined
 from econ_env.economies.world.state import World
 from econ_env.economies.world.terrain import (
     N_RESOURCES,
+    SOURCE,
     STOCKED,
+    STONE,
+    WOOD,
     is_blocked,
     is_plot,
     neighbor,
@@ -31,6 +34,13 @@ def new_search(n_cells: int) -> Search:
 
 
 @inlined
+def _is_newcomer(world: World, i: int) -> bool:
+    """Whether a worker has yet to gather anything, and so is looking for a place to live."""
+    gathered = world.workers[i].gathered
+    return bool(gathered[STONE] + gathered[WOOD] == 0)
+
+
+@inlined
 def farthest_worthwhile(world: World, i: int, worths: Worths, reach: int) -> int:
     """How far a search for sources need go, even if no house or worker were in the way."""
     nearest = world.terrain.nearest[world.workers[i].cell]
@@ -42,6 +52,8 @@ def farthest_worthwhile(world: World, i: int, worths: Worths, reach: int) -> int
                     break
                 if world.cells[source.cell] & STOCKED:
                     total, farthest = total + worths[resource] - 1, max(farthest, source.distance)
+                    if not _is_newcomer(world, i):
+                        break
         if not farthest:
             return 0
         if total >= reach - 1:
@@ -53,12 +65,14 @@ def farthest_worthwhile(world: World, i: int, worths: Worths, reach: int) -> int
 def find_route(world: World, i: int, worths: Worths, reach: int, search: Search) -> int:
     """The route to the nearest cell worth a visit, or `ARRIVED` if none repays the walk.
 
-    A walk too long for one source may pay for a clump, so the worths of the sources add up as a
-    breadth-first search meets them.
+    Worths add up as a breadth-first search meets them. A trip must pay by the nearest source of
+    each good, since the others cost trips of their own. Only a newcomer counts them all, as its
+    one long walk brings it near them for good.
     """
     queue, steps, distance = search[_QUEUE], search[_STEPS], search[_DISTANCE]
     queue[0], steps[0], distance[world.workers[i].cell] = world.workers[i].cell, 0, 1
     head, tail, route, total = 0, 1, ARRIVED, 0.0
+    is_newcomer, counted = _is_newcomer(world, i), 0  # a flag for each kind of source
     while head < tail and distance[queue[head]] <= reach:
         cell, n_steps = queue[head], distance[queue[head]]
         for direction in range(4):
@@ -68,8 +82,10 @@ def find_route(world: World, i: int, worths: Worths, reach: int, search: Search)
                 continue
             queue[tail], distance[beside] = beside, n_steps + 1
             steps[tail] = steps[head] | direction << 2 * (n_steps - 1)
-            worth = worths[resource_of(content)] if content & STOCKED else 0.0
-            worth = worths[-1] if is_plot(content) else worth
+            worth = worths[-1] if is_plot(content) else 0.0
+            if content & STOCKED and (is_newcomer or not content & counted):
+                worth = worths[resource_of(content)]
+                counted |= content & SOURCE
             if worth > 1:
                 route = steps[tail] | 1 << 2 * n_steps if route == ARRIVED else route
                 total += worth - 1  # one step, at least, leads on to each

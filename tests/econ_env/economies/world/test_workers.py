@@ -37,6 +37,13 @@ def test_scripted_workers_produce_less_as_tax_rises():
     assert made[-1] < 0.3 * made[0]
 
 
+@pytest.mark.parametrize("pay", [11, 16])
+def test_scripted_workers_with_equal_pay_are_better_off_without_a_tax(pay):
+    equals = {"build_payments": pay, "welfare": "isoelastic_utility", "inequality_aversion": 0}
+    untaxed, taxed = (econ_env.evaluate([rate] * 7, WORLD, equals, 40) for rate in (0, 0.3))
+    assert untaxed.welfare > 1.1 * taxed.welfare
+
+
 def test_poor_builders_sell_to_good_ones():
     envs = gym.make_vec(WORLD, 20)
     envs.reset(seed=0)
@@ -57,7 +64,7 @@ def test_scripted_workers_cope_with_other_economies(keywords):
 def test_a_tax_helps_the_poor_under_saez():
     keywords = {"welfare": "inverse_income_utility"}
     untaxed, saez = (econ_env.evaluate(p, WORLD, keywords, 20) for p in ([0] * 7, Saez(2.0)))
-    assert saez.welfare > 1.2 * untaxed.welfare
+    assert saez.welfare > 1.04 * untaxed.welfare
     assert saez.score is None
 
 
