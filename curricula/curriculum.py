@@ -20,13 +20,13 @@ from curricula.schedules import (
 )
 from curricula.teachers import Teacher, Teaching
 
-ScheduleOrGateLike: TypeAlias = ScheduleLike | Teacher
+ScheduleOrTeacherLike: TypeAlias = ScheduleLike | Teacher
 
 FORMAT_VERSION = 2
 _MOSTLY_CLOSED = 0.25
 
 
-def as_schedule_or_gate(spec: ScheduleOrGateLike) -> Schedule | Teacher:
+def as_schedule_or_teacher(spec: ScheduleOrTeacherLike) -> Schedule | Teacher:
     """Build what opens a mask: a teacher, or a schedule whose values are shares."""
     if isinstance(spec, Teacher):
         return spec
@@ -75,7 +75,7 @@ class Curriculum:
 
     def __init__(
         self,
-        schedule: ScheduleOrGateLike | None = None,
+        schedule: ScheduleOrTeacherLike | None = None,
         clock: str = "episodes",
         *,
         n_envs: int = 1,
@@ -83,7 +83,7 @@ class Curriculum:
         budget: int | None = None,
         start: int = 0,
     ) -> None:
-        self.schedule = Constant(1) if schedule is None else as_schedule_or_gate(schedule)
+        self.schedule = Constant(1) if schedule is None else as_schedule_or_teacher(schedule)
         self.n_envs = checks.integer("n_envs", n_envs, low=1)
         self._unit = clock_of(self.schedule, checks.one_of("clock", clock, UNITS))
         self.clock: Clock | None = None
@@ -100,7 +100,7 @@ class Curriculum:
             self._teaching = Teaching(self.schedule, self.n_envs)
 
     @property
-    def is_gated(self) -> bool:
+    def is_taught(self) -> bool:
         """Whether a teacher opens the mask, so that `step` needs rewards and `info`."""
         return self._teaching is not None
 

@@ -6,12 +6,12 @@ from pydantic import Field, field_validator, model_validator
 
 from curricula import Gate, Schedule, Teacher, checks
 from curricula.clocks import UNITS
-from econ_env.core.validation import Int, Keywords, ScheduleOrGate
+from econ_env.core.validation import Int, Keywords, ScheduleOrTeacher
 from econ_env.evaluation.play import ADAPT_ROUNDS
 
 
 class CurriculumSettings(Keywords):
-    schedule: ScheduleOrGate | None = None
+    schedule: ScheduleOrTeacher | None = None
     """A schedule for the share of the largest rate that is open, or the gate `{kind: gated}`.
     `null` turns annealing off."""
     clock: str = "episodes"

@@ -104,7 +104,7 @@ def _final_return(run: Run, config: RunConfig) -> float:
 def _effect(base: Mapping[str, Any], params: Params) -> str:
     """Schedules train alike if they give each episode the same cap."""
     config = _config_at(base, params)
-    if (curriculum := config.new_curriculum()).is_gated:
+    if (curriculum := config.new_curriculum()).is_taught:
         return as_given(params)
     first, episode = config.planner_starts_at, config.episode_steps
     starts = range(first, config.total_timesteps + 1, episode)

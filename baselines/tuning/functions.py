@@ -13,7 +13,7 @@ from baselines.tuning.settings import DEFAULT_STUDY, TuningSettings
 from baselines.tuning.tuner import run_study
 from curricula import Constant, Gate, Schedule, checks
 from curricula.clocks import UNITS
-from curricula.curriculum import ScheduleOrGateLike, as_schedule_or_gate
+from curricula.curriculum import ScheduleOrTeacherLike, as_schedule_or_teacher
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def tune_schedule(
     out: str | Path,
     n_trials: int,
     *,
-    schedule: ScheduleOrGateLike | None = None,
+    schedule: ScheduleOrTeacherLike | None = None,
     budget: float = 1.0,
     clock: str | None = None,
     seed: int = 0,
@@ -70,7 +70,7 @@ def tune_schedule(
     subject: dict[str, Any] = {"budget": budget}
     if clock is not None:
         subject["clock"] = checks.one_of("clock", clock, UNITS)
-    if own := params_of(None if schedule is None else as_schedule_or_gate(schedule)):
+    if own := params_of(None if schedule is None else as_schedule_or_teacher(schedule)):
         subject["schedule"] = own
     with as_author(train, resume) as author:
         spec = make_spec(tuning, subject, own, seed, n_trials, Path(out), storage, study, author)

@@ -8,7 +8,7 @@ import json
 from typing import Any, cast
 
 from curricula import Gate, Linear, Schedule, Staircase, Teacher
-from curricula.curriculum import as_schedule_or_gate
+from curricula.curriculum import as_schedule_or_teacher
 from curricula.schedules import KnownSchedule
 
 Params = dict[str, Any]
@@ -51,7 +51,7 @@ def schedule_of(params: Params, clock: str | None = None) -> KnownSchedule | Gat
 
 
 def _built(settings: Params, clock: str | None) -> KnownSchedule | Gate:
-    return cast(KnownSchedule | Gate, as_schedule_or_gate(settings | {"clock": clock}))
+    return cast(KnownSchedule | Gate, as_schedule_or_teacher(settings | {"clock": clock}))
 
 
 def describe(params: Params) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from curricula import checks
 from curricula.callers import in_sb3_evaluation
-from curricula.curriculum import Curriculum, ScheduleOrGateLike, Timetable
+from curricula.curriculum import Curriculum, ScheduleOrTeacherLike, Timetable
 from curricula.masks import closed_action_cost, without_penalty
 from curricula.wrappers.magnitudes import Choices, Flags, Values, magnitudes_of
 
@@ -35,7 +35,7 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def __init__(
         self,
         env: gym.Env,
-        schedule: ScheduleOrGateLike,
+        schedule: ScheduleOrTeacherLike,
         *,
         values: Values | None = None,
         clock: str = "episodes",

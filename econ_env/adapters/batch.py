@@ -61,7 +61,7 @@ class PlannerBatch:
         self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
         self.resumed_at: int | None = None  # the step from which the next reset goes on training
         self.set_aside: list[Workers | None] = []  # its own workers, while it follows a training
-        self._is_gated = self.mask.curriculum.is_gated
+        self._is_taught = self.mask.curriculum.is_taught
         self._streams_before_reset: NDArray[np.uint64] | None = None
 
     @property
@@ -126,7 +126,7 @@ class PlannerBatch:
     def end_period(self, which: Flags, gains: Floats | None = None) -> None:
         """Move the clocks. `gains` are the period's rewards, if the outcome does not hold them."""
         self.government.end_period(which)
-        if self._is_gated:
+        if self._is_taught:
             gains = self.economy.outcome["reward"] if gains is None else gains
             self.mask.curriculum.step(gains, self.info(), which)
 
@@ -201,7 +201,7 @@ class PlannerBatch:
     def shared_state(self, with_rollout: bool = True) -> dict[str, Any]:
         """What the workers have learned, and where a teacher stands."""
         state = self.workers.state_dict(with_rollout) if self.workers else {}
-        if self._is_gated:
+        if self._is_taught:
             state["curriculum"] = np.array(json.dumps(self.mask.curriculum.state_dict()))
         return saved_state.save(state)
 
@@ -211,7 +211,7 @@ class PlannerBatch:
         self.load_teachers_state(state)
 
     def load_teachers_state(self, state: Mapping[str, Any]) -> None:
-        if self._is_gated:
+        if self._is_taught:
             self.mask.curriculum.load_state_dict(curriculum_in(state))
 
     def _arrays_of(self, replica: int | None) -> dict[str, NDArray[Any]]:

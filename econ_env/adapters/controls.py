@@ -84,7 +84,7 @@ class ReplicaControls:
     def curriculum(self) -> Curriculum:
         """A copy of the env's own curriculum, as it stands for this replica."""
         curriculum = copy.deepcopy(self._batch.mask.curriculum)
-        if not curriculum.is_gated:
+        if not curriculum.is_taught:
             began_at = self.n_played - self.mask_facts.period
             curriculum.load_state_dict({"steps": self.n_played, "steps_at_change": began_at})
         return curriculum

@@ -114,7 +114,7 @@ class Mask:
         self._read_caps(which & (self._clock["period"] == 0))
 
     def start_episodes(self, which: Flags) -> None:
-        if self.curriculum.is_gated:
+        if self.curriculum.is_taught:
             self.curriculum.end_episodes(which)
         self._read_caps(which)
 

@@ -74,8 +74,8 @@ class EnvId(NamedTuple):
     def configure(self, keywords: Mapping[str, Any] | None) -> Any:
         """The validated keywords, as an instance of the family's config."""
         config = self.family.config.parse({**self.defaults, **(keywords or {})})
-        if isinstance(gate := config.tax_annealing_schedule, Gate):
-            gate.metric_among(self.info_keys)
+        if isinstance(config.tax_annealing_schedule, Gate):
+            config.tax_annealing_schedule.metric_among(self.info_keys)
         return config
 
     @property

@@ -8,8 +8,8 @@ from unittest import mock
 
 import numpy as np
 
-from curricula import Curriculum, Gate
-from curricula.curriculum import ScheduleOrGateLike, as_schedule_or_gate
+from curricula import Curriculum, Teacher
+from curricula.curriculum import ScheduleOrTeacherLike, as_schedule_or_teacher
 from econ_env.adapters.parallel import PLANNER, ByAgent
 from econ_env.adapters.turns import Turns
 
@@ -92,7 +92,7 @@ class GameEnv(Turns, MultiAgentEnv):
 
 
 def curriculum_callback(
-    schedule: ScheduleOrGateLike, clock: str = "episodes", *, budget: int | None = None
+    schedule: ScheduleOrTeacherLike, clock: str = "episodes", *, budget: int | None = None
 ) -> type:
     """A class for `config.callbacks`, which keeps all envs under the cap that `schedule` gives.
 
@@ -100,9 +100,9 @@ def curriculum_callback(
     "progress" (the share of `budget` tax periods). It is read before each training step, and goes
     on from a checkpoint. Evaluation envs follow the cap, and take no penalty.
     """
-    if isinstance(as_schedule_or_gate(schedule), Gate):
+    if isinstance(as_schedule_or_teacher(schedule), Teacher):
         raise ValueError(
-            "a gate cannot watch envs in several processes: give it to each env, as "
+            "a gate or another teacher cannot watch envs in several processes: give it to each env, as "
             "tax_annealing_schedule in env_config"
         )
     Curriculum(schedule, clock, budget=budget)  # refuses a bad clock before any process starts

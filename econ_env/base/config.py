@@ -11,7 +11,7 @@ from pydantic import Field, PlainValidator, field_validator, model_validator
 from curricula import Schedule, Teacher
 from econ_env.base.instruments import Instrument, check_grid
 from econ_env.core import ai_economist
-from econ_env.core.validation import Float, Int, Keywords, ScheduleOrGate
+from econ_env.core.validation import Float, Int, Keywords, ScheduleOrTeacher
 from econ_env.economics.brackets import US_CUTOFFS, Floats, bracket_labels
 from econ_env.economics.objectives import WelfareFunction, check_welfare, own_function
 
@@ -23,7 +23,7 @@ class EconomyConfig(Keywords):
 
     one_rate: ClassVar[bool] = False  # whether the action is a single number
 
-    tax_annealing_schedule: ScheduleOrGate | None = None
+    tax_annealing_schedule: ScheduleOrTeacher | None = None
     """`(warmup, slope)` or another schedule over episodes, the gate `{"kind": "gated"}` or another
     teacher. `None` opens every rate."""
     strict_mask: bool = False

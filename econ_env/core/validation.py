@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from curricula import Schedule, Teacher, checks
-from curricula.curriculum import as_schedule_or_gate
+from curricula.curriculum import as_schedule_or_teacher
 
 
 class UnknownKeyError(TypeError, ValueError):
@@ -28,17 +28,17 @@ def _no_flag(value: Any) -> Any:
     return value
 
 
-def _schedule_or_gate(spec: Any) -> Schedule | Teacher:
+def _schedule_or_teacher(spec: Any) -> Schedule | Teacher:
     try:
-        return as_schedule_or_gate(spec)
+        return as_schedule_or_teacher(spec)
     except TypeError as error:  # pydantic only adds the keyword's name to a ValueError
         raise ValueError(str(error)) from None
 
 
 Int = Annotated[int, BeforeValidator(_no_flag)]
 Float = Annotated[float, BeforeValidator(_no_flag)]
-ScheduleOrGate = Annotated[
-    Schedule | Teacher, PlainValidator(_schedule_or_gate), PlainSerializer(lambda s: s.to_dict())
+ScheduleOrTeacher = Annotated[
+    Schedule | Teacher, PlainValidator(_schedule_or_teacher), PlainSerializer(lambda s: s.to_dict())
 ]
 
 

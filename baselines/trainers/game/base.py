@@ -63,12 +63,12 @@ class GameTrainer:
         return exploitability(workers, result, self._config.episodes(seeds))
 
     def state_dict(self) -> dict[str, Any]:
-        gate = {"curriculum": self.curriculum.state_dict()} if self.curriculum.is_gated else {}
+        gate = {"curriculum": self.curriculum.state_dict()} if self.curriculum.is_taught else {}
         return {"timesteps": self.timesteps, **gate}
 
     def load_state_dict(self, state: Any) -> None:
         self.timesteps = state["timesteps"]
-        if self.curriculum.is_gated:
+        if self.curriculum.is_taught:
             self.curriculum.load_state_dict(state["curriculum"])
 
     def _planner_in(self, policies: Policies) -> Any:
@@ -114,7 +114,7 @@ class GameTrainer:
 
     def _play(self, workers: Workers, planner: Side) -> dict[str, float]:
         batch, labor_cost = self.batch, self._value("workers", "labor_cost")
-        batch.workers, watched = workers, self.curriculum.is_gated and not self._in_first_phase
+        batch.workers, watched = workers, self.curriculum.is_taught and not self._in_first_phase
         planned = np.arange(batch.n_envs) < self._n_planned
         try:
             for _ in train_periods(planner, batch, self._episode_seed(), self.tax_cap):

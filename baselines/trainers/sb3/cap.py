@@ -67,7 +67,7 @@ class CapDriver:
             self.curriculum.abandon_episodes()
         if self._schedule is not None:
             # A teacher's share takes effect one episode after it is given. See `queue_cap`.
-            cap = self.tax_cap if self.curriculum.is_gated else self._cap_after(0)
+            cap = self.tax_cap if self.curriculum.is_taught else self._cap_after(0)
             self._envs.env_method("set_tax_cap", cap)
             self._queued = cap
         self.tax_cap = self._envs.get_attr("tax_cap", 0)[0]
@@ -83,7 +83,7 @@ class CapDriver:
         self, rewards: ArrayLike, dones: NDArray[np.bool_], infos: Sequence[Mapping[str, Any]]
     ) -> None:
         """Count a step of all replicas. `rewards` are the envs' own, before any normalisation."""
-        if self.curriculum.is_gated:
+        if self.curriculum.is_taught:
             gains = list(map(without_penalty, np.ravel(rewards), infos))
             self.curriculum.step(gains, _columns(infos))
         else:
@@ -110,7 +110,7 @@ class CapDriver:
         checks.integer("format_version", state["format_version"], 1, FORMAT_VERSION)
         check_clock(state.get("clock"), self.clock)
         had_no_curriculum = "clock" in state and state["clock"] is None
-        if self.curriculum.is_gated and had_no_curriculum:
+        if self.curriculum.is_taught and had_no_curriculum:
             return
         self.curriculum.load_state_dict(self._for_these_replicas(state))
         self.tax_cap = state.get("tax_cap") or 0.0

@@ -21,7 +21,12 @@ from baselines.trainers.sb3.cap import CapDriver, check_clock
 from curricula import Schedule, Teacher, checks
 from curricula.callers import variables_of_sb3_evaluation
 from curricula.clocks import UNITS
-from curricula.curriculum import FORMAT_VERSION, ScheduleOrGateLike, as_schedule_or_gate, clock_of
+from curricula.curriculum import (
+    FORMAT_VERSION,
+    ScheduleOrTeacherLike,
+    as_schedule_or_teacher,
+    clock_of,
+)
 from econ_env.adapters.record import Json, Record, note_weights
 
 Infos = Sequence[Mapping[str, Any]]
@@ -44,7 +49,7 @@ class CurriculumCallback(BaseCallback):
 
     def __init__(
         self,
-        schedule: ScheduleOrGateLike | None = None,
+        schedule: ScheduleOrTeacherLike | None = None,
         clock: str = "episodes",
         eval_envs: Iterable[envs.AnyEnv] | envs.AnyEnv = (),
         *,
@@ -52,7 +57,7 @@ class CurriculumCallback(BaseCallback):
         restart: bool = False,
     ) -> None:
         super().__init__()
-        self.schedule = None if schedule is None else as_schedule_or_gate(schedule)
+        self.schedule = None if schedule is None else as_schedule_or_teacher(schedule)
         self.eval_envs = [eval_envs] if isinstance(eval_envs, gym.Env | VecEnv) else list(eval_envs)
         self._clock = checks.one_of("clock", clock, UNITS)
         self._budget = None if budget is None else checks.integer("budget", budget, low=1)
@@ -137,7 +142,7 @@ class CurriculumCallback(BaseCallback):
             )
         if saved.get("schedule"):
             clock = saved["clock"] if saved["clock"] in UNITS else self._clock
-            return as_schedule_or_gate(saved["schedule"]), clock
+            return as_schedule_or_teacher(saved["schedule"]), clock
         return None, self._clock
 
     def _prepare_envs(self, record: Record, restarts: bool) -> bool:
