@@ -19,11 +19,14 @@ from curricula import Linear
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.record import Record
+from econ_env.base.economy import Flags
+from econ_env.base.game import Game
 from econ_env.core.validation import Int
-from econ_env.economics.brackets import bracket_labels
+from econ_env.economics.brackets import Floats, bracket_labels
 from econ_env.economies.labor.config import DynamicConfig, LaborConfig
 from econ_env.economies.labor.incidence import HEADLINE
 from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.world.game import WorldGame
 from econ_env.economies.world.learners import LearningWorldConfig
 from econ_env.evaluation.ladder import OPTIMUM, STATUS_QUO
 from econ_env.evaluation.play import Episodes
@@ -176,8 +179,24 @@ def upgraded_checkpoint(state: dict[str, Any], config: Any) -> dict[str, Any]:
         workers = learner.get("workers", {})
         if workers and "centre" not in (workers := workers.get("response", workers)):
             game = PlannerBatch(config.env_id, config.n_envs, config.env, as_game=True).game
+            use_first_script(game)
             workers["centre"] = mean_observation(game, np.random.default_rng(0).spawn(2)[1])
     return {"rewound": False} | state
+
+
+def use_first_script(game: Game) -> None:
+    """Let a world's scripted workers play as in 0.1.0, when all of them planned as newcomers do.
+
+    Stored two-level runs measure on them again what their networks' inputs are centred on.
+    """
+    if type(game) is WorldGame:
+        game.__class__ = _WorldOfNewcomers
+
+
+class _WorldOfNewcomers(WorldGame):
+    def script_actions(self, rates: Floats, which: Flags) -> None:
+        self.arrays()["workers"]["gathered"] = 0
+        super().script_actions(rates, which)
 
 
 def upgraded_training(state: Mapping[str, Any]) -> Record:

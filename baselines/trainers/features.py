@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from baselines.configs.upgrade import use_first_script
 from econ_env.adapters import registry
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.planners.policy import Layer
@@ -51,6 +52,8 @@ def planner_scaling(
         _N_EPISODES, _MAX_WORKERS // registry.find(env_id).configure(keywords).replica_size
     )
     batch = PlannerBatch(env_id, max(2, n_envs), keywords, as_game or found.learns)
+    if as_game:  # for a two-level run, whose checkpoints do not hold this scaling
+        use_first_script(batch.game)
     config, rng = batch.config, np.random.default_rng(seed)
     shares = np.linspace(0, 1, batch.n_envs)
     for replica, share in enumerate(shares):

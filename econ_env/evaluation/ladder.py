@@ -80,7 +80,8 @@ def row(name: str, result: Evaluation, brief: bool = False) -> Row:
     others = {} if brief else _other_objectives(result._episodes)
     rejudged = {welfare: assess(Recorded(result.rates), same) for welfare, same in others.items()}
     rates, own = result.rates.mean(axis=(0, 1)).tolist(), Row()
-    if levy := result._episodes.levy:  # a status quo on other brackets than the env's
+    levy = result._episodes.levy
+    if levy:  # a status quo on other brackets than the env's
         own = {"rates": rates, "bracket_cutoffs": levy[1]["bracket_cutoffs"]}
     if result.workers_regret is not None:
         own["workers_regret"] = result.workers_regret
@@ -90,9 +91,11 @@ def row(name: str, result: Evaluation, brief: bool = False) -> Row:
         own["gain_name"], own["gain_caption"] = headline["name"], headline["caption"]
         own["gain"] = result.gain
         own["gain_interval"] = None if result.gain is None else mean_interval(result.merits())
-    if adapted := result.adapted:
+    adapted = result.adapted
+    if adapted:
         own["adapted"] = {"n_steps": adapted.n_steps, "settled": adapted.settled}
-    if not brief and (audit := result.audit):
+    audit = None if brief else result.audit
+    if audit:
         own["audited_welfare"] = result.audited_welfare
         own["audited_interval"] = mean_interval(audit.welfare)
         own["largest_gain"], own["habits"] = audit.largest_gain, list(audit.habits)

@@ -122,7 +122,7 @@ def test_replicas_draw_from_streams_of_their_own():
 def test_a_planner_learns_instruments_of_different_sizes(preset, tmp_path):
     env_id = two() if preset != "sac" else two().replace("-v0", "Continuous-v0")
     rate = 0.005 if preset == "sac" else 0.02
-    faster = {"hyperparameters__learning_rate": rate, "total_timesteps": 4000, "seed": 2}
+    faster = {"hyperparameters__learning_rate": rate, "total_timesteps": 6000, "seed": 2}
     found = baselines.train(tiny(preset, env_id=env_id, env={}, **faster), tmp_path)["final"]
     assert found["planners"][0]["rates"] == pytest.approx([100, -0.1], rel=0.7)
     assert found["planners"][0]["figures"]["miss"] < 0.3  # 0.75 when left alone
@@ -412,7 +412,7 @@ def test_an_alias_may_name_its_function(entry_point, keywords):
 def test_a_study_is_refused_once_its_plugin_has_other_rules(tmp_path):
     edited_example(tmp_path)
     terms = carbon().to_dict(), tmp_path / "study", 2, None, "study"
-    write_identity(terms[1], plan_study(*terms))
+    write_identity(terms[1], plan_study(*terms), authors=[])
     (terms[1] / "curves.csv").touch()
     assert plan_study(*terms).rules
     edited_example(tmp_path, "cost * cut**2 / 2", "cost * cut**2")

@@ -10,7 +10,8 @@ curriculum:
   schedule: {warmup: 0.06, slope: 2.1}
 hyperparameters:
   gamma: 0.97
-  ent_coef: {kind: exponential, warmup: 0.3, slope: 2, start: 0.3, end: 0.03, clock: progress}
+  # If the bonus is small while the mask opens, the actor can stay at no tax.
+  ent_coef: {kind: exponential, warmup: 0.6, slope: 3, start: 0.8, end: 0.05, clock: progress}
   learning_rate: 0.0008
   buffer_size: 20_000  # older steps show workers who have since changed
   steady_rates: true

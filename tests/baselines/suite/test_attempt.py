@@ -119,3 +119,24 @@ def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
     )
     assert (flat["curve"]["tax_cap"], flat["mean_rate"]) == ([0] * 4, pytest.approx(0.3))
     assert flat["curve"]["productivity"] == untaxed["curve"]["productivity"]
+
+
+@pytest.mark.parametrize("trained_on", [[], [True], [False, True]])
+def test_a_planner_with_no_spaces_plays_by_its_envs_or_by_its_actions(trained_on):
+    def train(task, seed):
+        for envs in [task.make_envs(2, seed, continuous) for continuous in trained_on][-1:]:
+            play(envs, 20, level=0)
+        return lambda observations: np.full((len(observations), 7), -0.4)
+
+    assert attempt(train, LABOR, 0).figures["mean_rate"] == pytest.approx(0.3)
+
+
+def test_a_seed_meets_the_same_people_in_the_suite_in_a_run_and_under_any_mask():
+    def first_skills(schedule, envs=None):
+        settings = {"n_envs": 2, "seed": 3, "curriculum": {"schedule": schedule}}
+        state = SB3Trainer(load_config(settings), envs).state_dict()["env"]
+        return state["economy.skill"]
+
+    expected = first_skills(None)
+    np.testing.assert_equal(first_skills([50, 0.01]), expected)
+    np.testing.assert_equal(first_skills([50, 0.01], LABOR.make_envs(2, 3)), expected)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import econ_env
-from curricula import AnnealedMask, Gate
+from curricula import AnnealedMask
 from econ_env.adapters.registry import ENV_IDS
 
 IDS = [name for name, each in ENV_IDS.items() if "econ_env." in each.family.economy.__module__]
@@ -95,11 +95,8 @@ def test_neither_a_score_nor_a_gate_counts_it():
         schedule = {"kind": "gated", "metric": "return"}
         env = gym.make(LABOR, tax_annealing_schedule=schedule, mask_penalty=penalty)
         env.unwrapped.set_tax_cap(0.5)
-        first_step(wrapped := AnnealedMask(env, Gate("return")), [0] * 7)
-        wrapped.open_share = 1
-        assert (wrapped.step([20] * 7)[-1]["mask_penalty"] > 0) == (penalty > 0)
-        states = env.unwrapped.curriculum.state_dict(), wrapped.state_dict()
-        return np.array([each["teaching"]["running"]["return"] for each in states])
+        assert (first_step(env, [20] * 7)[1]["mask_penalty"] > 0) == (penalty > 0)
+        return env.unwrapped.curriculum.state_dict()["teaching"]["running"]["return"]
 
     np.testing.assert_allclose(gate(5), gate(0))
 

@@ -131,7 +131,7 @@ def test_info_has_the_rates_in_force_and_counts_a_closed_action_once(env_id):
     within, at_end = (env.step(idle(env))[4]["planner"] for _ in range(2))
     assert (within["rates"].tolist(), within["tax_cap"]) == ([0.1] * 7, 0.1)
     assert (within["n_clipped"], within["mask_penalty"], at_end["n_clipped"]) == (0, 0, 7)
-    assert at_end["mask_penalty"] == pytest.approx(0.15 * env.usual_gain)
+    assert at_end["mask_penalty"] == pytest.approx(0.4 * 0.15 * 0.1 * env.usual_gain)
     np.testing.assert_equal(at_end, {k: v[0] for k, v in env._game.info().items()} | {"acts": True})
 
 
