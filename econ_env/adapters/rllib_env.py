@@ -102,7 +102,7 @@ def curriculum_callback(
     """
     if isinstance(as_schedule_or_teacher(schedule), Teacher):
         raise ValueError(
-            "a gate or another teacher cannot watch envs in several processes: give it to each env, as "
+            "a gate or teacher cannot watch envs in several processes: give it to each env, as "
             "tax_annealing_schedule in env_config"
         )
     Curriculum(schedule, clock, budget=budget)  # refuses a bad clock before any process starts

@@ -121,8 +121,11 @@ def test_replicas_draw_from_streams_of_their_own():
 @pytest.mark.parametrize("preset", ["maskable-ppo", "sac"])
 def test_a_planner_learns_instruments_of_different_sizes(preset, tmp_path):
     env_id = two() if preset != "sac" else two().replace("-v0", "Continuous-v0")
-    rate = 0.005 if preset == "sac" else 0.02
-    faster = {"hyperparameters__learning_rate": rate, "total_timesteps": 6000, "seed": 2}
+    settings = {"learning_rate": 0.02}
+    if preset == "sac":
+        settings = {"learning_rate": 0.003, "net_arch": [32, 32], "ent_coef": 0.02, "train_freq": 1}
+    faster = {f"hyperparameters__{name}": value for name, value in settings.items()}
+    faster |= {"total_timesteps": 4000, "seed": 2}
     found = baselines.train(tiny(preset, env_id=env_id, env={}, **faster), tmp_path)["final"]
     assert found["planners"][0]["rates"] == pytest.approx([100, -0.1], rel=0.7)
     assert found["planners"][0]["figures"]["miss"] < 0.3  # 0.75 when left alone
