@@ -107,6 +107,7 @@ def test_an_interrupted_update_keeps_the_record(monkeypatch):
         patch.setattr(PPO, "train", train_and_stop)
         with pytest.raises(KeyboardInterrupt):
             model.learn(99, CurriculumCallback(SCHEDULE))
+    model.set_env(envs_of())
     model.learn(1, [CurriculumCallback(), first])
     assert first.cap == 0.1
 
