@@ -5,12 +5,12 @@ import importlib.util
 import pickletools
 import re
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from baselines.jobs.installation import PACKAGES
 from baselines.jobs.packing import PackedJob
+from baselines.storage.installed import is_installed
 
 Files = dict[str, bytes]  # by their path from a folder on `sys.path`
 Modules = dict[str, Files]  # by the name of a top-level module or package
@@ -62,21 +62,14 @@ def _files_of(name: str) -> Files:
         found[f"{name}.py"] = Path(spec.origin or "")
     for folder in map(Path, spec.submodule_search_locations or []):
         is_code = name in sys.modules or any(folder.glob("*.py"))  # any folder can be imported
-        if is_code and not _is_installed(folder):
+        if is_code and not is_installed(folder):
             for file in folder.rglob("*.py"):
                 found.setdefault(f"{name}/{file.relative_to(folder).as_posix()}", file)
     return {
         path: file.read_bytes()
         for path, file in found.items()
-        if file.suffix == ".py" and file.is_file() and not _is_installed(file)
+        if file.suffix == ".py" and file.is_file() and not is_installed(file)
     }
-
-
-def _is_installed(path: Path) -> bool:
-    """Whether `path` belongs to Python itself, or to a package that pip has copied."""
-    if "site-packages" in path.parts or "dist-packages" in path.parts:
-        return True
-    return path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _check_size(modules: Modules) -> None:

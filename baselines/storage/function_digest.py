@@ -14,7 +14,6 @@ import os
 import socket
 import sqlite3
 import sys
-import sysconfig
 import threading
 import types
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
@@ -25,6 +24,7 @@ import numpy as np
 from joblib.hashing import NumpyHasher
 
 from baselines.storage import bytecode
+from baselines.storage.installed import is_installed
 
 _OURS = ("baselines", "curricula", "econ_env")
 _HANDLES = (  # on the world outside, whose state does not count
@@ -162,14 +162,14 @@ class _Hasher(NumpyHasher):
         package = _package_of(module)
         if package in _OURS or package in sys.builtin_module_names:
             return False
-        return package in ("", "__main__", self._home) or not _is_installed(package)
+        return package in ("", "__main__", self._home) or not _is_library(package)
 
 
 def _package_of(module: str | None) -> str:
     return (module or "").partition(".")[0]
 
 
-def _is_installed(package: str) -> bool:
+def _is_library(package: str) -> bool:
     """Whether it belongs to Python itself, or pip has copied it into place."""
     if package in sys.modules:
         spec = getattr(sys.modules[package], "__spec__", None)
@@ -180,8 +180,7 @@ def _is_installed(package: str) -> bool:
     if spec.origin == "frozen":
         return True
     place = Path(spec.origin or next(iter(spec.submodule_search_locations or []), ""))
-    is_pythons = place.is_relative_to(sysconfig.get_path("stdlib"))
-    return is_pythons or not {"site-packages", "dist-packages"}.isdisjoint(place.parts)
+    return is_installed(place)
 
 
 def _is_made_by_a_call(value: types.FunctionType | type) -> bool:

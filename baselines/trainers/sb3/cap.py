@@ -74,8 +74,10 @@ class CapDriver:
 
     def queue_cap(self) -> None:
         """Hand over the next episodes' cap a step ahead, as a `VecEnv` resets within a step."""
+        if self._schedule is None:
+            return
         cap = self._cap_after(self._envs.num_envs)
-        if self._schedule is not None and cap != self._queued:
+        if cap != self._queued:
             self._envs.env_method("set_tax_cap", cap, now=False)
             self._queued = cap
 

@@ -234,7 +234,8 @@ class CurriculumCallback(BaseCallback):
     def _record(self) -> None:
         """Update the model's record, and let the evaluation envs follow it."""
         env, driver = self.training_env, self._driver
-        record = Record.from_envs(self.model, driver.state_dict(), driver.timetable)
+        timetable = driver.curriculum.timetable(driver.facts.n_periods)
+        record = Record.from_envs(self.model, driver.state_dict(), timetable)
         record.give_to(self.model)
         envs.note_holding(env, record)
         self._recorded_cap = driver.facts.largest_rate if record.tax_cap is None else record.tax_cap
