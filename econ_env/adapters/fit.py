@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.economics.brackets import Floats
 from econ_env.planners import Policy
 
 _SAME_KEYWORDS = "make the env with the keywords that it was trained with"
@@ -41,24 +42,28 @@ def check_fit(planner: object, batch: PlannerBatch) -> None:
 
 def _check_grids(policy: Policy, batch: PlannerBatch) -> None:
     continuous = batch.env_id.continuous
-    trained = _described(policy.grids, continuous)
-    here = _described([grid.tolist() for grid in batch.config.cap_grids], continuous)
-    if trained != here:
+    grids = [grid.tolist() for grid in batch.config.cap_grids]
+    trained, here = _rates_meant(policy.grids, continuous), _rates_meant(grids, continuous)
+    if trained.shape != here.shape or not np.allclose(trained, here):
         raise ValueError(
             "this policy was not trained as a planner on this env's rate grid. It sets "
-            f"{_listed(trained)}, and the env takes {_listed(here)}: {_SAME_GRID}"
+            f"{_described(policy.grids, continuous)}, and the env takes "
+            f"{_described(grids, continuous)}: {_SAME_GRID}"
         )
 
 
-def _described(grids: Sequence[Sequence[float]], continuous: bool) -> list[str]:
-    ranges = [f"from {grid[0] + 0.0:.6g} to {grid[-1] + 0.0:.6g}" for grid in grids]
-    if continuous:
-        return ranges
-    return [f"{each} in {len(grid)} levels" for each, grid in zip(ranges, grids, strict=True)]
+def _rates_meant(grids: Sequence[Sequence[float]], continuous: bool) -> Floats:
+    """The rates that give actions their meaning: every level, or each range's two ends."""
+    parts = [[grid[0], grid[-1]] if continuous else grid for grid in grids]
+    return np.array([rate for part in parts for rate in part], float)
 
 
-def _listed(grids: Sequence[str]) -> str:
-    return f"{len(grids)} rates {' or '.join(dict.fromkeys(grids))}".rstrip()
+def _described(grids: Sequence[Sequence[float]], continuous: bool) -> str:
+    ranges = []
+    for grid in grids:
+        levels = "" if continuous else f" in {len(grid)} levels"
+        ranges.append(f"from {grid[0] + 0.0:.6g} to {grid[-1] + 0.0:.6g}{levels}")
+    return f"{len(grids)} rates {' or '.join(dict.fromkeys(ranges))}".rstrip()
 
 
 def _check_observations(trained: spaces.Space, batch: PlannerBatch) -> None:

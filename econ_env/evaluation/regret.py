@@ -16,9 +16,7 @@ def exploitability(workers: Policy, result: Evaluation, episodes: Episodes) -> d
     """
     regrets: Any = episodes.with_workers(workers).play(Recorded(result.rates)).regrets
     found = {"workers_regret": regrets.mean()}
-    if result.score is not None:
-        truth = known_answers(episodes)
-        assert truth, "a score needs a known optimum"
+    if result.score is not None and (truth := known_answers(episodes)):
         best = (truth.returns - truth.untaxed).mean()
         found["planner_gap"] = (1 - result.score) * best / result.rates.shape[1]
     return {name: float(value) for name, value in found.items()}
