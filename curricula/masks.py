@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from curricula import checks
 from curricula.schedules import Linear
 
-PENALTY_WEIGHT = 0.4
+GRID_WEIGHT, BOX_WEIGHT = 0.4, 6.0  # of the penalty, for each kind of action
 _FLOAT32_ROUNDING = 2e-7
 
 Amount = TypeVar("Amount", float, NDArray[np.float64])  # for one env, or for each replica
@@ -36,14 +36,18 @@ def annealed_tax_mask(
     return is_open(values, limit).astype(np.float32)
 
 
-def closed_action_cost(excess: Amount, open_share: Amount) -> Amount:
+def closed_action_cost(excess: Amount, open_share: Amount, continuous: bool) -> Amount:
     """What a closed action costs a learner, in units of a usual reward.
 
     `excess` is how far the action lay beyond the open share, from 0 to 1. The cost grows with the
     open share, as the rewards that a learner can choose between do. Under a closed mask any cost
     would be its only signal, and it would become too sure of the smallest action to try another.
+
+    A `continuous` action costs more. Such a learner moves one mean, which the gains below the cap
+    would push to the end of its range. On a grid, each choice has a chance of its own.
     """
-    return PENALTY_WEIGHT * excess * open_share
+    weight = BOX_WEIGHT if continuous else GRID_WEIGHT
+    return weight * excess * open_share
 
 
 def without_penalty(reward: SupportsFloat, info: Mapping[str, Any]) -> float:

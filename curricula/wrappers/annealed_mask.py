@@ -11,7 +11,7 @@ from curricula import checks
 from curricula.callers import in_sb3_evaluation
 from curricula.curriculum import Curriculum, ScheduleOrTeacherLike, Timetable
 from curricula.masks import closed_action_cost, without_penalty
-from curricula.wrappers.magnitudes import Choices, Flags, Values, magnitudes_of
+from curricula.wrappers.magnitudes import Choices, Flags, Points, Values, magnitudes_of
 
 
 class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
@@ -171,7 +171,8 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
     def _penalty_for(self, action: Any, is_moved: Flags) -> float:
         beyond = (self._actions.shares(action) - self.open_share).clip(0)
-        cost = closed_action_cost(float(np.mean(beyond * is_moved)), self.open_share)
+        excess, continuous = float(np.mean(beyond * is_moved)), isinstance(self._actions, Points)
+        cost = closed_action_cost(excess, self.open_share, continuous)
         if self.env.has_wrapper_attr("usual_gain"):
             return self._penalty * cost * self.env.get_wrapper_attr("usual_gain")
         return self._penalty * cost * (self._reward_size or 1.0)

@@ -69,7 +69,7 @@ class Mask:
     def charge(self, gain: Amount, excess: Amount, cap: Amount) -> tuple[Amount, Amount]:
         """Turn a period's gain into a learner's reward. Returns that, and the penalty in it."""
         price = self.penalty_scale * self.usual_gain if self.penalty_scale else 0.0
-        penalty = price * closed_action_cost(excess, cap / self._largest)
+        penalty = price * closed_action_cost(excess, cap / self._largest, self._continuous)
         return gain - penalty, penalty
 
     def charge_all(self, gains: Floats) -> tuple[Floats, Floats]:

@@ -137,7 +137,8 @@ def test_the_penalty_follows_the_excess_and_the_size_of_the_rewards(space, actio
     env = AnnealedMask(gym.wrappers.TransformReward(Echo(space), lambda _: size), 0.25, penalty=2)
     env.reset()
     _, reward, _, _, info = env.step(action)
-    assert info["mask_penalty"] == pytest.approx(2 * 0.4 * excess * 0.25 * abs(size))
+    weight = 6 if isinstance(space, spaces.Box) else 0.4
+    assert info["mask_penalty"] == pytest.approx(2 * weight * excess * 0.25 * abs(size))
     assert reward == size - info["mask_penalty"]
 
 

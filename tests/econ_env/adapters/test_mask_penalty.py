@@ -25,11 +25,12 @@ def largest(space):
 
 
 @pytest.mark.parametrize("env_id", IDS)
-def test_the_largest_action_costs_a_tenth_of_a_usual_gain_at_half_and_nothing_at_the_ends(env_id):
+def test_the_largest_action_costs_a_quarter_of_the_weight_at_half_and_nothing_at_the_ends(env_id):
     env, free = (gym.make(env_id, tax_annealing_schedule=0.5, mask_penalty=p) for p in (1, 0))
     action = largest(env.action_space)
     (reward, info), (earned, free_info) = first_step(env, action), first_step(free, action)
-    assert info["mask_penalty"] == pytest.approx(0.1 * env.unwrapped.usual_gain)
+    weight = 6 if "Continuous" in env_id else 0.4
+    assert info["mask_penalty"] == pytest.approx(weight / 4 * env.unwrapped.usual_gain)
     assert (reward, free_info["mask_penalty"]) == (earned - info["mask_penalty"], 0)
     for cap in (0, env.unwrapped.config.largest_rate):
         env.unwrapped.set_tax_cap(cap)
