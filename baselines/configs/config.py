@@ -38,7 +38,8 @@ class RunConfig(Keywords):
     n_envs: Int = Field(64, ge=1, le=100_000)
     """The number of replicas, which are copies of the env that are stepped together."""
     n_threads: Int = Field(1, ge=1, le=256)
-    """The threads that networks learn in. Results repeat only under the same number."""
+    """The threads that torch learns in. Results repeat only under the same number. Workers who
+    learn take as many if it is above 1, and otherwise the free cores, with the same results."""
     curriculum: CurriculumSettings = CurriculumSettings.parse({})
     hyperparameters: SerializeAsAny[AlgorithmSettings] = Field({}, validate_default=True)
     evaluation: EvaluationSettings = EvaluationSettings.parse({})
@@ -151,6 +152,11 @@ class RunConfig(Keywords):
         return self.hyperparameters.workforce(registry.find(self.env_id), self.env)
 
     @property
+    def workers_threads(self) -> int | None:
+        """The `n_threads` of workers who learn, or None for the free cores."""
+        return self.n_threads if self.n_threads > 1 else None
+
+    @property
     def adapt_steps(self) -> int:
         """The length of a round in which workers adapt to a planner, before its published score."""
         if (given := self.evaluation.adapt_steps) is not None:
@@ -208,7 +214,7 @@ class RunConfig(Keywords):
         plain, economy, stopper = self.to_dict(), self.economy, as_stopper(self.stopper)
         env = dict(economy)
         if isinstance(economy, LearningConfig):
-            env["learning"] = dict(economy.settings(self.n_envs))
+            env["learning"] = dict(economy.settings(self.n_envs)) | {"n_threads": None}
         plain["env"] = json.loads(json.dumps(env, default=_plain))
         plain["stopper"] = json.loads(json.dumps({"name": stopper.name, **stopper.config}))
         plain["curriculum"]["budget"] = self.first_budget

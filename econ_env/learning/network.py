@@ -38,6 +38,15 @@ class Weights(NamedTuple):
     first_bias: Matrix  # one row, for inputs that are not centred
 
 
+class Adam(NamedTuple):
+    """The optimiser as kernels see it."""
+
+    moments: Matrix  # the running means of the gradient, and of its square
+    n_steps: NDArray[np.int64]  # one count
+    learning_rate: float
+    max_norm: float
+
+
 def initial_layers(sizes: Sequence[int], rng: np.random.Generator) -> list[Layer]:
     """He's initialisation, with a last layer that starts near zero."""
     gains = [2**0.5] * (len(sizes) - 2) + [0.01]
@@ -69,19 +78,17 @@ class Network:
         self.weights.values[places] = _flat([*layers, *fixed])
         self._learned = places[: len(_flat(layers))]
         self._moments = np.zeros((2, ends[len(layers) - 1]), np.float32)
-        self._n_steps, self._scratch_size = 0, int(BLOCK * widths.sum() + widths[-1])
+        self._n_steps = np.zeros(1, np.int64)
+        self._scratch_size = int(BLOCK * widths.sum() + widths[-1])
         _derive(self.weights)
 
     def new_scratch(self) -> Vector:
         """Room for one block's values at every depth, and a spare row at the end."""
         return aligned_zeros(self._scratch_size)
 
-    def descend(self, total: Vector, n_rows: int, learning_rate: float, max_norm: float) -> None:
-        """Take a step down the gradient that `backward` has summed over `n_rows`."""
-        self._n_steps += 1
-        size = learning_rate / (1 - _MEAN_DECAY**self._n_steps)
-        unbias = 1 / (1 - _SQUARE_DECAY**self._n_steps)
-        _adam(self.weights, total, self._moments, n_rows, max_norm, size, unbias)
+    def adam(self, learning_rate: float, max_norm: float) -> Adam:
+        """The network's own optimiser, with these settings."""
+        return Adam(self._moments, self._n_steps, float(learning_rate), float(max_norm))
 
     def layers(self) -> list[Layer]:
         """Copies of the weights and biases that learn."""
@@ -100,12 +107,12 @@ class Network:
     def state_dict(self) -> dict[str, Any]:
         """Copies without the padding: each layer's (outputs, inputs) matrix, and then its bias."""
         moments = dict(zip(_MOMENTS, self._moments[:, self._learned], strict=True))
-        optimizer = {"step": np.array(self._n_steps), **moments}
+        optimizer = {"step": np.array(self._n_steps[0]), **moments}
         return {"weights": self.weights.values[self._learned], "optimizer": optimizer}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.weights.values[self._learned] = state["weights"]
-        self._n_steps = int(state["optimizer"].get("step", 0))
+        self._n_steps[0] = int(state["optimizer"].get("step", 0))
         for moment, name in zip(self._moments, _MOMENTS, strict=True):
             moment[self._learned] = state["optimizer"].get(name, 0)
         _derive(self.weights)
@@ -173,23 +180,19 @@ def backward(weights: Weights, values: Vector, errors: Vector, n_rows: int, out:
 
 
 @vector_kernel
-def _adam(
-    weights: Weights,
-    total: Vector,
-    moments: Matrix,
-    n_rows: int,
-    max_norm: float,
-    size: float,
-    unbias: float,
-) -> None:
-    values, means, squares, squared = weights.values, moments[0], moments[1], 0.0
+def take_step(weights: Weights, adam: Adam, total: Vector, n_rows: int) -> None:
+    """Take a step down the gradient that `backward` has summed over `n_rows`."""
+    adam.n_steps[0] += 1
+    size = adam.learning_rate / (1 - _MEAN_DECAY ** adam.n_steps[0])
+    unbias = 1 / (1 - _SQUARE_DECAY ** adam.n_steps[0])
+    values, means, squares, squared = weights.values, adam.moments[0], adam.moments[1], 0.0
     matrix, bias = _layer(weights, total, 0)
     for k in range(len(matrix)):
         for j in range(matrix.shape[1]):
             matrix[k, j] -= weights.centre[0, k] * bias[0, j]
     for j in range(len(means)):
         squared += np.float64(total[j]) * total[j]
-    scale = np.float32(max_norm / max(np.sqrt(squared), n_rows * max_norm))
+    scale = np.float32(adam.max_norm / max(np.sqrt(squared), n_rows * adam.max_norm))
     for j in range(len(means)):
         slope = total[j] * scale
         mean = means[j] + np.float32(1 - _MEAN_DECAY) * (slope - means[j])

@@ -6,6 +6,7 @@ from pydantic import Field, PlainSerializer, PlainValidator
 
 from curricula import Constant, Schedule, as_schedule, checks
 from curricula.schedules import KnownSchedule, is_code
+from econ_env.core.threads import MAX_THREADS
 from econ_env.core.validation import Float, Int, Keywords
 
 Share = Annotated[Float, Field(ge=0, le=1)]
@@ -75,8 +76,9 @@ class LearningSettings(NetworkSettings):
     """The weight of the entropy bonus, as a number or a schedule."""
     labor_cost: _Scheduled = Constant(1.0)
     """The share of labor's cost that workers feel as they learn, as a number or a schedule."""
-    n_threads: Int = Field(1, ge=1, le=256)
-    """The threads that workers act and learn in. Results repeat only under the same number."""
+    n_threads: Int | None = Field(None, ge=1, le=MAX_THREADS)
+    """The most threads that workers act and learn in, which changes no result. `None` takes one
+    for each core, or just one in a process that works side by side with others."""
 
     @property
     def first_lessons(self) -> float:

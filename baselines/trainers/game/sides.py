@@ -25,7 +25,7 @@ def workers_settings(config: RunConfig) -> LearningSettings:
     n_decisions = economy.n_periods * getattr(economy, "period_length", 1)
     settings = {name: value for name, value in own if name in LearningSettings.model_fields}
     settings |= {name: config.final_value(settings[name]) for name in Pace._fields}
-    settings |= {"n_steps": min(own.n_steps, n_decisions), "n_threads": config.n_threads}
+    settings |= {"n_steps": min(own.n_steps, n_decisions), "n_threads": config.workers_threads}
     return LearningSettings.parse(settings)
 
 

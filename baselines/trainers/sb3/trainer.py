@@ -34,7 +34,7 @@ class SB3Trainer:
         keywords = dict(config.env)
         if config.workforce.in_env:
             keywords["learning"] = {
-                "n_threads": config.n_threads,
+                "n_threads": config.workers_threads,
                 **(keywords.get("learning") or {}),
             }
         self._env = envs or TrainingEnvs(config.env_id, config.n_envs, keywords)

@@ -65,14 +65,14 @@ class WorldGame(WorldEconomy, Game):
         _script(self.kernel_arrays, rates, search, self.worker_actions, which)
 
     def worker_accounts(self, rates: Floats, out: Floats) -> None:
-        anticipate(self.kernel_arrays, rates, out, 0, self.n_envs)
+        _account(self.kernel_arrays, rates, out)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         names = ("worker_obs", "worker_masks", "worker_rewards")
         return super().arrays() | {name: getattr(self, name) for name in names}
 
     def _step_share(self, rates: Floats, which: Flags, start: int, stop: int) -> None:
-        tick(
+        _tick(
             self.kernel_arrays, rates, self.worker_actions, self.worker_rewards, which, start, stop
         )
         if self.after_tick:
@@ -85,7 +85,7 @@ class WorldGame(WorldEconomy, Game):
 
 
 @kernel
-def tick(
+def _tick(
     arrays: tuple,
     rates: Floats,
     actions: rules.Actions,
@@ -124,9 +124,11 @@ def look_full(
 
 
 @kernel
-def anticipate(arrays: tuple, rates: Floats, out: Floats, start: int, stop: int) -> None:
-    for b in range(start, stop):
-        rules.anticipate_tax(replica(arrays, rates, b), out[0, b], out[1, b])
+def _account(arrays: tuple, rates: Floats, out: Floats) -> None:
+    for b in range(len(rates)):
+        world = replica(arrays, rates, b)
+        rules.anticipate_tax(world, out[0, b])
+        rules.price_labor(world, out[1, b])
 
 
 @kernel

@@ -1,25 +1,27 @@
 """Workers who learn in the world, where a kernel plays many ticks without returning to Python."""
 
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import PlainValidator
 
 from curricula import Linear
 from econ_env.base.economy import Flags
-from econ_env.core.jit import accessor, kernel
-from econ_env.core.threads import in_threads
+from econ_env.core.jit import inlined, kernel
+from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economics.objectives import WelfareFunction, check_welfare
-from econ_env.economies.world import game as kernels
+from econ_env.economies.world import rules
 from econ_env.economies.world.config import WorldConfig
-from econ_env.economies.world.game import WorldGame
+from econ_env.economies.world.game import WorldGame, look_compact, look_full
+from econ_env.economies.world.state import World, replica
+from econ_env.learning.agents import Agents, Rollout, choose
 from econ_env.learning.network import Vector
-from econ_env.learning.ppo import Agents, choose
 from econ_env.workers.config import LearningConfig
 from econ_env.workers.learning import LearningWorkers
 
-_MIN_WORKERS_PER_THREAD, _WORKERS_AT_ONCE = 8, 64
+_WORKERS_AT_ONCE = 64
+_MICROSECONDS_PER_DECISION = 0.3  # roughly
 
 
 class LearningWorldConfig(LearningConfig, WorldConfig):
@@ -52,15 +54,26 @@ class ColdStartConfig(LearningWorldConfig):
 
 
 class _Crowd(NamedTuple):
-    """The arrays over all workers that a tick reads and writes."""
+    """The arrays over all workers that a tick reads and writes, each (B, N, ...)."""
 
-    obs: Any
+    obs: Vector
     masks: Flags
-    actions: Any
+    actions: rules.Actions
     rewards: Floats
     returns: Floats
-    felt: Floats  # utility before the tick
-    accounts: Floats  # (2, B, N)
+    pay: Floats  # the two parts of `Game.worker_accounts`
+    effort: Floats
+    felt: Floats  # utility before the tick, with the share of labor's cost that they feel
+
+
+class _Stretch(NamedTuple):
+    """Some ticks of one period."""
+
+    rates: Floats
+    which: Flags
+    labor_cost: float  # the share of it that workers feel
+    first_step: int  # of the rollout
+    n_steps: int
 
 
 class WorldLearners(LearningWorkers):
@@ -69,22 +82,21 @@ class WorldLearners(LearningWorkers):
     game: WorldGame
 
     def _collect(self, n_steps: int, rates: Floats, which: Flags, labor_cost: float) -> None:
-        game, learner = self.game, self._learner
-        played = game.worker_obs, game.worker_masks, game.worker_actions, game.worker_rewards
+        game, learner, n_workers = self.game, self._learner, self.game.config.n_workers
         accounts = np.zeros((2, *self.returns.shape))
-        crowd = _Crowd(*played, self.returns, np.zeros_like(self.returns), accounts)
         game.worker_accounts(rates, accounts)
+        pay, effort = accounts
+        played = game.worker_obs, game.worker_masks, game.worker_actions, game.worker_rewards
+        crowd = _Crowd(*played, self.returns, pay, effort, felt=pay - labor_cost * effort)
+        stretch = _Stretch(rates, which, labor_cost, learner.n_filled, n_steps)
         full = True if game.config.worker_view == "full" else None  # only one look is compiled
-        steps, stride = (learner.n_filled, n_steps), -(-_WORKERS_AT_ONCE // game.config.n_workers)
 
         def part(start: int, stop: int) -> None:
-            sides = game.kernel_arrays, crowd, learner.agents, learner.network.new_scratch()
-            for first in range(start, stop, stride):
-                replicas = first, min(first + stride, stop)
-                _play(*sides, rates, which, labor_cost, steps, replicas, full)
+            scratch = learner.network.new_scratch()
+            _play(game.kernel_arrays, crowd, learner.agents, scratch, stretch, full, start, stop)
 
-        n_threads = min(learner.n_threads, self.returns.size // _MIN_WORKERS_PER_THREAD)
-        in_threads(part, game.n_envs, n_threads)
+        cost = n_steps * n_workers * _MICROSECONDS_PER_DECISION
+        over_replicas(part, game.n_envs, cost, most_threads=learner.n_threads)
         game.apply_custom_welfare(which)
         learner.n_filled += n_steps
 
@@ -95,39 +107,46 @@ def _play(
     crowd: _Crowd,
     agents: Agents,
     scratch: Vector,
-    rates: Floats,
-    which: Flags,
-    labor_cost: float,
-    steps: tuple[int, int],  # the rollout's first, and how many
-    replicas: tuple[int, int],
+    stretch: _Stretch,
     full: bool | None,
+    start: int,
+    stop: int,
 ) -> None:
-    (start, stop), (n_envs, n_workers), rollout = replicas, crowd.actions.shape, agents.rollout
-    n_rows = (stop - start) * n_workers
-    obs = crowd.obs[start:stop].reshape(n_rows, crowd.obs.shape[2])
-    masks = crowd.masks[start:stop].reshape(n_rows, crowd.masks.shape[2])
-    actions, rewards = _of(crowd.actions, replicas), _of(crowd.rewards, replicas)
-    pay, effort = _of(crowd.accounts[0], replicas), _of(crowd.accounts[1], replicas)
-    returns, felt = _of(crowd.returns, replicas), _of(crowd.felt, replicas)
-    for step in range(steps[0], steps[0] + steps[1]):
-        first = (step * n_envs + start) * n_workers
-        choose(agents, obs, masks, first, scratch)
-        for i in range(n_rows):
-            actions[i] = rollout.actions[first + i, 0]
-            felt[i] = pay[i] - labor_cost * effort[i]
-        kernels.tick(arrays, rates, crowd.actions, crowd.rewards, which, start, stop)
-        kernels.anticipate(arrays, rates, crowd.accounts, start, stop)
-        for i in range(n_rows):
-            rollout.rewards[first + i] = pay[i] - labor_cost * effort[i] - felt[i]
-            returns[i] += rewards[i] * which[start + i // n_workers]
-        if full is None:
-            kernels.look_compact(arrays, rates, crowd.obs, crowd.masks, which, start, stop)
-        else:
-            kernels.look_full(arrays, rates, crowd.obs, crowd.masks, which, start, stop)
+    """Play the stretch in these replicas, in groups that stay in the processor's cache."""
+    (n_envs, n_workers), rates, which = crowd.actions.shape, stretch.rates, stretch.which
+    group_size = -(-_WORKERS_AT_ONCE // n_workers)
+    for first in range(start, stop, group_size):
+        end = min(first + group_size, stop)
+        obs = crowd.obs[first:end].reshape((end - first) * n_workers, crowd.obs.shape[2])
+        masks = crowd.masks[first:end].reshape(len(obs), crowd.masks.shape[2])
+        for step in range(stretch.first_step, stretch.first_step + stretch.n_steps):
+            choose(agents, obs, masks, (step * n_envs + first) * n_workers, scratch)
+            for b in range(first, end):
+                row = (step * n_envs + b) * n_workers
+                if which[b]:
+                    _tick(replica(arrays, rates, b), b, crowd, agents.rollout, row, stretch)
+                else:
+                    agents.rollout.rewards[row : row + n_workers] = 0
+            if full is None:
+                look_compact(arrays, rates, crowd.obs, crowd.masks, which, first, end)
+            else:
+                look_full(arrays, rates, crowd.obs, crowd.masks, which, first, end)
 
 
-@accessor
-def _of(array: Any, replicas: tuple[int, int]) -> Any:
-    """The part of a (B, N) array for these replicas, as one row."""
-    part = array[replicas[0] : replicas[1]]
-    return part.reshape(part.size)
+@inlined
+def _tick(
+    world: World, b: int, crowd: _Crowd, rollout: Rollout, row: int, stretch: _Stretch
+) -> None:
+    """Play replica `b`'s decisions, which the rollout holds from `row` on, and reward them."""
+    for i in range(len(world.workers)):
+        crowd.actions[b, i] = rollout.actions[row + i, 0]
+    rules.tick(world, crowd.actions[b])
+    coin_moved = rules.appraise(world, crowd.rewards[b])
+    if coin_moved or world.ledger.tick == 0:
+        rules.anticipate_tax(world, crowd.pay[b])
+    rules.price_labor(world, crowd.effort[b])
+    for i in range(len(world.workers)):
+        felt = crowd.pay[b, i] - stretch.labor_cost * crowd.effort[b, i]
+        rollout.rewards[row + i] = felt - crowd.felt[b, i]
+        crowd.felt[b, i] = felt
+        crowd.returns[b, i] += crowd.rewards[b, i]

@@ -173,8 +173,11 @@ def summarize_incomes(world: World) -> None:
 
 
 @inlined
-def appraise(world: World, rewards: Floats) -> None:
-    """Bring utilities and welfare up to date. Each reward is the change since the last call."""
+def appraise(world: World, rewards: Floats) -> bool:
+    """Bring utilities and welfare up to date, and return whether anyone's coin has changed.
+
+    Each reward is the change in utility since the last call.
+    """
     params, outcome = world.params, world.outcome
     coins, utilities, coin_moved = world.scratch[0], world.scratch[1], False
     for i, worker in enumerate(world.workers):
@@ -194,17 +197,24 @@ def appraise(world: World, rewards: Floats) -> None:
             floor, aversion = params.income_floor, params.inequality_aversion
             welfare = utility_welfare(params.welfare, utilities, coins, floor, aversion)
         outcome.reward, outcome.welfare = welfare - outcome.welfare, welfare
+    return coin_moved
 
 
 @inlined
-def anticipate_tax(world: World, pay: Floats, effort: Floats) -> None:
-    """The two parts of utility, if the tax on the period's incomes so far were settled now."""
+def anticipate_tax(world: World, pay: Floats) -> None:
+    """Write the utility of each worker's coin, if the period's tax so far were settled now."""
     incomes, due = world.scratch[0], world.scratch[1]
     for i, worker in enumerate(world.workers):
         incomes[i] = wealth(worker) - worker.coin_at_rebate
     rebate = fill_taxes(incomes, world.cutoffs, world.rates, due) / len(due)
     for i, worker in enumerate(world.workers):
         pay[i] = _utility(max(wealth(worker) - due[i] + rebate, 0.0), world.params.eta)
+
+
+@inlined
+def price_labor(world: World, effort: Floats) -> None:
+    """Write the utility that each worker's labor has cost so far."""
+    for i, worker in enumerate(world.workers):
         effort[i] = world.params.labor_cost * worker.labor
 
 

@@ -43,7 +43,7 @@ def assert_same_state(state, other):
 
 @both_economies
 def test_replica_i_equals_a_single_env_seeded_s_plus_i(env_id, monkeypatch):
-    monkeypatch.setattr(threads, "_most_threads", lambda: 3)
+    monkeypatch.setattr(threads, "n_free_threads", lambda: 3)
     monkeypatch.setattr(threads, "_MICROSECONDS_PER_THREAD", 1e-6)
     batch, single, rng = make(env_id, 5, seed=7), make(env_id, 1, seed=10), np.random.default_rng(0)
     step, alone = batch.reset(), single.reset()

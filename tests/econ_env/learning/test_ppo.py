@@ -7,6 +7,7 @@ import torch
 
 from econ_env import DivergedError
 from econ_env.learning import heads
+from econ_env.learning.descent import Descent
 from econ_env.learning.heads import GAUSSIAN, Head
 from econ_env.learning.matrices import add_outer_products, set_product
 from econ_env.learning.network import Network, initial_layers
@@ -118,11 +119,22 @@ def test_a_rollout_is_learned_from_in_minibatches():
     assert learner.network.state_dict()["optimizer"]["step"] == 2 * 3  # of 288 rows that count
 
 
+def test_each_row_that_counts_is_dealt_into_one_minibatch_at_random():
+    learner, *_ = collect(GAUSSIAN)
+    counted, descent = np.arange(0, 2000, 2), Descent(learner.network, batch_size=300)
+    epochs = [descent._new_epoch(counted, seed) for seed in range(200)]
+    for epoch in epochs:
+        assert np.array_equal(np.sort(epoch.rows), counted)
+        assert epoch.edges.tolist() == [0, 250, 500, 750, 1000]
+    n_times_first = np.bincount(np.hstack([epoch.rows[:250] for epoch in epochs]))[::2]
+    assert 25 < n_times_first.min() <= n_times_first.max() < 80  # around 50
+
+
 def test_samples_follow_the_open_chances_even_when_a_closed_logit_is_huge():
     head, chances = Head(1, 5), np.zeros(5, np.float32)
     logits = np.float32([500, 0, 90, np.log(3), -50])
     heads.read(head, logits, np.array([False, True, False, True, False]), chances)
-    assert chances == pytest.approx([0, 0.25, 0, 0.75, 0], abs=1e-5)
+    assert chances / chances.sum() == pytest.approx([0, 0.25, 0, 0.75, 0], abs=1e-5)
     for noise, choice in ((0, 1), (0.24, 1), (0.26, 3), (1, 3)):
         heads.sample(head, logits, chances, action := np.float32([noise]))
         assert action == choice

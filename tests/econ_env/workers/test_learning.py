@@ -12,8 +12,10 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import econ_env
 from econ_env.adapters.batch import PlannerBatch
+from econ_env.core import threads
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import assess
+from econ_env.learning import descent
 from econ_env.workers.learning import LearningWorkers
 
 WORLD, LABOR = "LearningGatherTradeBuild-v0", "LearningTaxEconomy-v0"
@@ -146,17 +148,21 @@ def test_the_older_world_id_plays_frozen_workers_alike():
 
 
 @both
-def test_a_batch_shares_its_workers_and_repeats_under_threads(env_id):
-    def run():
-        envs = gym.make_vec(env_id, 10, **SMALL[env_id], learning={"n_threads": 2})
+def test_a_batch_shares_its_workers_who_learn_alike_in_any_number_of_threads(env_id, monkeypatch):
+    monkeypatch.setattr(threads, "_MICROSECONDS_PER_THREAD", 1e-6)  # small as the work is
+    monkeypatch.setattr(descent, "_ROWS_PER_SHARD", 16)
+
+    def run(n_threads):
+        envs = gym.make_vec(env_id, 10, **SMALL[env_id], learning={"n_threads": n_threads})
         envs.reset(seed=0)
         for _ in range(9):
             envs.step(np.full((10, 7), 4))
         return [weights(each) for each in envs.get_attr("workers")]
 
-    first, *_, last = run()
+    first, *_, last = run(1)
     assert np.array_equal(first, last)
-    assert np.array_equal(first, run()[0])
+    for n_threads in (2, 5, None):
+        assert np.array_equal(first, run(n_threads)[0])
 
 
 def test_adaptation_changes_a_copy_and_moves_output_the_right_way():
