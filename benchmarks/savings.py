@@ -61,7 +61,7 @@ def our_interest_rate(keywords: dict, on_labor: float, on_capital: float) -> flo
 
 def peers_microseconds() -> float:
     """One backward and one forward step of their households, on our grid and state."""
-    start = env_start(SavingsConfig.parse({}))
+    start = env_start(*SavingsConfig.parse({}).economies())
     p, (households, earnings, prices) = start.params, (array[0] for array in start.replica)
     chain, marginal = Markov(p.transition, 0), households[CONSUMPTION] ** -p.risk_aversion
     given = {"a_grid": p.assets, "y": earnings[NET, : len(p.skills)], "r": prices["interest_rate"]}

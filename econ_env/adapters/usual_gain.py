@@ -26,7 +26,8 @@ def usual_gain(env_id: registry.EnvId, keywords: Mapping[str, Any]) -> float:
     """
     name, plain = env_id.without_learning(keywords)
     kind, config = env_id.family.economy, registry.find(name).configure(plain)
-    economy = kind(config, int(np.clip(_MAX_PEOPLE // config.replica_size, 1, _MAX_ENVS)))
+    n_envs = max(_MAX_PEOPLE // config.replica_size, config.min_sample_size)
+    economy = kind(config, min(n_envs, _MAX_ENVS))
     with warnings.catch_warnings(action="ignore"):  # about workers whom the user may never meet
         untaxed = 0 if kind.cumulative else _mean_rewards(economy, 0)
         gains = [np.abs(_mean_rewards(economy, share) - untaxed).mean() for share in _SHARES]

@@ -87,6 +87,11 @@ class EconomyConfig(Keywords):
         """Roughly how many people a replica holds, by which batches are kept within memory."""
         return 1
 
+    @property
+    def min_sample_size(self) -> int:
+        """The fewest episodes that stand for all, however many people each of them holds."""
+        return 1
+
     def self_contained(self, keywords: dict[str, Any]) -> dict[str, Any]:
         """The keywords behind this config, with the contents of any file in place of its name."""
         return keywords

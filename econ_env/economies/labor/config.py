@@ -10,6 +10,7 @@ from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from curricula import Exponential
 from econ_env.base.config import PopulationConfig
+from econ_env.base.ranges import numbers_within, range_within
 from econ_env.core.validation import Float, Int
 from econ_env.economics.brackets import Floats
 from econ_env.economies.labor.hours import (
@@ -49,26 +50,6 @@ def _distribution(value: Any) -> Any:
     return value if callable(value) else tuple(np.sort(check_skills(value)).tolist())
 
 
-def _by_type(low: float, high: float, value: Any) -> float | tuple[float, ...]:
-    """One number for all workers, or a list that is dealt to them in turn."""
-    try:
-        numbers = np.array(value, dtype=np.float64)
-    except (TypeError, ValueError):
-        numbers = np.empty(0)
-    if isinstance(value, bool) or numbers.ndim > 1 or not numbers.size:
-        raise ValueError(f"must be a number or a list of numbers, got {value!r:.80}")
-    if not ((numbers >= low) & (numbers <= high)).all():
-        raise ValueError(f"must be from {low:g} to {high:g}, got {value!r:.80}")
-    return tuple(numbers.tolist()) if numbers.ndim else numbers.item()
-
-
-def _range(low: float, high: float, value: Any) -> tuple[float, float]:
-    ends = np.atleast_1d(_by_type(low, high, value)).tolist()
-    if len(ends) > 2 or ends[0] > ends[-1]:
-        raise ValueError(f"must be one number, or a low and a high one, got {value!r:.80}")
-    return ends[0], ends[-1]
-
-
 class LaborConfig(PopulationConfig):
     """The keywords of `TaxEconomy-v0` and `TaxEconomyContinuous-v0`."""
 
@@ -82,7 +63,7 @@ class LaborConfig(PopulationConfig):
     """The size of the population. `skills` sets it too."""
     skill_median: Float = Field(3.0, gt=0, le=MAX_SKILL)
     """The median of drawn skills, which are lognormal."""
-    skill_spread: Annotated[Any, PlainValidator(partial(_range, 0, 5))] = (0.5, 1.1)
+    skill_spread: Annotated[Any, PlainValidator(partial(range_within, 0, 5))] = (0.5, 1.1)
     """The standard deviation of log skill, or a range to draw it from each episode."""
     pareto_tail: Float | None = Field(None, gt=1)
     """Gives the top tenth of drawn skills a Pareto tail with this index."""
@@ -93,17 +74,19 @@ class LaborConfig(PopulationConfig):
     max_hours: _Limit | None = None
     """The most that anyone can work in a period. `None` fits it to what the workers want, which
     gives 100 for the default ones."""
-    elasticity: Annotated[Any, PlainValidator(partial(_by_type, 0.05, 10))] | None = None
+    elasticity: Annotated[Any, PlainValidator(partial(numbers_within, 0.05, 10))] | None = None
     """How strongly income reacts to tax. It leaves the incomes with no tax as they are, or else a
     calibrated economy's under its status quo. A list makes worker types."""
-    labor_cost: Annotated[Any, PlainValidator(partial(_by_type, 1e-100, 1e12))] = 0.0005
+    labor_cost: Annotated[Any, PlainValidator(partial(numbers_within, 1e-100, 1e12))] = 0.0005
     """Working `l` hours costs `labor_cost * l ** labor_exponent`. A list makes worker types."""
-    labor_exponent: Annotated[Any, PlainValidator(partial(_by_type, 1.01, 25))] = _USUAL_EXPONENT
+    labor_exponent: Annotated[Any, PlainValidator(partial(numbers_within, 1.01, 25))] = (
+        _USUAL_EXPONENT
+    )
     """Gives an elasticity of `1 / (labor_exponent - 1)`, and changes the incomes too. A list makes
     worker types."""
-    participation_cost: Annotated[Any, PlainValidator(partial(_by_type, 0, MAX_COST))] = 0.0
+    participation_cost: Annotated[Any, PlainValidator(partial(numbers_within, 0, MAX_COST))] = 0.0
     """The utility that is lost by working at all. A list makes worker types."""
-    rebate_weight: Annotated[Any, PlainValidator(partial(_by_type, 0, 1e12))] = 1.0
+    rebate_weight: Annotated[Any, PlainValidator(partial(numbers_within, 0, 1e12))] = 1.0
     """The rebate is shared in proportion to this. A list makes worker types."""
     revenue_requirement: Float = Field(0.0, ge=0, le=1e12)
     """Coin per worker that the state keeps before the rebate, which may then be a levy. More than
@@ -293,7 +276,7 @@ class DynamicConfig(LaborConfig):
     """The share of log skill's distance from its first value that lasts into the next period."""
     skill_noise: Float = Field(0.1, ge=0, le=1)
     """The standard deviation of each period's shock to log skill."""
-    elasticity: Annotated[Any, PlainValidator(partial(_range, 0.05, 10))] = (0.15, 0.8)
+    elasticity: Annotated[Any, PlainValidator(partial(range_within, 0.05, 10))] = (0.15, 0.8)
     """The hidden elasticity, or a range to draw it from each episode."""
 
     @field_validator("workers")

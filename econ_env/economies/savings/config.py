@@ -1,17 +1,27 @@
 """The savings economy's keywords."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from econ_env.base.config import BracketConfig
 from econ_env.base.instruments import Instrument
+from econ_env.base.ranges import range_within
 from econ_env.core.validation import Float, Int
 from econ_env.economics.brackets import Floats
 
 _USUAL_EXPONENT = 3.5
+_UNREAD = ("tax_annealing_schedule", "strict_mask", "at_horizon", "time_feature", "n_periods")
+
+NumberOrRange = float | tuple[float, float]
+
+
+def _number_or_range(lowest: float, highest: float, value: object) -> NumberOrRange:
+    low, high = range_within(lowest, highest, value)
+    return low if low == high else (low, high)
 
 
 class SavingsConfig(BracketConfig):
@@ -25,8 +35,9 @@ class SavingsConfig(BracketConfig):
     """The number of skill levels in the env. The audit has finer ones of its own."""
     skill_persistence: Float = Field(0.9, gt=-1, lt=1)
     """The correlation of a household's log skill from one period to the next."""
-    skill_spread: Float = Field(0.6, gt=0, le=2)
-    """The standard deviation of log skill over all households."""
+    skill_spread: Annotated[NumberOrRange, PlainValidator(partial(_number_or_range, 1e-6, 2))] = 0.6
+    """The standard deviation of log skill over all households, or a range to draw it from each
+    episode."""
     skill_median: Float = Field(3.0, ge=1e-3, le=1e6)
     """The median skill. An hour pays the wage times the skill."""
     elasticity: Float | None = Field(None, ge=0.05, le=10)
@@ -37,8 +48,13 @@ class SavingsConfig(BracketConfig):
     """Sets the elasticity to `1 / (labor_exponent - 1)`, and moves all incomes too."""
     max_hours: Float | None = Field(None, gt=0, le=1e9)
     """The most that anyone can work in a period. `None` sets no limit."""
-    risk_aversion: Float = Field(2.0, ge=0.2, le=10)
-    """Utility is `c ** (1 - risk_aversion) / (1 - risk_aversion)`, or `log(c)` at 1."""
+    risk_aversion: Annotated[NumberOrRange, PlainValidator(partial(_number_or_range, 0.2, 10))] = (
+        2.0
+    )
+    """Utility is `c ** (1 - risk_aversion) / (1 - risk_aversion)`, or `log(c)` at 1. A range is
+    drawn from each episode."""
+    n_drawn_values: Int = Field(4, ge=2, le=6)
+    """How many values of each range can be drawn, from 2 to 6. Its two ends are among them."""
     discount: Float = Field(0.96, gt=0, lt=1)
     """What next period's utility is worth today, to households and to the planner."""
     capital_share: Float = Field(0.36, ge=0.05, le=0.8)
@@ -100,15 +116,46 @@ class SavingsConfig(BracketConfig):
     def replica_size(self) -> int:
         return self.n_skills * self.n_assets
 
-    def rules(self) -> "SavingsConfig":
+    @property
+    def min_sample_size(self) -> int:
+        return 1 if self.n_economies == 1 else 4 * self.n_economies
+
+    @property
+    def n_economies(self) -> int:
+        """How many economies an episode can be drawn from."""
+        ranges = [
+            each for each in (self.skill_spread, self.risk_aversion) if isinstance(each, tuple)
+        ]
+        return self.n_drawn_values ** len(ranges)
+
+    def economies(self) -> tuple["OneEconomy", ...]:
+        """The economies that an episode can be drawn from, each of which is as likely.
+
+        Spreads are an equal distance apart, and risk aversions an equal factor.
+        """
+        shared = OneEconomy.model_construct(**dict(self.rules()))
+        return tuple(
+            shared.model_copy(update={"skill_spread": spread, "risk_aversion": aversion})
+            for spread in self._values(self.skill_spread, np.linspace)
+            for aversion in self._values(self.risk_aversion, np.geomspace)
+        )
+
+    def rules(self) -> Self:
         """This config without the keywords that the economy itself never reads, as a cache key."""
-        unread = (
-            "tax_annealing_schedule",
-            "strict_mask",
-            "at_horizon",
-            "time_feature",
-            "n_periods",
-        )
-        return self.model_copy(
-            update={name: type(self).model_fields[name].default for name in unread}
-        )
+        fields = type(self).model_fields
+        return self.model_copy(update={name: fields[name].default for name in _UNREAD})
+
+    def _values(
+        self, given: NumberOrRange, spaced: Callable[[float, float, int], Floats]
+    ) -> list[float]:
+        """They are rounded, so that 0.6 from a range is the very economy of the number 0.6."""
+        if not isinstance(given, tuple):
+            return [given]
+        return spaced(*given, self.n_drawn_values).round(12).tolist()
+
+
+class OneEconomy(SavingsConfig):
+    """The keywords of one episode's economy, in which each range has become a number."""
+
+    skill_spread: float
+    risk_aversion: float

@@ -1,12 +1,17 @@
 """A planner's two scores, what becomes of capital and wealth under it, and who gains."""
 
-from typing import Any, NamedTuple
+import itertools
+import math
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from econ_env.adapters.registry import Replay
 from econ_env.economics.brackets import Floats
 from econ_env.economies.savings.audit import audit, lifetime_mean, lifetime_utility
+from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.savings.economy import SavingsEconomy
 from econ_env.economies.savings.paths import Start, fine_start
 from econ_env.economies.savings.state import CONSUMPTION, MASS, SAVINGS
 
@@ -22,8 +27,12 @@ _FIGURES_CAPTION = (
     "Gains are over {start}, as shares of consumption, and are worked out on finer skill levels "
     "than the env's. The episode's last rates are held for ever. Surprised households take each "
     "period's rates as lasting, as in the env, and the others foresee all rates and prices. "
-    "Compare within a column: a planner who leads only in the first lives on surprise. Where "
-    f"episodes differ, the first {_MAX_AUDITED} are audited."
+    "Compare within a column: a planner who leads only in the first lives on surprise. {audited}"
+)
+_AUDITED_OF_ONE = f"Where episodes differ, the first {_MAX_AUDITED} are audited."
+_AUDITED_OF_DRAWN = (
+    "Figures are means over the episodes, each in the economy that it drew. The first episodes of "
+    "each economy are audited, and stand for its others."
 )
 
 
@@ -39,16 +48,11 @@ class _Gains(NamedTuple):
 
 def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
     """The audited gains of these rates, and the paths of capital and wealth in the env."""
-    names = ("capital", "wealth_gini", "interest_rate")
-    totals = np.zeros((rates.shape[1] + 1, len(names)))
-    for period, economy in replay(rates):
-        totals[period] += [economy.outcome[name].sum() / len(rates) for name in names]
-    capital, gini, interest = totals.T
-    paths, path_of_each = np.unique(rates[:_MAX_AUDITED], axis=0, return_inverse=True)
-    by_path = [_audited(fine_start(economy.config), path) for path in paths]
-    by_episode = [by_path[index] for index in path_of_each.ravel()]
+    config, drawn, (capital, gini, interest) = _replayed(rates, replay)
+    by_episode = _gains_by_episode(config, drawn, rates)
     mean = _Gains(*(np.mean(part, axis=0) for part in zip(*by_episode, strict=True)))
-    start = "no tax" if economy.config.status_quo is None else "the status quo"
+    start = "no tax" if config.status_quo is None else "the status quo"
+    audited = _AUDITED_OF_ONE if config.n_economies == 1 else _AUDITED_OF_DRAWN
     return {
         "headline": {
             "name": _FORESEEN,
@@ -59,23 +63,60 @@ def incidence(rates: Floats, replay: Replay) -> dict[str, Any]:
         "figures": {
             "gain if surprised, %": _plain(mean.surprised),
             _FORESEEN: _plain(mean.foreseen),
-            "last capital over first, %": 100 * capital[-1] / capital[0],
+            "last capital over first, %": 100 * capital[-1],
             "last interest rate, %": 100 * interest[-1],
             "last wealth Gini": gini[-1],
         },
-        "figures_caption": _FIGURES_CAPTION.format(start=start),
+        "figures_caption": _FIGURES_CAPTION.format(start=start, audited=audited),
         "charts": {
             "capital-rate": _over_time(
                 "The tax on capital income", "rate, %", 100 * rates[..., -1].mean(axis=0)
             ),
-            "capital": _over_time(
-                "Capital", f"% of the capital under {start}", 100 * capital[1:] / capital[0]
-            ),
+            "capital": _over_time("Capital", f"% of the capital under {start}", 100 * capital[1:]),
             "wealth": _over_time("The inequality of wealth", "Gini index, from 0 to 1", gini[1:]),
             "gains": _who_gains("skill", start, mean.by_skill),
             "gains-by-wealth": _who_gains("wealth", start, mean.by_wealth),
         },
     }
+
+
+def _replayed(rates: Floats, replay: Replay) -> tuple[SavingsConfig, NDArray[np.int64], Floats]:
+    """The env's config, each episode's economy, and three mean paths from period 0 on.
+
+    The paths are of capital over its first value, the Gini index of wealth and the interest rate.
+    """
+    drawn, totals = [], np.zeros((3, rates.shape[1] + 1))
+    for period, played in replay(rates):
+        economy = cast(SavingsEconomy, played)
+        outcome = economy.outcome
+        if period == 0:
+            drawn.append(economy.drawn.copy())
+            first_capital = outcome["capital"].copy()
+        now = outcome["capital"] / first_capital, outcome["wealth_gini"], outcome["interest_rate"]
+        totals[:, period] += np.sum(now, axis=1)
+    return economy.config, np.hstack(drawn), totals / len(rates)
+
+
+def _gains_by_episode(
+    config: SavingsConfig, drawn: NDArray[np.int64], rates: Floats
+) -> list[_Gains]:
+    """The gains of the first episodes, or of all if their economies are drawn.
+
+    An audit is slow, so only the first episodes of each economy get one. Its other episodes take
+    their gains in turn, which is exact for a planner that leaves nothing to chance.
+    """
+    economies = config.economies()
+    if len(economies) == 1:
+        drawn = drawn[:_MAX_AUDITED]
+    n_audited = math.ceil(_MAX_AUDITED / len(economies))
+    gains: dict[int, _Gains] = {}
+    for index in np.unique(drawn):
+        episodes, start = np.flatnonzero(drawn == index), fine_start(economies[index])
+        paths, path_of_each = np.unique(rates[episodes[:n_audited]], axis=0, return_inverse=True)
+        by_path = [_audited(start, path) for path in paths]
+        for episode, path_index in zip(episodes.tolist(), itertools.cycle(path_of_each.ravel())):
+            gains[episode] = by_path[path_index]
+    return [gains[episode] for episode in range(len(drawn))]
 
 
 def _audited(start: Start, rates: Floats) -> _Gains:
@@ -106,7 +147,7 @@ def _audited(start: Start, rates: Floats) -> _Gains:
 
         return 100 * start.gain(means(reformed), means(steady)) * means(net) / means(gross)
 
-    percent = 100 * (first[MASS] * net).sum() / (first[MASS] * gross).sum()
+    percent = 100 * start.net_share
     gains = percent * found.surprised, percent * found.foreseen, 100 * found.foreseen
     return _Gains(*gains, by_skill=by_tenth(1), by_wealth=by_tenth(0))
 

@@ -11,7 +11,7 @@ from econ_env.core.jit import kernel
 from econ_env.core.threads import over_replicas
 from econ_env.economics.brackets import Floats
 from econ_env.economies.savings import rules
-from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.savings.config import OneEconomy
 from econ_env.economies.savings.skills import fine_chain, rouwenhorst
 from econ_env.economies.savings.state import (
     CONSUMPTION,
@@ -31,9 +31,9 @@ PILED_UP = 1e-4  # the share of all wealth that may lie at the end of the grid
 
 
 class Start(NamedTuple):
-    """The steady state in which every episode begins: that of the status quo, or of no tax."""
+    """The steady state in which an economy begins: that of the status quo, or of no tax."""
 
-    config: SavingsConfig
+    config: OneEconomy
     params: Params
     replica: Replicas
     utility: float  # the mean, in each period
@@ -56,6 +56,12 @@ class Start(NamedTuple):
         """
         net = self.replica.households[0, CONSUMPTION]
         return np.array([net, net + self.efforts[:, None]]) * net**-self.config.risk_aversion
+
+    @property
+    def net_share(self) -> float:
+        """The share of all consumption that is worth as much as 100% of net consumption."""
+        net, gross = (self.replica.households[0, MASS] * self.margins).sum(axis=(1, 2))
+        return net / gross
 
     @property
     def unit(self) -> float:
@@ -86,12 +92,12 @@ class Start(NamedTuple):
         return found[0], found[1], replicas
 
 
-def env_start(config: SavingsConfig) -> Start:
+def env_start(config: OneEconomy) -> Start:
     """The first steady state on the env's own skill levels."""
     return _start(config.rules(), is_fine=False)
 
 
-def fine_start(config: SavingsConfig, **changes: Any) -> Start:
+def fine_start(config: OneEconomy, **changes: Any) -> Start:
     """The same economy on the fine chain."""
     return _start(config.rules().model_copy(update=changes), is_fine=True)
 
@@ -103,8 +109,8 @@ def share_at_the_end(p: Params, mass: Floats) -> Any:
     )
 
 
-@functools.lru_cache(maxsize=16)
-def _start(config: SavingsConfig, is_fine: bool) -> Start:
+@functools.lru_cache(maxsize=128)  # three chains or grids for each of the most economies
+def _start(config: OneEconomy, is_fine: bool) -> Start:
     chain = fine_chain(config) if is_fine else rouwenhorst(config)
     if is_fine:  # its richest are richer than the env's, so its asset grid is never the shorter
         own = config.model_copy(update={"n_skills": len(chain.shares), "max_assets": None})
@@ -147,7 +153,7 @@ def _settled(start: Start, rates: Floats) -> Start:
     return start._replace(efforts=replica.earnings[0, EFFORT, : len(p.skills)] + p.fixed_efforts)
 
 
-def _guess(config: SavingsConfig, p: Params) -> Replicas:
+def _guess(config: OneEconomy, p: Params) -> Replicas:
     """Everyone holds the same assets: about those of an economy without risk."""
     replica, wage = Replicas.allocate(config, 1), riskless_wage(config)
     incomes = p.untaxed_incomes(wage)

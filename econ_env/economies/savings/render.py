@@ -14,7 +14,7 @@ def ansi(scene: Scene) -> str:
     rows = np.transpose([*columns, seen["mass"] @ seen["assets"] / shares])
     header = ("skill", "share, %", "hours", "income", "tax", "assets")
     labor = " ".join(f"{rate:.0%}" for rate in scene.rates[:-1])
-    lines = [scene.caption, f"on labor {labor}   on capital {scene.rates[-1]:.0%}"]
+    lines = [_caption(scene), f"on labor {labor}   on capital {scene.rates[-1]:.0%}"]
     lines += ["".join(f"{name:>10}" for name in header)]
     lines += ["".join(f"{value:>10,.1f}" for value in row) for row in rows]
     return "\n".join(lines) + "\n"
@@ -28,7 +28,7 @@ def rgb_array(scene: Scene) -> NDArray[np.uint8]:
 
     figure = Figure(figsize=(8, 3.6), dpi=80)
     figure.subplots_adjust(left=0.08, right=0.98, top=0.88, bottom=0.24, wspace=0.3)
-    figure.suptitle(scene.caption, fontsize=11)
+    figure.suptitle(_caption(scene), fontsize=11)
     left, right = figure.subplots(1, 2)
     drawing.draw_rates(left, scene)
     assets, poorer = scene.snapshot["assets"], scene.snapshot["mass"].sum(axis=0).cumsum()
@@ -36,3 +36,12 @@ def rgb_array(scene: Scene) -> NDArray[np.uint8]:
     right.set_yscale("symlog", linthresh=assets[len(assets) // 10])
     right.set(xlabel="wealth percentile", ylabel="assets", xlim=(0, 99.9), ylim=(0, assets[-1]))
     return drawing.pixels(figure)
+
+
+def _caption(scene: Scene) -> str:
+    """The scene's own caption, and the episode's economy if that was drawn."""
+    seen = scene.snapshot
+    if "skill_spread" not in seen:
+        return scene.caption
+    economy = f"spread {seen['skill_spread']:.2g}   aversion {seen['risk_aversion']:.2g}"
+    return f"{scene.caption}   {economy}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from econ_env.economics.brackets import Floats
-from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.savings.config import OneEconomy
 
 _FINE_LEVELS, _FINE_REACH = 101, 4  # before its tails are cut, at this many standard deviations
 
@@ -16,7 +16,7 @@ class Chain(NamedTuple):
     transition: Floats  # the chance of going from the row's skill to the column's
 
 
-def rouwenhorst(config: SavingsConfig, n_levels: int | None = None) -> Chain:
+def rouwenhorst(config: OneEconomy, n_levels: int | None = None) -> Chain:
     """The env's chain, unless `n_levels` asks for another.
 
     Skill counts how many of n - 1 coins show heads, and each coin keeps its side with one chance.
@@ -34,7 +34,7 @@ def rouwenhorst(config: SavingsConfig, n_levels: int | None = None) -> Chain:
     return Chain(log_skills, heads([0.5] * n), transition)
 
 
-def fine_chain(config: SavingsConfig) -> Chain:
+def fine_chain(config: OneEconomy) -> Chain:
     """Levels so close that rates gain nothing by fitting the gaps between them.
 
     Whoever would move into a tail that is cut off stays put, which keeps the shares as they were.

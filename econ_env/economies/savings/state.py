@@ -7,7 +7,7 @@ import numpy as np
 
 from econ_env.core.jit import record
 from econ_env.economics.brackets import Floats
-from econ_env.economies.savings.config import SavingsConfig
+from econ_env.economies.savings.config import OneEconomy, SavingsConfig
 from econ_env.economies.savings.skills import Chain
 
 MAX_CELLS_IN_BATCH = 100_000_000  # 4 GB
@@ -55,7 +55,7 @@ class Params(NamedTuple):
     assets: Floats
 
     @classmethod
-    def of(cls, config: SavingsConfig, chain: Chain) -> "Params":
+    def of(cls, config: OneEconomy, chain: Chain) -> "Params":
         """The rules under `labor_exponent`, to which `with_elasticity` applies `elasticity`."""
         log_skills, shares, transition = chain
         skills, x = config.skill_median * np.exp(log_skills), config.labor_exponent
@@ -132,18 +132,18 @@ class Replicas(NamedTuple):
         return Replicas(*(np.repeat(array, n_envs, axis=0) for array in self))
 
 
-def riskless_wage(config: SavingsConfig) -> float:
+def riskless_wage(config: OneEconomy) -> float:
     """The untaxed wage if nobody saved against risk, which sets the economy's scale."""
     alpha, rental = config.capital_share, 1 / config.discount - 1 + config.depreciation
     return (1 - alpha) * (alpha / rental) ** (alpha / (1 - alpha))
 
 
-def capital_at(config: SavingsConfig, wage: float, labor: float) -> float:
+def capital_at(config: OneEconomy, wage: float, labor: float) -> float:
     """The capital with which this much labor earns this wage."""
     return labor * (wage / (1 - config.capital_share)) ** (1 / config.capital_share)
 
 
-def _check_scale(config: SavingsConfig, incomes: Floats) -> None:
+def _check_scale(config: OneEconomy, incomes: Floats) -> None:
     """Marginal utility and the cost of work are powers of amounts, and must fit in a float."""
     power = max(config.risk_aversion, 2, 1 + 1 / (config.elasticity or math.inf))
     most = 10 ** (_MAX_DIGITS / power - 4)  # assets and floors lie some digits beyond incomes

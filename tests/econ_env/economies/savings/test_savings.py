@@ -9,7 +9,8 @@ from baselines.reports.verdict import verdict
 from econ_env.economies.savings.audit import audit, lifetime_utility
 from econ_env.economies.savings.config import SavingsConfig
 from econ_env.economies.savings.paths import env_start, fine_start
-from econ_env.economies.savings.references import best_constant, references
+from econ_env.economies.savings.references import references
+from econ_env.economies.savings.searches import best_constant
 from econ_env.economies.savings.skills import fine_chain, rouwenhorst
 from tests.reference.savings import Savings
 
