@@ -10,14 +10,18 @@ UNITS = ("episodes", "steps", "progress")
 
 @dataclass(frozen=True)
 class Clock:
-    """Converts between steps, summed over `n_envs` replicas, and one of three units.
+    """Converts between steps and what a schedule reads.
 
-    - "episodes": finished episodes per replica. Needs `episode_length`.
-    - "steps": the steps themselves.
-    - "progress": the share of `budget`, which passes 1 when a run is extended.
-
-    It stands at 0 until step `start`, and progress is then the share of the rest of the budget.
     A clock holds no count of its own, so restoring the steps restores every schedule.
+
+    Args:
+        unit: "episodes" (finished ones, per replica), "steps" (summed over replicas) or "progress"
+            (the share of `budget`, which passes 1 when a run is extended).
+        n_envs: The number of replicas.
+        episode_length: The steps of an episode. It may be None, except for "episodes".
+        budget: The steps of the whole training. It may be None, except for "progress".
+        start: The step until which the clock stands at 0. Progress is then the share of the rest of
+            the budget.
     """
 
     unit: str = "episodes"
@@ -36,12 +40,26 @@ class Clock:
             checks.integer("the progress clock's budget", self.budget, low=1)
 
     def read(self, steps: int) -> float:
-        """The reading after `steps` steps."""
+        """Read the clock.
+
+        Args:
+            steps: The steps so far, summed over replicas.
+
+        Returns:
+            The reading, in the clock's unit.
+        """
         steps = max(0, steps - self.start)
         return steps // self._stride if self.unit == "episodes" else steps / self._stride
 
     def step_at(self, reading: float) -> int:
-        """The first step at which the clock reads at least `reading`."""
+        """Find when the clock reaches a reading.
+
+        Args:
+            reading: A value in the clock's unit.
+
+        Returns:
+            The first step at which the clock reads at least that.
+        """
         if self.unit == "episodes":
             return self.start + max(0, math.ceil(round(reading, 6)) * self._stride)
         return self.start + max(0, math.ceil(round(reading * self._stride, 3)))

@@ -67,10 +67,18 @@ class Timetable(NamedTuple):
 class Curriculum:
     """A schedule or a teacher, with its clock and the share of the mask that it has opened.
 
-    Tell it of each `step` of the `n_envs` replicas, and call `end_episodes` when episodes finish:
-    `share` changes only then. With no `schedule` it is fully open. A schedule is read on the clock
-    that it names, or else on `clock`. That is a `Clock` of the other arguments, except that
-    episodes are counted when they have no `episode_length`. A teacher reads no clock.
+    Tell it of each `step` of the replicas, and call `end_episodes` when episodes finish: `share`
+    changes only then.
+
+    Args:
+        schedule: Anything that `as_schedule` takes, or a teacher. With None, the mask is fully
+            open.
+        clock: "episodes", "steps" or "progress", for a schedule that names no clock of its own. A
+            teacher reads no clock.
+        n_envs: The number of replicas.
+        episode_length: The steps of an episode. With None, episodes are counted as they end.
+        budget: The steps of the whole training. It may be None, except for "progress".
+        start: The step until which the clock stands at 0.
     """
 
     def __init__(
@@ -115,7 +123,14 @@ class Curriculum:
         return self.opening_at(self._steps_at_change)
 
     def share_at(self, steps: int) -> float:
-        """The share for an episode that starts after `steps`. A teacher only knows the present."""
+        """Give the open share at another time. A teacher only knows the present one.
+
+        Args:
+            steps: The steps before an episode starts, summed over replicas.
+
+        Returns:
+            That episode's share, from 0 to 1.
+        """
         if self._teaching:
             return self._teaching.share
         assert isinstance(self.schedule, Schedule)
@@ -129,19 +144,41 @@ class Curriculum:
         return checks.returned(self.schedule(reading), who, when, high=1)
 
     def opening_at(self, steps: int) -> bool:
-        """Whether the share may change after `steps`. A function's or teacher's may, below 1."""
+        """Say whether the share may still change. A function's or a teacher's may, below 1.
+
+        Args:
+            steps: The steps so far, summed over replicas.
+
+        Returns:
+            Whether it may change after those steps.
+        """
         if isinstance(self.schedule, KnownSchedule):
             return self._reading(steps) < self.schedule.settles_at
         has_run_out = self._unit == "progress" and self._reading(steps) >= 1
         return not has_run_out and self.share_at(steps) < 1
 
     def cap(self, largest: float, steps: int | None = None) -> float:
-        """The open share of `largest`, without the error that would close a value equal to it."""
+        """Give the largest open value, rounded so that a value equal to it is open.
+
+        Args:
+            largest: The cap when the mask is fully open.
+            steps: The steps before an episode starts. None is the present.
+
+        Returns:
+            The open share of `largest`.
+        """
         share = self.share if steps is None else self.share_at(steps)
         return min(round(share * largest, 12), largest)
 
     def timetable(self, episode_length: int) -> Timetable | None:
-        """When the share first moves and when it settles. None if that is unknown, or never."""
+        """Say when the share first moves and when it settles.
+
+        Args:
+            episode_length: The steps of an episode, in case the curriculum was not given them.
+
+        Returns:
+            The steps `moves_at` and `settles_at`, or None if they are not known or it never moves.
+        """
         if not (isinstance(self.schedule, KnownSchedule) and self.schedule.settles_at):
             return None
         clock = self.clock or Clock("episodes", self.n_envs, episode_length)
@@ -153,7 +190,14 @@ class Curriculum:
         info: Mapping[str, Any] | None = None,
         which: ArrayLike = True,
     ) -> None:
-        """Count a step of the replicas flagged by `which`. Each value has one entry a replica."""
+        """Count one step of the replicas.
+
+        Args:
+            rewards: Each replica's reward, or one for all. Only a teacher reads them.
+            info: The step's facts, each with one entry for each replica. A teacher gets their
+                means. None is no facts.
+            which: A flag for each replica, which says whether it took the step. True is all.
+        """
         stepped = np.broadcast_to(which, self.n_envs)
         if self._teaching:
             self._teaching.note_step(np.broadcast_to(rewards, self.n_envs), info or {}, stepped)
@@ -161,7 +205,11 @@ class Curriculum:
         self._playing |= stepped
 
     def end_episodes(self, which: ArrayLike = True) -> None:
-        """Count an episode for each of these replicas, unless it has had no step."""
+        """Count the episodes that have ended, and let the share change.
+
+        Args:
+            which: A flag for each replica, or True for all. An episode with no step does not count.
+        """
         ended = np.logical_and(self._playing, which)
         self.episodes += int(np.count_nonzero(ended))
         self._playing ^= ended
@@ -177,7 +225,11 @@ class Curriculum:
             self._teaching.abandon_episodes()
 
     def complaint(self) -> str | None:
-        """What to tell the user when training ends, if a gate is still mostly closed."""
+        """Say what to tell the user when training ends.
+
+        Returns:
+            A warning's text if a gate is still less than a quarter open, or else None.
+        """
         if not (isinstance(self.schedule, Gate) and self.steps and self.share < _MOSTLY_CLOSED):
             return None
         return (
@@ -187,7 +239,11 @@ class Curriculum:
         )
 
     def state_dict(self) -> dict[str, Any]:
-        """Everything that changes, as plain data."""
+        """Save everything that changes.
+
+        Returns:
+            Plain data, which JSON can store.
+        """
         state = {
             "format_version": FORMAT_VERSION,
             "steps": self.steps,
@@ -200,7 +256,12 @@ class Curriculum:
         return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Restore a state. To place a schedule at the start of an episode, "steps" is enough."""
+        """Restore a saved state.
+
+        Args:
+            state: What `state_dict` returned. To place a schedule at the start of an episode,
+                "steps" is enough.
+        """
         checks.integer("format_version", state.get("format_version", 1), 1, FORMAT_VERSION)
         steps = checks.integer("steps", state["steps"])
         episodes = checks.integer("episodes", state.get("episodes", 0))

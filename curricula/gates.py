@@ -27,11 +27,19 @@ _MIN_EPISODES, _KNOWN_WITHIN = 8, 0.002  # a group ends early once its mean is t
 
 @dataclass(frozen=True)
 class Gate(Teacher):
-    """The teacher that `{"kind": "gated"}` stands for.
+    """A teacher who opens the mask step by step, for as long as a metric stays healthy.
 
-    `metric` is a key of step `info`, averaged over an episode's steps, or "return". Higher must be
-    better. By default it is "productivity" where the env reports that, and otherwise the return.
-    `n_episodes` is the size of a group, summed over replicas.
+    After each group of episodes, it opens by one step if the metric has settled and is not far
+    below its best. It never closes again. `{"kind": "gated"}` stands for it.
+
+    Args:
+        metric: A key of step `info`, averaged over an episode's steps, or "return". Higher must be
+            better. None is "productivity" where the env reports that, and otherwise the return.
+        step: The share of the mask that opens at once.
+        tolerance: The share by which the metric may lie below the best group's.
+        settled: The share by which the metric may move from one group to the next.
+        n_episodes: The size of a group, summed over replicas. A metric that hardly varies needs
+            only 8.
     """
 
     kind: ClassVar[str] = "gated"
@@ -66,18 +74,36 @@ class Gate(Teacher):
         return self.share_after(round(share / self.step) + 1) if opens and share < 1 else share
 
     def share_after(self, n_steps: int) -> float:
-        """The open share when the gate has opened this many times."""
+        """Give the open share after some openings.
+
+        Args:
+            n_steps: How many times the gate has opened.
+
+        Returns:
+            The share, from 0 to 1.
+        """
         return min(round(n_steps * self.step, 12), 1.0)
 
     def to_dict(self) -> dict[str, Any]:
-        """A plain dict for JSON or YAML, without the settings that are at their default."""
+        """Describe the gate for JSON or YAML.
+
+        Returns:
+            A plain dict, without the settings that are at their default.
+        """
         if type(self) is not Gate:
             return super().to_dict()
         defaults = {field.name: field.default for field in fields(self)}
         return {"kind": self.kind} | {k: v for k, v in asdict(self).items() if v != defaults[k]}
 
     def metric_among(self, keys: Collection[str]) -> str:
-        """The metric to watch in an env whose step `info` has these keys."""
+        """Choose the metric to watch in an env, or raise a ValueError if the env lacks it.
+
+        Args:
+            keys: Those of the env's step `info`.
+
+        Returns:
+            One of those keys, or "return".
+        """
         if self.metric is None:
             return OUTPUT if OUTPUT in keys else RETURN
         if self.metric == RETURN or self.metric in keys:

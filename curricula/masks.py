@@ -18,7 +18,17 @@ Amount = TypeVar("Amount", float, NDArray[np.float64])  # for one env, or for ea
 def annealed_tax_limit(
     completions: float, warmup_period: float, slope: float, final_max_tax_value: float = 1.0
 ) -> float:
-    """The largest open tax: 0 through the warmup, then rising by `slope` of the final value."""
+    """Give the largest open tax, which is 0 through the warmup and then rises in a straight line.
+
+    Args:
+        completions: The number of finished episodes.
+        warmup_period: The episodes for which the limit stays at 0. Below 0, it starts partly open.
+        slope: The share of the final value by which the limit rises in each episode.
+        final_max_tax_value: The limit when the mask is fully open.
+
+    Returns:
+        `final_max_tax_value * clip(slope * (completions - warmup_period), 0, 1)`.
+    """
     ramp = Linear(checks.number("warmup_period", warmup_period), slope)
     final = checks.number("final_max_tax_value", final_max_tax_value, low=0)
     return final * ramp(checks.number("completions", completions))
@@ -27,7 +37,17 @@ def annealed_tax_limit(
 def annealed_tax_mask(
     completions: float, warmup_period: float, slope: float, tax_values: ArrayLike
 ) -> NDArray[np.float32]:
-    """1 for each open value and 0 for the rest. Subsidies open like taxes, by magnitude."""
+    """Say which taxes are open. Subsidies open like taxes, by magnitude.
+
+    Args:
+        completions: The number of finished episodes.
+        warmup_period: The episodes for which only 0 is open. Below 0, the mask starts partly open.
+        slope: The share of the largest magnitude that opens in each episode.
+        tax_values: The tax that each action stands for.
+
+    Returns:
+        1 for each open value and 0 for the rest, as float32.
+    """
     values = np.asarray(tax_values, dtype=np.float64)
     if not np.isfinite(values).all():
         raise ValueError(f"tax_values must be finite, got {tax_values!r}")

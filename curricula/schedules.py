@@ -35,7 +35,14 @@ class Schedule(ABC):
 
     @abstractmethod
     def __call__(self, clock: float) -> float:
-        """The value when the clock reads `clock`."""
+        """Read the schedule.
+
+        Args:
+            clock: The clock's reading.
+
+        Returns:
+            The value at that reading.
+        """
 
     @property
     def name(self) -> str:
@@ -43,7 +50,11 @@ class Schedule(ABC):
         return type(self).__qualname__
 
     def to_dict(self) -> dict[str, Any]:
-        """A plain dict for JSON or YAML. Only the built-in kinds have one."""
+        """Describe the schedule for JSON or YAML. One that is code raises a ValueError.
+
+        Returns:
+            A plain dict, from which `as_schedule` builds the schedule again.
+        """
         raise ValueError(
             f"the schedule {self.name} is code, and configs, runs and studies hold only plain "
             'data: describe it by points, as in {"kind": "piecewise", "points": [[0, 0], [9, 1]]}'
@@ -99,7 +110,14 @@ class KnownSchedule(Schedule):
         return max(0.0, next(moves, 0.0))
 
     def reaches(self, level: float) -> float | None:
-        """The first clock value, from 0 on, at which the value is at least `level`, if any."""
+        """Find when the schedule first reaches a level.
+
+        Args:
+            level: A value of the schedule.
+
+        Returns:
+            The first clock value, from 0 on, at which it is at least that, or None if it never is.
+        """
         level -= 1e-15 * abs(level)
         if self(0.0) >= level:
             return 0.0
@@ -112,7 +130,11 @@ class KnownSchedule(Schedule):
         return None
 
     def to_dict(self) -> dict[str, Any]:
-        """A plain dict for JSON or YAML, without the settings that are at their default."""
+        """Describe the schedule for JSON or YAML.
+
+        Returns:
+            A plain dict, without the settings that are at their default.
+        """
         if is_code(self):
             return super().to_dict()
         defaults = {each.name: each.default for each in fields(self)}
@@ -125,7 +147,12 @@ class KnownSchedule(Schedule):
 
 @dataclass(frozen=True)
 class Constant(KnownSchedule):
-    """Always `value`."""
+    """A schedule that never changes.
+
+    Args:
+        value: Its value.
+        clock: "episodes", "steps" or "progress". With None it is read on its holder's clock.
+    """
 
     kind = "constant"
     value: float
@@ -169,7 +196,15 @@ class _Ramp(KnownSchedule):
 
 @dataclass(frozen=True)
 class Linear(_Ramp):
-    """A straight line after the warmup: the AI Economist's tax annealing."""
+    """A straight line after the warmup: the AI Economist's tax annealing.
+
+    Args:
+        warmup: The clock's reading until which the value rests at `start`.
+        slope: The share of the ramp that passes in one unit of the clock.
+        start: The first value.
+        end: The last value, which is reached `1 / slope` after the warmup.
+        clock: "episodes", "steps" or "progress". With None it is read on its holder's clock.
+    """
 
     kind = "linear"
 
@@ -182,6 +217,13 @@ class Exponential(_Ramp):
     """A constant factor per unit of the clock, from `start` to `end`.
 
     No such factor leads to or from 0. There the ramp takes the shape of a hundredfold change.
+
+    Args:
+        warmup: The clock's reading until which the value rests at `start`.
+        slope: The share of the ramp that passes in one unit of the clock.
+        start: The first value.
+        end: The last value, which is reached `1 / slope` after the warmup.
+        clock: "episodes", "steps" or "progress". With None it is read on its holder's clock.
     """
 
     kind = "exponential"
@@ -196,7 +238,15 @@ class Exponential(_Ramp):
 
 @dataclass(frozen=True)
 class Cosine(_Ramp):
-    """Half a cosine wave: slow at both ends."""
+    """Half a cosine wave: slow at both ends.
+
+    Args:
+        warmup: The clock's reading until which the value rests at `start`.
+        slope: The share of the ramp that passes in one unit of the clock.
+        start: The first value.
+        end: The last value, which is reached `1 / slope` after the warmup.
+        clock: "episodes", "steps" or "progress". With None it is read on its holder's clock.
+    """
 
     kind = "cosine"
 
@@ -206,7 +256,16 @@ class Cosine(_Ramp):
 
 @dataclass(frozen=True)
 class Staircase(_Ramp):
-    """The linear ramp, rounded down to `n_stairs` equal jumps."""
+    """The linear ramp, rounded down to equal jumps.
+
+    Args:
+        warmup: The clock's reading until which the value rests at `start`.
+        slope: The share of the ramp that passes in one unit of the clock.
+        start: The first value.
+        end: The last value, which is reached `1 / slope` after the warmup.
+        n_stairs: The number of jumps.
+        clock: "episodes", "steps" or "progress". With None it is read on its holder's clock.
+    """
 
     kind = "staircase"
     n_stairs: int = 4
@@ -221,7 +280,12 @@ class Staircase(_Ramp):
 
 @dataclass(frozen=True)
 class Piecewise(KnownSchedule):
-    """Straight lines through `points`, each (clock, value); constant before and after them."""
+    """Straight lines through some points. It is constant before and after them.
+
+    Args:
+        points: Pairs of a clock's reading and a value, with ascending readings.
+        clock: "episodes", "steps" or "progress". With None it is read on its holder's clock.
+    """
 
     kind = "piecewise"
     points: Sequence[Sequence[float]]
@@ -261,7 +325,15 @@ _Kind = TypeVar("_Kind")
 
 
 def as_schedule(spec: ScheduleLike) -> Schedule:
-    """Build a schedule from a number, `(warmup, slope)`, a function of the clock, or a dict."""
+    """Build a schedule from any of the forms that users may give.
+
+    Args:
+        spec: A number, `(warmup, slope)`, a function of the clock, a `Schedule`, or a dict of
+            settings with a "kind", which by default is "linear".
+
+    Returns:
+        The schedule.
+    """
     if isinstance(spec, Schedule):
         return spec
     if isinstance(spec, Mapping):

@@ -18,9 +18,14 @@ Results = Mapping[str, Any] | None
 
 
 class Stopper(ABC):
-    """The base class. A subclass lists its settings in `defaults` and implements `__call__`.
+    """The base class of a rule that ends training. A subclass defines `__call__`.
 
-    Whatever it must remember goes in `info` as plain data, which checkpoints save and restore.
+    It may list its settings in `defaults`. Whatever it must remember goes in `info` as plain data,
+    which checkpoints save and restore. `a | b` stops when either does, and `a & b` when both do.
+
+    Args:
+        config: Its settings, which it reads as `self.config`. None keeps the defaults.
+        tasks: The names of sub-tasks, which `tasks_status` then tracks. None is no sub-tasks.
     """
 
     name: ClassVar[str] = "stopper"
@@ -42,7 +47,16 @@ class Stopper(ABC):
 
     @abstractmethod
     def __call__(self, results: Results, global_step: int) -> bool:
-        """Whether to stop now."""
+        """Decide whether to stop.
+
+        Args:
+            results: The latest figures, or None. They hold "mean_return" only after a new
+                evaluation, and "mask_opening" says whether a curriculum is still changing the task.
+            global_step: The steps so far.
+
+        Returns:
+            Whether to stop now.
+        """
 
     @property
     def reason(self) -> str:
@@ -50,21 +64,38 @@ class Stopper(ABC):
         return self.name
 
     def set_terminate(self, task: Hashable) -> None:
-        """Mark one sub-task as finished."""
+        """Mark one sub-task as finished.
+
+        Args:
+            task: One of the stopper's `tasks`.
+        """
         if task not in self.tasks_status:
             raise ValueError(checks.unknown("task", task, map(str, self.tasks_status)))
         self.tasks_status[task] = True
 
     def all(self) -> bool:
-        """Whether there are sub-tasks and every one is finished."""
+        """Say whether the sub-tasks are done.
+
+        Returns:
+            True if there are sub-tasks and every one is finished.
+        """
         return bool(self.tasks_status) and all(self.tasks_status.values())
 
     def state_dict(self) -> dict[str, Any]:
-        """Everything that the stopper remembers, as plain data."""
+        """Save everything that the stopper remembers.
+
+        Returns:
+            Plain data, which JSON can store.
+        """
         finished = list(self.tasks_status.values())
         return {"format_version": 1, "info": copy.deepcopy(self.info), "finished": finished}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Restore what a stopper with the same settings and tasks remembered.
+
+        Args:
+            state: What `state_dict` returned.
+        """
         checks.integer("format_version", state["format_version"], 1, 1)
         self.tasks_status = dict(zip(self.tasks_status, state["finished"], strict=True))
         self.info = copy.deepcopy(state["info"])
@@ -81,7 +112,14 @@ _Class = TypeVar("_Class", bound=type[Stopper])
 
 
 def register_stopper(name: str) -> Callable[[_Class], _Class]:
-    """A class decorator that makes a stopper available to `get_stopper` and to configs."""
+    """Make a stopper of your own available to `get_stopper` and to configs.
+
+    Args:
+        name: A name that no built-in stopper has.
+
+    Returns:
+        A decorator for a subclass of `Stopper`.
+    """
 
     def register(cls: _Class) -> _Class:
         if name in _REGISTRY and _REGISTRY[name].__module__ == __name__:
@@ -94,12 +132,26 @@ def register_stopper(name: str) -> Callable[[_Class], _Class]:
 
 
 def get_stopper(name: str) -> type[Stopper]:
-    """The stopper class registered as `name`."""
+    """Look up a kind of stopper.
+
+    Args:
+        name: A built-in name, such as "plateau", or one that you have registered.
+
+    Returns:
+        Its class, which takes `(config, tasks=None)`.
+    """
     return _REGISTRY[checks.one_of("stopper", name, _REGISTRY)]
 
 
 def as_stopper(spec: Stopper | str | Mapping[str, Any]) -> Stopper:
-    """Build a stopper from its name, or from a dict of `name` and its settings."""
+    """Build a stopper from any of the forms that users may give.
+
+    Args:
+        spec: A `Stopper`, a name, or a dict of "name" and the settings.
+
+    Returns:
+        The stopper.
+    """
     if isinstance(spec, Stopper):
         return spec
     if isinstance(spec, str):

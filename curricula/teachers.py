@@ -16,11 +16,11 @@ from curricula.results import EpisodeTally, Results
 class Teacher(ABC):
     """The base class of a curriculum that reacts. A subclass defines `teach`.
 
-    The mask starts closed, and `teach` is called after each group of `n_episodes`, summed over
-    replicas. Episodes that end in the same step stay in one group.
+    The mask starts closed, and `teach` is called after each group of episodes. Episodes that end in
+    the same step stay in one group.
 
-    Whatever a teacher must remember goes in `info` as plain data, which is saved with the
-    training. Each training starts from the `info` that the teacher had when it was first used.
+    Args:
+        n_episodes: The size of a group, summed over replicas.
     """
 
     kind: ClassVar[str] = "taught"
@@ -31,18 +31,31 @@ class Teacher(ABC):
 
     @abstractmethod
     def teach(self, share: float, results: Mapping[str, float]) -> float:
-        """Return the share of the mask to open, from 0 to 1. It may be lower than before.
+        """Decide how far to open the mask, after a group of episodes.
 
-        `share` is the one that is open now. `results` holds the group's mean "return", without
-        the mask's penalty, and the mean of each number in the env's `info`.
+        Args:
+            share: The share that is open now.
+            results: The group's mean "return", without the mask's penalty, and the mean of each
+                number in the env's `info`.
+
+        Returns:
+            The share to open, from 0 to 1. It may be lower than before.
         """
 
     @cached_property
     def info(self) -> dict[str, Any]:
+        """Whatever the teacher must remember, as plain data, which is saved with the training.
+
+        Each training starts from the `info` that the teacher had when it was first used.
+        """
         return {}
 
     def to_dict(self) -> dict[str, Any]:
-        """A plain dict for JSON or YAML. Only the gate has one."""
+        """Describe the teacher for JSON or YAML. Any but the gate is code, and raises a ValueError.
+
+        Returns:
+            A plain dict of its kind and settings.
+        """
         raise ValueError(
             f"the teacher {type(self).__qualname__} is code, and configs, runs and studies hold "
             "only plain data: give it to baselines.CurriculumCallback, in a script of your own"

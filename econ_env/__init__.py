@@ -48,10 +48,15 @@ __all__ = [
 
 
 def parallel_env(env_id: str, **keywords: Any) -> "TaxParallelEnv":
-    """An economy's game as a PettingZoo `ParallelEnv`, with agents `planner`, `worker_0`, ...
+    """Make an economy's game as a PettingZoo `ParallelEnv`.
 
-    The keywords are those of `make_batch`, and `render_mode`. With `planner=`, only the workers are
-    agents.
+    Args:
+        env_id: The Gymnasium id of the labor economy or the world.
+        **keywords: Those of `make_batch`, and `render_mode`.
+
+    Returns:
+        An env whose agents are "planner", "worker_0", "worker_1" and so on. With the keyword
+        `planner`, only the workers are agents.
     """
     from econ_env.adapters.parallel import TaxParallelEnv  # PettingZoo is slow to import
 

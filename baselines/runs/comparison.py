@@ -35,11 +35,24 @@ def compare(
     adapt_steps: int = 0,
     adapt_rounds: int = ADAPT_ROUNDS,
 ) -> Comparison:
-    """Play your planners and the ladder on the same episodes, and return the table as plain data.
+    """Play your planners and the ladder of baselines on the same episodes.
 
-    `planners` is anything that `econ_env.evaluate` takes, or a dict of such by name, and the other
-    arguments are that function's. With `out`, a folder or an .html file, it writes the report too.
-    Each model meets its own workers, and all other planners meet those of the first.
+    Each model meets its own workers, and all other planners meet those of the first model.
+
+    Args:
+        planners: Anything that `econ_env.evaluate` takes, or a dict of up to 100 such by name.
+        env_id: The economy's Gymnasium id.
+        env_kwargs: The env's keywords. None keeps their defaults.
+        n_episodes: How many episodes each planner plays.
+        seed: The episodes are seeded `seed`, `seed + 1` and so on.
+        out: A folder or an .html file for the report. None writes no report.
+        tax_cap: The cap that models play under. None is the one that each one's training reached.
+        adapt_steps: If above 0, workers first learn under each planner, in rounds of this many
+            periods.
+        adapt_rounds: The most such rounds, by default 4. They end sooner once the workers settle.
+
+    Returns:
+        The table as plain data, with your rows under "planners" and the baselines' under "ladder".
     """
     given = planners if isinstance(planners, Mapping) else {"Your planner": planners}
     named = {str(name): as_planner(planner) for name, planner in given.items()}

@@ -50,9 +50,16 @@ def train(
     *,
     from_best: bool = False,
 ) -> dict[str, Any]:
-    """Do what `econ-env train` does, quietly, and return the run's summary.
+    """Do what `econ-env train` does, without printing. The same call continues after a stop.
 
-    `config` is a preset's name, a YAML file or a dict. `overrides` maps dotted keys to values.
+    Args:
+        config: A preset's name, a YAML file or a dict.
+        out: The run's folder.
+        overrides: Values by dotted key, as in `{"env.n_workers": 20}`. None changes nothing.
+        from_best: Whether a run goes on from its best checkpoint's networks, and not from its last.
+
+    Returns:
+        The run's summary, as `summary.json` holds it.
     """
     resolved = config_for(folder := RunFolder(out), read_source(config, overrides))
     return train_in(folder, resolved, Watcher(), from_best)

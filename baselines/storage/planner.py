@@ -11,10 +11,15 @@ _BUILTIN, _ENDING = "builtin:", "-planner.npz"
 
 
 def load_planner(path: str | Path, *, latest: bool = False) -> Policy:
-    """The best planner of a run folder, or its latest; or the one in a policy file.
+    """Load a trained planner, which runs without torch.
 
-    "builtin:labor", and so on for each task of the suite, is a median seed of our MaskablePPO.
-    A planner's `predict` takes raw observations, and obeys the cap in them.
+    Args:
+        path: A run folder, a policy file, or the name of a shipped planner. "builtin:labor", and so
+            on for each task of the suite, is a median seed of our MaskablePPO.
+        latest: Whether to take a run's latest planner, and not its best.
+
+    Returns:
+        A policy whose `predict` takes raw observations, and obeys the cap in them.
     """
     if isinstance(path, str) and path.startswith(_BUILTIN):
         known = sorted(file.name.removesuffix(_ENDING) for file in SHIPPED.glob(f"*{_ENDING}"))

@@ -18,9 +18,15 @@ from curricula.curriculum import ScheduleOrTeacherLike, as_schedule_or_teacher
 
 @dataclass(frozen=True)
 class Tuned:
-    """A study's outcome: the schedule and other parameters to train with, and the verdict.
+    """A study's outcome, as `tune_schedule` returns it.
 
-    The schedule is `Constant(1)`, which is no annealing, unless the verdict is that one helps.
+    Attributes:
+        schedule: The schedule to train with. It is `Constant(1)`, which is no annealing, unless the
+            verdict is that one helps.
+        params: The values to train with for the further keys of `space`.
+        value: The chosen trial's value of the study's objective.
+        verdict: The test against no annealing, as `verdict.json` holds it, with its "conclusion"
+            and its "text".
     """
 
     schedule: Schedule | Gate
@@ -44,22 +50,33 @@ def tune_schedule(
     resume: bool = False,
     **settings: Any,
 ) -> Tuned:
-    """Find the best schedule for `train(schedule, seed)`, and test it against no annealing.
-
-    `train` returns its learning curve, as (step, evaluation return) pairs, or just the final
-    return. No annealing reaches it as `Constant(1)`. `budget` is what the schedule's clock reads
-    when training ends. The schedules name that `clock`, so that nothing reads them on another. It
-    is "episodes", "steps" or, by default where the budget is 1, "progress".
-
-    Your own `schedule` is tried too, and the other trials keep what of it `space` does not search.
-
-    `settings` are those of a config's `tuning` section: `space`, `search`, `objective`, `n_seeds`
-    and `n_verdict_seeds`. Further keys of `space` reach `train` as keywords, which need defaults.
-    Training runs in this process unless `n_processes` is given.
+    """Find the best schedule for a training function, and test it against no annealing.
 
     The same call continues after a stop. It is refused if the study's trials came from another
-    function, or from this one before its code or a value that it reads changed. `resume=True` keeps
-    those trials as this function's, and goes on.
+    function, or from this one before its code or a value that it reads changed.
+
+    Args:
+        train: A function of a schedule and a seed. It returns its learning curve, as (step,
+            evaluation return) pairs, or just the final return. No annealing reaches it as
+            `Constant(1)`.
+        out: The folder for the study's files.
+        n_trials: The study's total, up to 100,000. Raise it to go on.
+        schedule: A schedule of your own, which is tried too. The other trials keep what of it
+            `space` does not search. None adds no such trial.
+        budget: What the schedule's clock reads when training ends.
+        clock: "episodes", "steps" or "progress". The schedules name it, so that nothing reads them
+            on another. None is "progress" where the budget is 1.
+        seed: Decides the search, and the seeds that `train` gets.
+        n_processes: How many processes train side by side. None trains in this one.
+        storage: The URL of a database that several hosts share. None keeps an SQLite file in `out`.
+        study: The study's name in that database, by default "econ-env".
+        resume: Whether to keep another function's trials as this one's, and go on.
+        **settings: Those of a config's `tuning` section: `space`, `search`, `objective`, `n_seeds`
+            and `n_verdict_seeds`. Further keys of `space` reach `train` as keywords, which need
+            defaults.
+
+    Returns:
+        The schedule and other parameters to train with, and the verdict.
     """
     if not callable(train):
         raise TypeError(f"train must be a function of a schedule and a seed, got {train!r:.80}")

@@ -15,21 +15,28 @@ from curricula.wrappers.magnitudes import Choices, Flags, Values, magnitudes_of
 
 
 class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """Opens actions from the smallest magnitude to the largest, as `schedule` goes from 0 to 1.
+    """Opens any env's actions, from the smallest magnitude to the largest, as a schedule rises.
 
-    A Box action is its own magnitude. A discrete action's is its index, or its entry in `values`:
-    one list for all dimensions, or one list each. Where the action space has a `neutral`
-    attribute, as the tax ids' have, magnitudes are measured from that action. A closed action is
-    moved to the nearest open one and counted in `info["n_clipped"]`, or raises under `strict`.
+    A Box action is its own magnitude, and a discrete action's is its index. Where the action space
+    has a `neutral` attribute, as the tax ids' have, magnitudes are measured from that action.
 
-    It also costs reward, which `info["mask_penalty"]` reports and `penalty` scales. The cost is in
-    proportion to the open share, to how far beyond it the action was, and to a usual reward: the
-    env's `usual_gain` if it has one, or else the mean size of its rewards so far.
+    A closed action is moved to the nearest open one, and counted in `info["n_clipped"]`. It also
+    costs reward, which `info["mask_penalty"]` reports. The cost is in proportion to the open share,
+    to how far beyond it the action was, and to a usual reward: the env's `usual_gain` if it has
+    one, or else the mean size of its rewards so far.
 
     The env's own mask, from `action_masks()` or from "action_mask" in its observation or info,
     closes actions too. If the two leave nothing, the smallest action that the env allows is open.
-    `clock` is "episodes", "steps" or "progress" (of `budget` steps), and is read at each reset.
-    `schedule` may be a teacher, which needs no clock.
+
+    Args:
+        env: An env with Discrete, MultiDiscrete or Box actions.
+        schedule: The open share, from 0 to 1, as anything that `as_schedule` takes, or a teacher.
+        values: The magnitudes of discrete actions: one list for all dimensions, or one list each.
+            None takes their indices.
+        clock: "episodes", "steps" or "progress". It is read at each reset. A teacher needs none.
+        budget: The steps at which "progress" is 1. It may be None for the other clocks.
+        strict: Whether a closed action raises a ValueError, instead of being moved.
+        penalty: Scales the cost of a closed action. With 0 it is free.
     """
 
     def __init__(
@@ -115,18 +122,30 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Flags:
-        """The open discrete actions, flat and dimension by dimension, as MaskablePPO reads them."""
+        """Say which discrete actions are open.
+
+        Returns:
+            Flat flags, dimension by dimension, as MaskablePPO reads them.
+        """
         return np.concatenate(self._masks())
 
     def state_dict(self) -> dict[str, Any]:
-        """The curriculum's state, as plain data."""
+        """Save the curriculum's state.
+
+        Returns:
+            Plain data, which JSON can store.
+        """
         state = self.curriculum.state_dict()
         del state["steps_at_change"]  # a restored mask begins a new episode
         state["completions"] = state.pop("episodes")
         return state | {"reward_size": self._reward_size}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Restore the curriculum. Call it between episodes."""
+        """Restore the curriculum. Call it between episodes.
+
+        Args:
+            state: What `state_dict` returned.
+        """
         self.curriculum.load_state_dict({**state, "episodes": state["completions"]})
         self.curriculum.abandon_episodes()
         self._reward_size = checks.number("reward_size", state.get("reward_size", 0), low=0)
@@ -141,31 +160,62 @@ class AnnealedMask(gym.Wrapper, gym.utils.RecordConstructorArgs):
     # A tax env's training is saved and followed through these, so that this mask is part of it.
 
     def open_cap(self) -> tuple[float, float]:
+        """Give the cap that a tax env's actions meet under this mask.
+
+        Returns:
+            That cap, and the cap when all is open.
+        """
         cap, largest = self.env.get_wrapper_attr("open_cap")()
         return min(cap, self.curriculum.cap(largest)), largest
 
     def mask_timetable(self) -> Timetable | None:
+        """Say when this mask moves, or else when that of the tax env inside it does.
+
+        Returns:
+            The steps `moves_at` and `settles_at`, or None if they are not known.
+        """
         own = self.curriculum.timetable(self.env.get_wrapper_attr("config").n_periods)
         return own or self.env.get_wrapper_attr("mask_timetable")()
 
     def learned_state(self) -> dict[str, Any]:
+        """Save what outlasts a tax env's episodes, for a model's record.
+
+        Returns:
+            The env's workers and curriculum, with this mask's state under "mask".
+        """
         return self.env.get_wrapper_attr("learned_state")() | {"mask": self.state_dict()}
 
     def load_curriculum_state(self, state: Mapping[str, Any]) -> None:
+        """Restore the curriculum of this mask and of the tax env inside it.
+
+        Args:
+            state: What `learned_state` returned.
+        """
         self.env.get_wrapper_attr("load_curriculum_state")(state)
         if "mask" in state:
             self.load_state_dict(state["mask"])
 
     def restart_curriculum(self) -> None:
+        """Set this mask and the tax env inside it back to their start."""
         self.env.get_wrapper_attr("restart_curriculum")()
         self.curriculum.restart()
         self._reward_size = 0.0
 
     def follow(self, *training: object) -> None:
+        """Open this mask, and let the tax env inside it judge a training under that one's cap.
+
+        Args:
+            *training: The training's cap and workers, which are passed on to the env.
+        """
         self._is_following, self.open_share = True, 1.0
         self.env.get_wrapper_attr("follow")(*training)
 
     def stop_following(self) -> bool:
+        """Go back to this mask's own schedule.
+
+        Returns:
+            Whether the tax env was following a training.
+        """
         self._is_following = False
         return self.env.get_wrapper_attr("stop_following")()
 

@@ -13,7 +13,11 @@ class TimeFeature(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Adds the time left, 1 at reset and 0 at the horizon, to each observation.
 
     A Dict observation gains the key "time_left". Any other is flattened and gains a last entry.
-    `horizon` defaults to the spec's `max_episode_steps`, and is never guessed.
+
+    Args:
+        env: Any Gymnasium env.
+        horizon: The steps of an episode. None takes the spec's `max_episode_steps`, and refuses an
+            env that has none.
     """
 
     def __init__(self, env: gym.Env, horizon: int | None = None) -> None:

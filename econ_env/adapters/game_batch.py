@@ -31,12 +31,19 @@ class Step(NamedTuple):
 
 
 def make_batch(env_id: str, n_envs: int, seed: int | None = None, **keywords: Any) -> "GameBatch":
-    """An economy's game as arrays, for trainers. Replica i is seeded `seed + i`.
+    """Make many replicas of an economy's game, which a trainer steps as arrays.
 
-    The keywords are the id's own, and three more. `planner=` takes any planner that `evaluate`
-    does, or a policy's file, which then plays the planner. It stays within `tax_cap=`, or else
-    within the cap that its training reached. `shaped_rewards=True` gives the workers the rewards
-    that those of the Learning ids learn from, in place of their utility.
+    Args:
+        env_id: The Gymnasium id of the labor economy or the world.
+        n_envs: The number of replicas.
+        seed: Replica i is seeded `seed + i`. None draws the seeds at the first reset.
+        **keywords: The id's own keywords, and three more. `planner` is any planner that `evaluate`
+            takes, or a policy's file, which then plays the planner. It stays within `tax_cap`, or
+            else within the cap that its training reached. `shaped_rewards=True` gives the workers
+            the rewards that those of the Learning ids learn from, in place of their utility.
+
+    Returns:
+        A batch with `reset()` and `step(worker_actions, planner_actions)`.
     """
     batch = GameBatch(env_id, n_envs, **keywords)
     batch.seed(seed)

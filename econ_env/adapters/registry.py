@@ -156,16 +156,21 @@ _INHERITED: set[str] = set()  # those of the ids that came from another process
 def register_economy(
     env_id: str, economy: type[Economy], config: type[EconomyConfig], **parts: Any
 ) -> None:
-    """Add an economy under `env_id`, such as "Mine-v0", and under "MineContinuous-v0".
+    """Add an economy of your own to the Gymnasium ids, with discrete and with continuous actions.
 
-    `economy` is a subclass of `NumpyEconomy`, and `config` one of `EconomyConfig`. These `parts`
-    are optional:
+    The optional `parts` are these:
 
     - `references(config)` returns more rows for the ladder: planners or lists of rates, by name.
     - `incidence(rates, replay)` returns the "figures" and "charts" that a report shows for a
-      planner who chose these rates. `replay(rates)` plays the episodes again under any rates, and
+      planner who chose these rates. `replay(rates)` plays the episodes again under any rates. It
       yields the number of periods played and the economy, from 0 to the horizon, batch by batch.
     - `render` has functions `ansi(scene)` and `rgb_array(scene)`, as a module may.
+
+    Args:
+        env_id: An id such as "Mine-v0", which also registers "MineContinuous-v0".
+        economy: A subclass of `NumpyEconomy`.
+        config: A subclass of `EconomyConfig`.
+        **parts: Any of `references`, `incidence` and `render`.
     """
     for name in parts:
         checks.one_of("part of an economy", name, Family._fields)

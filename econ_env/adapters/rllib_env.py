@@ -34,10 +34,16 @@ _PLANNERS_STEPS = ENV_RUNNER_RESULTS, NUM_AGENT_STEPS_SAMPLED_LIFETIME, PLANNER
 
 
 class GameEnv(Turns, MultiAgentEnv):
-    """A game for `config.environment(GameEnv, env_config={"env_id": ..., ...})`.
+    """A game as an env of RLlib's, for `config.environment(GameEnv, env_config={...})`.
 
-    The other keys are the keywords of `parallel_env`, and `game` is that env. An agent acts only
-    when its action counts. One that has a mask observes what RLlib's masking module reads.
+    An agent acts only when its action counts. One that has a mask observes what RLlib's masking
+    module reads.
+
+    Args:
+        env_config: The economy's "env_id", and any keywords of `parallel_env`.
+
+    Attributes:
+        game: The PettingZoo env inside.
     """
 
     def __init__(self, env_config: Mapping[str, Any]) -> None:
@@ -56,6 +62,14 @@ class GameEnv(Turns, MultiAgentEnv):
 
         RLlib gives the same seeds to envs of neighbouring runners, to all envs when it checks
         them, and again for each batch of complete episodes.
+
+        Args:
+            seed: The episode's seed, which an env runner mixes with its own index. None goes on
+                with the env's random stream.
+            options: Gymnasium's options of a reset, or None. The game takes none of its own.
+
+        Returns:
+            The observations and the infos of the agents who act first.
         """
         if self._runner is None or seed is None:
             own_seed = seed
@@ -73,7 +87,12 @@ class GameEnv(Turns, MultiAgentEnv):
         return self.game.tax_cap if self._trainers_cap is None else self._trainers_cap
 
     def obey(self, cap: float, in_evaluation: bool) -> None:
-        """Play under the training's cap."""
+        """Play under the training's cap. The callback of `curriculum_callback` calls this.
+
+        Args:
+            cap: The largest open rate.
+            in_evaluation: Whether this env evaluates the training, and so takes no penalty.
+        """
         if self.game.config.tax_annealing_schedule is not None:
             raise ValueError(
                 "env_config has a tax_annealing_schedule, and curriculum_callback has a schedule "
@@ -94,11 +113,19 @@ class GameEnv(Turns, MultiAgentEnv):
 def curriculum_callback(
     schedule: ScheduleOrTeacherLike, clock: str = "episodes", *, budget: int | None = None
 ) -> type:
-    """A class for `config.callbacks`, which keeps all envs under the cap that `schedule` gives.
+    """Make a callback that keeps all of RLlib's envs under the cap that a schedule gives.
 
-    `clock` is "episodes" (per env), "steps" (tax periods, summed over the envs of all runners) or
-    "progress" (the share of `budget` tax periods). It is read before each training step, and goes
-    on from a checkpoint. Evaluation envs follow the cap, and take no penalty.
+    The clock is read before each training step, and goes on from a checkpoint. Evaluation envs
+    follow the cap, and take no penalty.
+
+    Args:
+        schedule: Anything that `curricula.as_schedule` takes. A teacher is refused.
+        clock: "episodes" (per env), "steps" (tax periods, summed over the envs of all runners) or
+            "progress" (the share of `budget`).
+        budget: The tax periods of the whole training. It may be None, except for "progress".
+
+    Returns:
+        A class for `config.callbacks`.
     """
     if isinstance(as_schedule_or_teacher(schedule), Teacher):
         raise ValueError(
@@ -188,6 +215,9 @@ def start_local_ray(num_cpus: int | None = None) -> None:
     """Start Ray on the loopback address, with no dashboard and no contact with other machines.
 
     Call it before `build_algo`, which would start Ray with its defaults. A running Ray is kept.
+
+    Args:
+        num_cpus: The cores that Ray may use. None lets Ray count them.
     """
     if ray.is_initialized():
         return

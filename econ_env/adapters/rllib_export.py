@@ -28,10 +28,16 @@ class _Agent(NamedTuple):
 
 
 def export_policy(algorithm: "Algorithm", module_id: str = PLANNER) -> Policy:
-    """One of the algorithm's modules, for `evaluate`, for `workers=` or to `save`.
+    """Turn a network that RLlib has trained into a `Policy`, which runs without RLlib.
 
-    The module is RLlib's default for PPO or its masking one, with tanh or ReLU layers. A planner
-    carries the cap that the training has reached.
+    Args:
+        algorithm: The algorithm, whose env is a `GameEnv`.
+        module_id: The module to export, by default "planner". It must be RLlib's default for PPO or
+            its masking one, with tanh or ReLU layers.
+
+    Returns:
+        A policy for `evaluate`, for `workers=` or to `save`. A planner carries the cap that the
+        training has reached.
     """
     config = algorithm.config
     module = algorithm.get_module(checks.one_of("module", module_id, config.policies))

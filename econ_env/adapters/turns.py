@@ -60,6 +60,15 @@ class Turns:
     def step(
         self, actions: Mapping[str, ArrayLike]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Play until it is someone's turn again.
+
+        Args:
+            actions: An action for each agent that the last step or reset gave an observation.
+
+        Returns:
+            Dicts of the observations, rewards, terminations, truncations and infos, as RLlib reads
+            them.
+        """
         if self.game.agents and actions.keys() != set(self._due()):
             raise ValueError(
                 f"it is the turn of {self._due()}, but the actions are for {list(actions)}"
@@ -77,6 +86,11 @@ class Turns:
         )
 
     def render(self) -> str | NDArray[np.uint8] | None:
+        """Draw the game.
+
+        Returns:
+            Text or an RGB picture, by the keyword `render_mode`, or None if that was not given.
+        """
         return self.game.render()
 
     def _play(self, actions: Mapping[str, ArrayLike]) -> _Played:

@@ -55,6 +55,7 @@ class EconomyConfig(Keywords):
 
     @property
     def n_instruments(self) -> int:
+        """How many numbers the planner sets in a period."""
         return len(self.instruments)
 
     @property
@@ -93,11 +94,23 @@ class EconomyConfig(Keywords):
         return 1
 
     def self_contained(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        """The keywords behind this config, with the contents of any file in place of its name."""
+        """Replace the name of any file among the keywords with its contents.
+
+        Args:
+            keywords: Those that this config was made from.
+
+        Returns:
+            Keywords that make the same config on a machine that lacks the files.
+        """
         return keywords
 
     def for_reports(self) -> dict[str, Any]:
-        """What a report must know of the economy, as plain data."""
+        """Describe the economy to a report.
+
+        Returns:
+            Plain data: the objective's name as "welfare", and the labels and ranges as
+            "instruments".
+        """
         instruments = [
             {"label": each.label or each.name, "low": each.low, "high": each.high}
             for each in self.instruments
@@ -105,7 +118,14 @@ class EconomyConfig(Keywords):
         return {"welfare": self.objective, "instruments": instruments}
 
     def check_rates(self, rates: Any) -> Floats:
-        """Return `rates` as an array whose last axis runs over the instruments."""
+        """Check that rates fit the instruments, and raise a ValueError if they do not.
+
+        Args:
+            rates: Numbers whose last axis runs over the instruments.
+
+        Returns:
+            The rates as an array of floats.
+        """
         try:
             array = np.asarray(rates, dtype=np.float64)
         except (TypeError, ValueError):

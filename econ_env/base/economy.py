@@ -49,37 +49,77 @@ class Economy(ABC):
 
     @abstractmethod
     def reset(self, which: Flags) -> None:
-        """Start new episodes."""
+        """Start new episodes.
+
+        Args:
+            which: A flag for each replica, which says whether it starts one.
+        """
 
     @abstractmethod
     def play_period(self, rates: Floats, which: Flags) -> None:
-        """Play one tax period, in however many steps, under contiguous rates of shape (B, K)."""
+        """Play one tax period, in however many steps.
+
+        Args:
+            rates: Contiguous floats of shape (replicas, instruments).
+            which: A flag for each replica, which says whether it plays.
+        """
 
     @abstractmethod
     def snapshot(self, replica: int) -> dict[str, NDArray[Any]]:
-        """Copies of the arrays that describe one replica's people."""
+        """Describe one replica's people.
+
+        Args:
+            replica: Its index in the batch.
+
+        Returns:
+            Copies of its arrays, by name.
+        """
 
     @abstractmethod
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """Everything that changes, not copied, each with the replicas on its first axis."""
+        """List everything that changes, which is what a state dict saves.
+
+        Returns:
+            The arrays themselves, by name, each with the replicas on its first axis.
+        """
 
     def check_state(self, replicas: slice) -> None:  # noqa: B027
-        """Raise a ValueError if what was just loaded into `arrays` is not fit to play on."""
+        """Raise a ValueError if what was just loaded into `arrays` is not fit to play on.
+
+        Args:
+            replicas: Those that were loaded.
+        """
 
     def incomes(self) -> Floats:
-        """A copy of the last period's pre-tax incomes, (B, N), which baseline planners see."""
+        """Give the last period's incomes before tax, which baseline planners see.
+
+        Returns:
+            A copy of shape (replicas, workers). It has no columns unless a subclass defines this.
+        """
         return np.zeros((self.n_envs, 0))
 
     def best_rates(self) -> Floats | None:
-        """The best rates for the episodes that have just begun, (B, K), if they are known."""
+        """Give the best rates for the episodes that have just begun. Scores are relative to them.
+
+        Returns:
+            Rates of shape (replicas, instruments), or None if they are not known.
+        """
         return None
 
     def best_flat_rates(self) -> Floats | None:
-        """The best single rate for those episodes, (B,), if it can be had without playing."""
+        """Give the best single rate for each of the episodes that have just begun.
+
+        Returns:
+            A rate for each replica, or None if it can only be found by playing.
+        """
         return None
 
     def bounds(self) -> dict[str, Floats]:
-        """Any returns that no planner can exceed in those episodes, (B,), under their names."""
+        """Give any returns that no planner can exceed in the episodes that have just begun.
+
+        Returns:
+            Each bound's value in each replica, under the name of its row in the ladder.
+        """
         return {}
 
 

@@ -13,9 +13,14 @@ MAX_LEVELS = 2001
 
 @dataclass(frozen=True)
 class Instrument:
-    """A number from `low` to `high`, on a grid of this `step`. At 0 the planner leaves it alone.
+    """One number that the planner sets in each period. At 0 the planner leaves it alone.
 
-    `name` is its entry in `observation_names`. Tables and pictures show `label`, or else the name.
+    Args:
+        name: Its entry in the env's `observation_names`.
+        low: Its lowest value, which is 0 or less.
+        high: Its highest value, which is 0 or more.
+        step: The gap between two values of a discrete action. It must divide `low` and `high`.
+        label: What tables and pictures call it. If this is empty, they show the name.
     """
 
     name: str

@@ -11,7 +11,13 @@ from econ_env.economics.welfare import WELFARE_NAMES
 
 
 class Allocation(NamedTuple):
-    """What a welfare function is shown. Each array has shape (replicas, workers)."""
+    """What a welfare function is shown. Each array has shape (replicas, workers).
+
+    Attributes:
+        income: What each worker earned before tax. In the world, it is the coin that it holds.
+        coin: What each worker has after tax and rebate.
+        utility: What that coin is worth to the worker, less the cost of its work.
+    """
 
     income: Floats
     coin: Floats
@@ -25,9 +31,15 @@ _INHERITED: set[str] = set()  # those of the names that came from another proces
 
 
 def register_welfare(name: str) -> Callable[[WelfareFunction], WelfareFunction]:
-    """A decorator that makes a function of an `Allocation` usable as `welfare=name`.
+    """Give an objective a name, so that it can be used as `welfare=name`.
 
     Unlike the function itself, its name can stand in a config, and so reach `train` and `tune`.
+
+    Args:
+        name: A name that no other objective has.
+
+    Returns:
+        A decorator for a function from an `Allocation` to one value for each replica.
     """
     if not (isinstance(name, str) and name):
         raise TypeError('give the objective a name, as in @register_welfare("mine")')

@@ -31,9 +31,18 @@ def record_episode(
     n_frames: int = 50,
     tax_cap: float | None = None,
 ) -> "Recording":
-    """Play the episode of this seed as `evaluate` does, and keep all that happened.
+    """Play one episode as `evaluate` does, and keep all that happened.
 
-    `n_frames` is the most that `frames()` will draw, evenly spaced and ending with the last step.
+    Args:
+        planner: Anything that `evaluate` takes as a planner.
+        env_id: The economy's Gymnasium id.
+        env_kwargs: The env's keywords. None keeps their defaults.
+        seed: The seed of the episode.
+        n_frames: The most pictures that `frames()` will draw, up to 10,000.
+        tax_cap: The cap that a model plays under. None is the one that its training reached.
+
+    Returns:
+        The episode's log, totals and pictures.
     """
     family = registry.find(env_id).family
     kind = family.recording or Recording
@@ -48,10 +57,17 @@ def record_episode(
 
 
 class Recording:
-    """One episode. `rates` has a row for each period.
+    """One episode, as `record_episode` returns it.
 
-    The log has a row for each step and worker or, where an economy has no list of workers, the
+    The log has a row for each step and worker. Where an economy has no list of workers, it has the
     rates and the reported figures of each period.
+
+    Args:
+        batch: The env that plays the episode, which `record_episode` makes.
+        n_frames: The most pictures that `frames` will draw.
+
+    Attributes:
+        rates: The rates that were set, with a row for each period.
     """
 
     rates: Floats
@@ -71,15 +87,27 @@ class Recording:
         self._scenes: list[Scene] = []
 
     def table(self) -> Columns:
-        """The log as equal-length columns."""
+        """Give the whole log.
+
+        Returns:
+            Columns of equal length, by name, as `pandas.DataFrame` takes them.
+        """
         return {name: column.ravel() for name, column in self._log().items()}
 
     def totals(self) -> Columns:
-        """The episode's sums and final holdings, with an entry for each worker if it lists them."""
+        """Give the episode's sums and final holdings.
+
+        Returns:
+            Columns by name, with an entry for each worker if the economy lists them.
+        """
         return {"reward": self._log()["reward"].sum(keepdims=True)}
 
     def frames(self) -> list[NDArray[np.uint8]]:
-        """RGB pictures, all of one size."""
+        """Draw the episode.
+
+        Returns:
+            RGB pictures, all of one size. They are evenly spaced, and end with the last step.
+        """
         return [self._batch.env_id.family.render.rgb_array(scene) for scene in self._scenes]
 
     def _shape(self) -> tuple[int, int]:

@@ -39,16 +39,29 @@ def _figure(name: str, meaning: str) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """How a planner did. Intervals are 95%, over episodes.
+    """How a planner did, as `evaluate` returns it.
 
-    `score` is the planner's gain over no tax, as a share of the optimum's gain. It is
-    None where no optimum is known or taxing gains nothing. `welfare`, `equality`, `productivity`
-    and the `product` of those two are means over periods, or final values where coin carries over.
-    They are None in an economy that does not report them. `by_episode` holds each episode's value
-    of all that it does report, and "workers_return" where the workers are not the economy's own.
-    `tax_cap` is the cap that a model played under, unless the mask was open.
+    `welfare`, `equality`, `productivity` and `product` are means over periods, or final values
+    where coin carries over. They are None in an economy that does not report them.
 
-    Whoever plays the workers, `score` is the planner's against exact best responses.
+    Attributes:
+        score: The planner's gain over no tax, as a share of the optimum's gain. It is None where no
+            optimum is known or taxing gains nothing. Whoever plays the workers, it is measured
+            against exact best responses.
+        score_interval: The score's 95% interval, over episodes.
+        mean_return: The mean of `returns`.
+        return_interval: Its 95% interval, over episodes.
+        welfare: The value of the planner's objective.
+        equality: How equal incomes are after tax and rebate. It is 1 when all have the same.
+        productivity: The economy's output.
+        product: Equality times productivity.
+        returns: Each episode's sum of rewards, without the mask's penalty. The savings economy
+            discounts it.
+        rates: The rates that were set, of shape (episodes, periods, instruments).
+        by_episode: Each episode's value of all that the economy reports, and "workers_return" where
+            the workers are not the economy's own.
+        adapted: The outcome of the workers' adaptation, or None if there was none.
+        tax_cap: The cap that a model played under, or None if the mask was open.
     """
 
     score: float | None
@@ -127,9 +140,14 @@ class Evaluation:
         return mean if math.isfinite(mean) else None
 
     def merits(self, brief: bool = False) -> Floats:
-        """Each episode's value of what planners are ranked by: the `gain`, or else the return.
+        """Give each episode's value of what planners are ranked by.
 
-        The return is the audited one where there is an audit, unless `brief` leaves that out.
+        Args:
+            brief: Whether to leave out the world's audit, which takes seconds.
+
+        Returns:
+            Each episode's `gain` where the economy has one, or else its return. The return is the
+            audited one where there is an audit.
         """
         if "headline" in self.incidence:
             return np.array(self.incidence["headline"]["by_episode"], dtype=float)

@@ -50,17 +50,27 @@ def evaluate(
     adapt_steps: int = 0,
     adapt_rounds: int = ADAPT_ROUNDS,
 ) -> Evaluation:
-    """Play `planner` for `n_episodes`, seeded `seed`, `seed + 1` and so on, and score it.
+    """Play a planner for some episodes, and score it.
 
-    The planner is a list of rates, a baseline planner, anything with SB3's `predict`, or a function
-    from a batch of observations to a batch of actions. A model plays under `tax_cap`, or else under
-    the cap that its training reached. Any schedule in `env_kwargs` is left out. A planner whose
-    spaces or rate grid are not the env's is refused.
+    A model meets the workers that it was trained with, unless `env_kwargs` names others, or they
+    learned and `env_id` is no Learning id. A planner whose spaces or rate grid are not the env's is
+    refused.
 
-    It meets the workers that it was trained with, unless `env_kwargs` names others or they learned
-    and `env_id` is no Learning id. A copy of them first learns under the planner, in rounds of
-    `adapt_steps` periods, until they settle or `adapt_rounds` have passed. They are then frozen for
-    the episodes that are scored.
+    Args:
+        planner: A list of rates, a baseline planner, anything with SB3's `predict`, or a function
+            from a batch of observations to a batch of actions.
+        env_id: The economy's Gymnasium id.
+        env_kwargs: The env's keywords, of which any schedule is left out. None keeps their
+            defaults.
+        n_episodes: How many episodes to play. They may hold ten million periods in all.
+        seed: The episodes are seeded `seed`, `seed + 1` and so on.
+        tax_cap: The cap that a model plays under. None is the one that its training reached.
+        adapt_steps: If above 0, a copy of the workers first learns under the planner, in rounds of
+            this many periods. They are then frozen for the episodes that are scored.
+        adapt_rounds: The most such rounds, by default 4. They end sooner once the workers settle.
+
+    Returns:
+        The score, the return and the economy's other figures.
     """
     episodes = checked_episodes(env_id, env_kwargs, n_episodes, seed, adapt_steps, adapt_rounds)
     planner = as_planner(planner)

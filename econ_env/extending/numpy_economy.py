@@ -34,10 +34,15 @@ class Draws:
 
 
 class NumpyEconomy(Economy):
-    """Subclass it with `start` and `play`, and give the class to `register_economy`.
+    """The base class of an economy of your own, in plain numpy.
 
-    The state is a dict of arrays, each with the replicas on its first axis. Keep in it everything
-    that changes, and take all randomness from `draws`: then seeds and checkpoints work.
+    Subclass it with `start` and `play`, and give the class to `register_economy`. The state is a
+    dict of arrays, each with the replicas on its first axis. Keep in it everything that changes,
+    and take all randomness from `draws`: then seeds and checkpoints work.
+
+    Args:
+        config: The env's keywords, which your methods read as `self.config`.
+        n_envs: The number of replicas.
     """
 
     observed: ClassVar[Mapping[str, tuple[float, float]]] = {}
@@ -66,17 +71,32 @@ class NumpyEconomy(Economy):
 
     @abstractmethod
     def start(self, draws: Draws) -> Values:
-        """The state in which `draws.n` episodes begin."""
+        """Begin some episodes.
+
+        Args:
+            draws: Random numbers for `draws.n` replicas, from `draws.uniform(low, high, shape)` and
+                `draws.normal(mean, sd, shape)`.
+
+        Returns:
+            The first state, by name. Each entry has a row for each of those replicas.
+        """
 
     @abstractmethod
     def play(self, state: dict[str, Floats], rates: Floats, draws: Draws) -> Values:
-        """One period under `rates`, of shape (replicas, instruments).
+        """Play one period.
 
-        Return "reward", each figure in `reported`, and the entries of the state that change.
+        Args:
+            state: A copy of the state of the replicas that play.
+            rates: What the planner set, of shape (replicas, instruments).
+            draws: Random numbers for those replicas, as in `start`.
+
+        Returns:
+            A dict of "reward", each figure in `reported`, and the entries of the state that change.
         """
 
     @property
     def summary(self) -> NDArray[np.float32]:  # type: ignore[override]
+        """The `observed` entries of the state, side by side, as the planner sees them."""
         columns = [self.state[name].reshape(self.n_envs, -1) for name in self.observed]
         return np.hstack([np.empty((self.n_envs, 0)), *columns], dtype=np.float32)
 

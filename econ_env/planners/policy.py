@@ -41,7 +41,28 @@ _TRAINING = ("training.weight", "training.bias")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Policy:
-    """A trained planner or worker. A planner has a `rate_grid`, and obeys the cap it observes."""
+    """A trained planner or worker, which runs without torch.
+
+    It is a weighted pool of networks, usually of one. A planner has a `rate_grid`, and obeys the
+    cap that it observes.
+
+    Args:
+        members: Each network's layers, as pairs of weights and biases.
+        activation: "tanh" or "relu".
+        head: What the outputs mean. They are logits under "categorical". Under "tanh" or "clip"
+            they are a point, which that function brings into range.
+        action_shape: The shape of one action.
+        observation_names: The name of each entry of an observation.
+        rate_grid: The rates that a planner's actions stand for: one list, or one for each
+            instrument. It is None for workers.
+        member_weights: Each network's share in the pool.
+        action_range: The lowest and highest value of a point.
+        training_layer: More outputs of the last hidden layer, such as the value, with which workers
+            can go on learning. It is None if there are none.
+        cap_reached: The cap that a planner's training reached, or None if that is not known.
+        learning: The settings that workers ended their training with, or None if they are not
+            known.
+    """
 
     members: Sequence[Sequence[Layer]]
     activation: str
@@ -77,10 +98,21 @@ class Policy:
         deterministic: bool = True,
         action_masks: ArrayLike | None = None,
     ) -> tuple[NDArray[Any], None]:
-        """The action for one raw observation, or for a batch, as SB3's `predict` gives it.
+        """Choose actions, as SB3's `predict` does.
 
-        A pool acts on its members' weighted mean: of probabilities, or of points. Only a
-        categorical head has anything to sample when `deterministic` is False.
+        A pool acts on its members' weighted mean: of probabilities, or of points.
+
+        Args:
+            observation: One raw observation, or a batch.
+            state: Is ignored, and may be None. SB3's callers pass it.
+            episode_start: Is ignored too, and may be None.
+            deterministic: Whether to take the likeliest choice. Only a categorical head has
+                anything to sample when this is False.
+            action_masks: Flags on the open choices. None closes only the rates beyond a planner's
+                cap.
+
+        Returns:
+            The action or the batch of actions, and None for the state.
         """
         if self.head != "categorical":
             return self._point(*self._outputs(observation)), None
@@ -90,7 +122,16 @@ class Policy:
         return chances.argmax(axis=-1), None
 
     def chances(self, observation: ArrayLike, action_masks: Any = None) -> NDArray[Any]:
-        """A categorical head's probabilities, with the choices on the last axis."""
+        """Give a categorical head's probabilities.
+
+        Args:
+            observation: One raw observation, or a batch.
+            action_masks: Flags on the open choices. None closes only the rates beyond a planner's
+                cap.
+
+        Returns:
+            The probabilities, with the choices on the last axis.
+        """
         logits, cap = self._outputs(observation)
         if action_masks is not None:
             is_closed = np.logical_not(action_masks).reshape(logits.shape[1:])
@@ -131,6 +172,11 @@ class Policy:
         return (action * ((high - low) / 2) + (high + low) / 2).astype(np.float32)
 
     def save(self, file: str | Path | IO[bytes]) -> None:
+        """Write a policy file.
+
+        Args:
+            file: A path that ends in ".npz", or an open binary file.
+        """
         header = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
         del header["members"], header["training_layer"]
         header = {k: v for k, v in header.items() if v is not None or k not in _OPTIONAL}
@@ -144,17 +190,36 @@ class Policy:
         np.savez(file, **arrays)
 
     def to_array(self) -> NDArray[np.uint8]:
-        """The bytes of the policy file, to keep among other arrays."""
+        """Pack the policy, to keep it among other arrays.
+
+        Returns:
+            The bytes of its policy file.
+        """
         self.save(file := io.BytesIO())
         return np.frombuffer(file.getvalue(), np.uint8)
 
     @classmethod
     def from_array(cls, data: NDArray[np.uint8]) -> "Policy":
+        """Unpack a policy.
+
+        Args:
+            data: What `to_array` returned.
+
+        Returns:
+            The policy.
+        """
         return cls.load(io.BytesIO(data.tobytes()))
 
     @classmethod
     def load(cls, file: str | Path | IO[bytes]) -> "Policy":
-        """Read a policy file. Nothing in it is executed."""
+        """Read a policy file. Nothing in it is executed.
+
+        Args:
+            file: A path or an open binary file, which may hold up to 1 GiB.
+
+        Returns:
+            The policy.
+        """
         try:
             data: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)  # type: ignore[arg-type]
             with data:

@@ -26,14 +26,18 @@ _GIFT = 1e-7  # of mean coin: the step of a numerical derivative
 class Saez(Planner):
     """Steps toward the rates at which Saez's formula agrees with the incomes that they cause.
 
-    `elasticity` is given, or else estimated from how workers' incomes move with their marginal
-    rates. `weights` is "welfare", to weight people as the env's welfare function does, or
-    "inverse_income", as in the AI Economist. With under 20 workers, one period says little about
-    the distribution, so recent incomes are pooled across periods and episodes, and its
-    rates carry over from one batch of episodes to the next.
+    With under 20 workers, one period says little about the distribution. So recent incomes are then
+    pooled across periods and episodes, and the rates carry over from one batch of episodes to the
+    next.
 
     Under participation costs it also estimates how many stop working, bracket by bracket, and its
     rates may then be negative.
+
+    Args:
+        elasticity: The elasticity of income in the formula. None estimates it from how workers'
+            incomes move with their marginal rates.
+        weights: "welfare", to weight people as the env's welfare function does, or
+            "inverse_income", as in the AI Economist.
     """
 
     def __init__(self, elasticity: float | None = None, weights: str = "welfare") -> None:

@@ -54,7 +54,14 @@ class USFederal(Planner):
 
     @staticmethod
     def applies(config: EconomyConfig) -> bool:
-        """Whether the env has the US brackets, in thousands or in dollars, and allows the rates."""
+        """Say whether this planner can play in an economy.
+
+        Args:
+            config: The env's keywords.
+
+        Returns:
+            Whether the env has the US brackets, in thousands or in dollars, and allows the rates.
+        """
         if not isinstance(config, BracketConfig):
             return False
         if config.n_brackets != len(US_CUTOFFS) or config.rate_max < max(US_RATES):
@@ -90,9 +97,11 @@ class Random(Planner):
 
 
 class BestFlat(Planner):
-    """One rate on all income: `rate`, or by default the best one for each population.
+    """One rate on all income.
 
-    Where the economy does not know that one, `evaluate` searches for it on other episodes.
+    Args:
+        rate: That rate. None is the best one for each population. Where the economy does not know
+            that one, `evaluate` searches for it on other episodes.
     """
 
     def __init__(self, rate: float | None = None) -> None:

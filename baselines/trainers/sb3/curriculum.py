@@ -33,16 +33,20 @@ Infos = Sequence[Mapping[str, Any]]
 
 
 class CurriculumCallback(BaseCallback):
-    """Opens the mask on `schedule`, and keeps the record of the model's training.
-
-    `schedule` is any schedule, function of the clock, or teacher. With none, the callback goes on
-    with the model's, or follows the env's own. `clock` is "episodes" (per replica), "steps" (summed
-    over replicas) or "progress" (the share of `budget`, by default the steps of the first `learn`).
+    """Opens the mask as an SB3 model trains, and keeps the record of that training.
 
     Whatever saves the model saves its cap, its clock and any workers who learn, and every later
-    `learn` goes on from them. With `restart`, the model's next `learn` begins the curriculum again,
-    and keeps the workers. The envs of the `EvalCallback`s beside it, and any `eval_envs`, play
-    under the training's cap, with a frozen copy of its workers.
+    `learn` goes on from them. The envs of the `EvalCallback`s beside it play under the training's
+    cap, with a frozen copy of its workers.
+
+    Args:
+        schedule: Any schedule, function of the clock, or teacher. With None, the callback goes on
+            with the model's, or follows the env's own. It is refused if the env has a schedule too.
+        clock: "episodes" (per replica), "steps" (summed over replicas) or "progress" (the share of
+            `budget`).
+        eval_envs: More envs that should follow the training, as those of an `EvalCallback` do.
+        budget: The steps at which "progress" is 1. None takes those of the model's first `learn`.
+        restart: Whether the model's next `learn` begins the curriculum again. It keeps the workers.
     """
 
     _driver: CapDriver  # of the present or the last `learn`
@@ -75,13 +79,21 @@ class CurriculumCallback(BaseCallback):
         return self._driver.mask_opening if self._has_started else self.schedule is not None
 
     def state_dict(self) -> Json:
-        """The curriculum's state, as plain data. A model's record holds the same."""
+        """Save the curriculum's state. A model's record holds the same.
+
+        Returns:
+            Plain data, which JSON can store.
+        """
         if self._loaded is None and self._has_started:
             return self._driver.state_dict()
         return copy.deepcopy(self._loaded) or {"format_version": FORMAT_VERSION, "steps": None}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Let the next `learn` go on from this state, with any model and any number of replicas."""
+        """Let the next `learn` go on from a saved state, with any model and any number of replicas.
+
+        Args:
+            state: What `state_dict` returned.
+        """
         checks.integer("format_version", state["format_version"], 1, FORMAT_VERSION)
         if self.schedule is not None:
             check_clock(state.get("clock"), clock_of(self.schedule, self._clock))
@@ -172,7 +184,13 @@ class CurriculumCallback(BaseCallback):
     # Each step
 
     def update_locals(self, locals_: dict[str, Any]) -> None:
-        """SB3 calls this for all callbacks before any takes its step, so order does not matter."""
+        """Count the step that the algorithm has just taken.
+
+        SB3 calls this for all callbacks before any takes its step, so their order does not matter.
+
+        Args:
+            locals_: The algorithm's variables, with the step's "rewards", "dones" and "infos".
+        """
         super().update_locals(locals_)
         if "infos" in locals_:
             self._is_told_of_steps = True

@@ -20,10 +20,15 @@ from econ_env.adapters.record import Record
 def save_training(
     model: BaseAlgorithm, path: str | Path, curriculum: CurriculumCallback | None = None
 ) -> None:
-    """Save the model as `path`.zip, with a record of its envs and of `curriculum` inside.
+    """Save a model with the record of its training inside.
 
-    `path`-workers.npz, written where a network plays the workers, is a policy file for `workers=`.
     If anything fails, the earlier files stay as they were.
+
+    Args:
+        model: An SB3 model that has its env.
+        path: The model goes to `path`.zip. Where a network plays the workers, it goes to
+            `path`-workers.npz, which is a policy file for `workers=`.
+        curriculum: The callback whose state is saved. None keeps the one in the model's record.
     """
     env = model.get_env()
     if env is None:
@@ -44,10 +49,16 @@ def save_training(
 def restore_training(
     path: str | Path, env: envs.AnyEnv, curriculum: CurriculumCallback | None = None
 ) -> None:
-    """Give a new `env` and `curriculum` the record in a model's file. Load the model yourself.
+    """Give new envs the record in a model's file. Load the model yourself.
 
-    `env` may have any number of replicas. They begin episodes that the model has not seen, so
-    training goes on from where it was, but not exactly as if it had never stopped.
+    The envs begin episodes that the model has not seen. So training goes on from where it was, but
+    not exactly as if it had never stopped.
+
+    Args:
+        path: The path that the model was saved under.
+        env: The envs to go on in, with any number of replicas.
+        curriculum: A new callback, which gets the saved one's state. Leave it None if the model was
+            saved without one.
     """
     file = _beside(path, ".zip")
     record = _record_in(file)

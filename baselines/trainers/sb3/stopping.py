@@ -11,10 +11,20 @@ from curricula import Stopper, as_stopper
 
 
 class StopperCallback(BaseCallback):
-    """Asks `stopper` at every step. List it after the callbacks that it reads.
+    """Ends an SB3 model's `learn` by a stopping rule, which it asks at every step.
 
-    Each new result of `evaluation` is passed on as "mean_return". A plateau does not count while a
-    mask is opening: the env's own, an `AnnealedMask`, or that of any `CurriculumCallback`.
+    List it after the callbacks that it reads. A plateau does not count while a mask is opening: the
+    env's own, an `AnnealedMask`, or that of any `CurriculumCallback`.
+
+    Args:
+        stopper: Anything that `curricula.as_stopper` takes.
+        evaluation: The callback whose results reach the stopper as "mean_return". None will do for
+            a stopper that reads no evaluation.
+        curriculum: A `CurriculumCallback` that is not listed beside this one. With None, only those
+            beside it count.
+
+    Attributes:
+        stop_reason: Why it stopped the training, or None if it has not.
     """
 
     def __init__(

@@ -37,7 +37,18 @@ class UnitsError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A population, and how well it fits. The arrays have an entry for each worker."""
+    """A population that `calibrate` found, and how well it fits.
+
+    Attributes:
+        keywords: Keywords for `gym.make`: the skills, all that they depend on, and the status quo.
+        incomes: Each worker's income as it was asked for, after scaling and summarising.
+        fitted_incomes: Each worker's income as the worker chooses it.
+        n_at_kinks: How many incomes lie at a cutoff where the rate changes, so that many skills
+            fit.
+        n_in_gaps: How many incomes no skill would choose, because the rate falls near them.
+        floor_weight_share: The share of the weights 1 / income that those below `income_floor`
+            hold.
+    """
 
     keywords: dict[str, Any]  # for `gym.make`: the skills, all that they depend on, and the tax
     incomes: Floats  # as asked for, after scaling and summarising
@@ -48,6 +59,7 @@ class Calibration:
 
     @property
     def skills(self) -> Floats:
+        """Each worker's pay for an hour."""
         return np.array(self.keywords["skills"])
 
     @property
@@ -67,17 +79,30 @@ def calibrate(
     participation_elasticity: ArrayLike | None = None,
     **economy_keywords: Any,
 ) -> Calibration:
-    """The workers who would earn `incomes` x `scale` under "none", "us-federal" or these rates.
+    """Find the workers who would choose these incomes under a given tax.
 
     Each income is one worker, in the same order. With `weights` or `n_workers`, workers stand for
     equal slices of the population instead, from poor to rich, and earn their slice's mean.
 
-    Each elasticity is one number, or one for each income, of which a slice gets the mean. With a
-    `participation_elasticity`, people who earn nothing get a skill too, and everyone gets a cost
-    of working at which just those who earn something take a job.
-
     Unless the keywords say otherwise, the objective is log utility, and its floors follow the
     incomes' scale. If a rate is negative, `rate_min` goes low enough to hold it.
+
+    Args:
+        incomes: Each person's income before tax, which is 0 or more.
+        under: The tax that they faced: "none", "us-federal", or a rate for each bracket.
+        weights: How many people each income stands for. None counts each once.
+        n_workers: The number of slices. None makes as many workers as there are incomes.
+        scale: A factor on every income. None leaves them as they are. The default brackets are in
+            thousands, so dollars need 0.001.
+        elasticity: How strongly income reacts to tax: one number, or one for each income, of which
+            a slice gets the mean. None keeps the economy's own.
+        participation_elasticity: How strongly employment reacts to pay after tax, in the same form.
+            With it, people who earn nothing get a skill too, and everyone gets a cost of working at
+            which just those who earn something take a job. With None, there is no such cost.
+        **economy_keywords: Other keywords of `TaxEconomy-v0`, such as `bracket_cutoffs`.
+
+    Returns:
+        The keywords of an economy of those workers, and how well their incomes fit.
     """
     given = {"elasticity": elasticity, "participation_elasticity": participation_elasticity}
     keywords, config, tax = _economy(economy_keywords, under, given)

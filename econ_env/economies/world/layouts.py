@@ -58,10 +58,19 @@ BUILT_IN = {
 def generate_layout(
     size: int, n_sources: int | None = None, *, water: bool = True, seed: int = 0
 ) -> list[str]:
-    """The rows of a square map in the manner of the open quadrant, for `layout=`.
+    """Draw a square map in the manner of the open quadrant.
 
-    It has `n_sources` of wood and as many of stone, by default at the open quadrant's density.
-    They lie in clumps: wood in the top half, stone in the left half.
+    Sources lie in clumps: wood in the top half, and stone in the left half.
+
+    Args:
+        size: The cells along each side, from 8 to 200.
+        n_sources: The sources of wood, and as many of stone. None gives the open quadrant's
+            density.
+        water: Whether water with gaps cuts the map in four.
+        seed: Decides where the sources lie.
+
+    Returns:
+        The map's rows, for the keyword `layout`.
     """
     size = checks.integer("size", size, 8, MAX_SIDE)
     wanted = round(20 * (size / 25) ** 2) if n_sources is None else n_sources

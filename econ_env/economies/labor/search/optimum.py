@@ -19,7 +19,14 @@ from econ_env.economies.labor.supply import skills_of
 
 @dataclass(frozen=True)
 class Optimum:
-    """A tax schedule and its welfare, beside the untaxed outcome of the same population."""
+    """A tax schedule and its welfare, beside the untaxed outcome of the same population.
+
+    Attributes:
+        rates: The marginal rate in each bracket.
+        welfare: The objective's value under those rates.
+        untaxed_welfare: Its value with no tax.
+        mean_untaxed_income: The mean income with no tax, which is the unit of the reward.
+    """
 
     rates: Floats
     welfare: float
@@ -33,9 +40,14 @@ class Optimum:
 
 
 def optimal_tax(skills: ArrayLike, **economy_keywords: Any) -> Optimum:
-    """The best tax schedule found on the rate grid, for workers with these `skills`.
+    """Search the rate grid for the best tax schedule for a population.
 
-    `economy_keywords` are the other keywords of `TaxEconomy-v0`.
+    Args:
+        skills: Each worker's pay for an hour.
+        **economy_keywords: The other keywords of `TaxEconomy-v0`.
+
+    Returns:
+        The best rates that were found, and their welfare. They are not proved to be the best.
     """
     given = {"skills": np.asarray(skills), "skill_distribution": None}
     config = LaborConfig.parse({**economy_keywords, **given})
