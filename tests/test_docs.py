@@ -10,6 +10,9 @@ import yaml
 from mkdocs.commands.build import build
 from mkdocs.config import load_config as load_site
 
+import baselines
+import curricula
+import econ_env
 from baselines.configs.loading import load_config
 from baselines.tuning.configs import plan_study
 from docs.tables import models, refreshed
@@ -95,3 +98,8 @@ def test_the_notebook_runs_to_a_tuned_schedule(tmp_path, monkeypatch):
 def test_mkdocs_builds_the_manual_with_no_warning(tmp_path):
     build(load_site(str(ROOT / "mkdocs.yml"), site_dir=str(tmp_path)))
     assert all((tmp_path / f"{page.stem}.html").exists() for page in PAGES[1:])
+    api = (tmp_path / "api.html").read_text("utf-8")
+    for package in (curricula, econ_env, econ_env.planners, baselines):
+        for name in set(package.__all__) - {"planners", "TASKS"}:  # the tables describe these
+            assert f'id="{package.__name__}.{name}"' in api
+    assert 'id="econ_env.rllib.export_policy"' in api

@@ -32,9 +32,9 @@ class Audited(NamedTuple):
         return max([0.0, *(gain for gain, habit in pairs if habit)])
 
 
-def _figure(name: str, meaning: str) -> Any:
+def _figure(name: str) -> Any:
     """A figure of `incidence`, which is None in an economy that does not have it."""
-    return property(lambda self: self.incidence.get("reform", {}).get(name), doc=meaning)
+    return property(lambda self: self.incidence.get("reform", {}).get(name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,8 @@ class Evaluation:
     """How a planner did, as `evaluate` returns it.
 
     `welfare`, `equality`, `productivity` and `product` are means over periods, or final values
-    where coin carries over. They are None in an economy that does not report them.
+    where coin carries over. They are None in an economy that does not report them, and so are
+    the figures from `revenue` on.
 
     Attributes:
         score: The planner's gain over no tax, as a share of the optimum's gain. It is None where no
@@ -62,6 +63,19 @@ class Evaluation:
             the workers are not the economy's own.
         adapted: The outcome of the workers' adaptation, or None if there was none.
         tax_cap: The cap that a model played under, or None if the mask was open.
+        revenue: The tax collected per worker, less subsidies, before any rebate.
+        mechanical_revenue: The change in `revenue` from the status quo's, if nobody changed their
+            income.
+        behavioral_revenue: The rest of the change in `revenue`.
+        deadweight_loss: What a worker loses by the reform before any rebate, less what the state
+            gains.
+        employment: The share of workers who earn anything.
+        gini: The Gini index after tax and rebate.
+        top_1_share: The richest 1%'s share after tax and rebate.
+        top_10_share: The richest 10%'s share after tax and rebate.
+        pretax_gini: The Gini index before tax.
+        pretax_top_1_share: The richest 1%'s share before tax.
+        pretax_top_10_share: The richest 10%'s share before tax.
     """
 
     score: float | None
@@ -80,23 +94,17 @@ class Evaluation:
     _episodes: Any = field(default=None, repr=False)
     _run_audit: Callable[[], Audited | None] | None = field(default=None, repr=False)
 
-    revenue = _figure("revenue", "The tax collected per worker, less subsidies, before any rebate.")
-    mechanical_revenue = _figure(
-        "mechanical_revenue",
-        "The change in `revenue` from the status quo's, if nobody changed their income.",
-    )
-    behavioral_revenue = _figure("behavioral_revenue", "The rest of the change in `revenue`.")
-    deadweight_loss = _figure(
-        "deadweight_loss",
-        "What a worker loses by the reform before any rebate, less what the state gains.",
-    )
-    employment = _figure("employment", "The share of workers who earn anything.")
-    gini = _figure("gini", "The Gini index after tax and rebate.")
-    top_1_share = _figure("top_1_share", "The richest 1%'s share after tax and rebate.")
-    top_10_share = _figure("top_10_share", "The richest 10%'s share after tax and rebate.")
-    pretax_gini = _figure("pretax_gini", "The Gini index before tax.")
-    pretax_top_1_share = _figure("pretax_top_1_share", "The richest 1%'s share before tax.")
-    pretax_top_10_share = _figure("pretax_top_10_share", "The richest 10%'s share before tax.")
+    revenue = _figure("revenue")
+    mechanical_revenue = _figure("mechanical_revenue")
+    behavioral_revenue = _figure("behavioral_revenue")
+    deadweight_loss = _figure("deadweight_loss")
+    employment = _figure("employment")
+    gini = _figure("gini")
+    top_1_share = _figure("top_1_share")
+    top_10_share = _figure("top_10_share")
+    pretax_gini = _figure("pretax_gini")
+    pretax_top_1_share = _figure("pretax_top_1_share")
+    pretax_top_10_share = _figure("pretax_top_10_share")
 
     @property
     def workers(self) -> Policy | None:

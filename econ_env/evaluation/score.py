@@ -52,9 +52,9 @@ def evaluate(
 ) -> Evaluation:
     """Play a planner for some episodes, and score it.
 
-    A model meets the workers that it was trained with, unless `env_kwargs` names others, or they
-    learned and `env_id` is no Learning id. A planner whose spaces or rate grid are not the env's is
-    refused.
+    A model meets the workers that it was trained with, unless `env_kwargs` names others. Workers
+    who learned with it stay behind if `env_id` is no Learning id. A planner whose spaces or rate
+    grid are not the env's is refused.
 
     Args:
         planner: A list of rates, a baseline planner, anything with SB3's `predict`, or a function

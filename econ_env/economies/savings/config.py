@@ -51,10 +51,10 @@ class SavingsConfig(BracketConfig):
     risk_aversion: Annotated[NumberOrRange, PlainValidator(partial(_number_or_range, 0.2, 10))] = (
         2.0
     )
-    """Utility is `c ** (1 - risk_aversion) / (1 - risk_aversion)`, or `log(c)` at 1. A range is
-    drawn from each episode."""
+    """Utility is `c ** (1 - risk_aversion) / (1 - risk_aversion)`, or `log(c)` at 1. Given a
+    range, each episode draws it."""
     n_drawn_values: Int = Field(4, ge=2, le=6)
-    """How many values of each range can be drawn, from 2 to 6. Its two ends are among them."""
+    """How many values of each range can be drawn, from 2 to 6, with both ends among them."""
     discount: Float = Field(0.96, gt=0, lt=1)
     """What next period's utility is worth today, to households and to the planner."""
     capital_share: Float = Field(0.36, ge=0.05, le=0.8)
