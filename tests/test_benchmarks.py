@@ -13,7 +13,16 @@ from baselines.configs.loading import load_config, read_source
 from baselines.suite.entrants import from_source
 from baselines.suite.tasks import TASKS
 from baselines.tuning.configs import plan_study
-from benchmarks import cold_start, learner, penalty, runs, trials
+from benchmarks import (
+    cold_start,
+    flat_rates,
+    learner,
+    penalty,
+    runs,
+    shipped_workers,
+    trials,
+    untaxed_start,
+)
 from tests.baselines.tiny import tiny
 
 ROOT = Path(__file__).parents[1]
@@ -46,7 +55,18 @@ def test_the_timings_run(tmp_path):
     total, saves = runs.saving(tiny(), tmp_path / "run")
     assert len(saves) > 5
     assert 0 < sum(saves) < total
-    assert learner.decisions_per_second(32, n_tries=1) > 0
+    (speeds,) = learner.measure({"two": learner.Case(learner._LEARNING, n_threads=2)}, 2).values()
+    assert speeds.shape == (2,)
+    assert speeds.min() > 0
+
+
+def test_the_studies_of_the_workers_run(monkeypatch):
+    monkeypatch.setattr(flat_rates, "ADAPT_STEPS", 10)
+    monkeypatch.setattr(flat_rates, "N_DRAWN_EPISODES", 16)
+    figures = flat_rates.measure(flat_rates.Trial("drawn", 0.45, 0))
+    assert figures["fourth"] > figures["first"]
+    assert untaxed_start.measure(untaxed_start.Trial(320, 0))["output"] > 100
+    assert shipped_workers.train(1, 0).learning["normalize_advantage"] is False
 
 
 def test_the_studies_of_the_mask_run_and_go_on_after_a_stop(tmp_path, monkeypatch, capsys):

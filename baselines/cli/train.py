@@ -79,7 +79,8 @@ def _train_one(config: RunConfig, out: Path, from_best: bool) -> None:
     best = f"The best planner is from step {summary['best_timesteps']:,}."
     kept = "The final networks are kept." if config.keeps_final else best
     say(f"Stopped at step {summary['timesteps']:,} ({summary['stop_reason']}). {kept}")
-    terminal.show(*comparison_tables(summary["final"]))
+    if summary["final"]:  # or else a warning says that the workers gave up
+        terminal.show(*comparison_tables(summary["final"]))
     if "exploitability" in summary:
         say(exploitability_line(summary["exploitability"]))
 

@@ -19,7 +19,7 @@ from econ_env.evaluation.play import Episodes
 from econ_env.planners import Policy
 from econ_env.workers.config import LearningConfig
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _ONLY_FOR_TRAINING = ("tax_annealing_schedule", "mask_penalty")
 
 
@@ -215,6 +215,7 @@ class RunConfig(Keywords):
         env = dict(economy)
         if isinstance(economy, LearningConfig):
             env["learning"] = dict(economy.settings(self.n_envs)) | {"n_threads": None}
+        del plain["format_version"]  # whose defaults are filled in too
         plain["env"] = json.loads(json.dumps(env, default=_plain))
         plain["stopper"] = json.loads(json.dumps({"name": stopper.name, **stopper.config}))
         plain["curriculum"]["budget"] = self.first_budget
@@ -224,7 +225,7 @@ class RunConfig(Keywords):
     def fingerprints(self) -> dict[str, str]:
         """Runs with one `setup` differ only in seed. Runs with one `economy` share a ladder."""
         env_id, workers = registry.find(self.env_id), self.workforce
-        setup = fingerprint(self.to_dict() | {"seed": None})
+        setup = fingerprint(self.to_dict() | {"seed": None, "format_version": None})
         if workers.in_env or (workers.in_trainer and not workers.can_be_exact):
             return {"setup": setup, "economy": setup}  # its ladder plays with the run's own workers
         keywords = {k: v for k, v in self.env.items() if k not in _ONLY_FOR_TRAINING}

@@ -32,6 +32,7 @@ from econ_env.evaluation.ladder import OPTIMUM, STATUS_QUO
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import known_answers
 from econ_env.planners import Random
+from econ_env.workers.policies import TRAINED
 from econ_env.workers.random_rates import mean_observation
 
 RENAMED_PRESETS = {"maskable-ppo-v1": "maskable-ppo-long"} | {
@@ -45,12 +46,13 @@ PRESETS_OF_VERSION_1 = (  # the names that still stand for the same settings
 )
 _VERSION: TypeAdapter[int] = TypeAdapter(Int)
 _OLD_FORESEEN = "gain if foreseen, %"  # a savings figure, when it was net of the cost of work
-_TRAINED_OF_VERSION_1 = "builtin:workers-v0"
+_TRAINED_OF_VERSION = {1: "builtin:workers-v0", 2: "builtin:workers-v1"}
 _LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
     "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001).to_dict(),
     "ent_coef": Linear(6e6, 1 / 14e6, start=0.07, end=0.04).to_dict(),
     "gae_lambda": 0.93,
     "vf_coef": 2,
+    "normalize_advantage": True,
 }
 
 
@@ -69,27 +71,45 @@ def check_version(what: object, version: Any, supported: int) -> int:
 
 def upgraded_config(config: Mapping[str, Any]) -> Mapping[str, Any]:
     """A config that is not yet validated, with the defaults of its own version."""
-    if not _is_version_1(config):
+    version = _version_of(config)
+    if version not in _TRAINED_OF_VERSION:
         return config
     new = copy.deepcopy(dict(config))
     with contextlib.suppress(AttributeError, TypeError, ValueError):  # validation will report it
-        new["env"] = {"mask_penalty": 0, **_economy_defaults(config), **(config.get("env") or {})}
-        env_id = registry.find(config.get("env_id", "TaxEconomy-v0"))
-        env = {**env_id.defaults, **new["env"]}
-        if env.get("workers") == "trained":
-            new["env"]["workers"] = _TRAINED_OF_VERSION_1
-        if issubclass(env_id.family.config, LearningWorldConfig):
-            new["env"]["learning"] = _learning_defaults(env) | (env.get("learning") or {})
-        if config.get("algo") in ("two-level", "fictitious-play"):
-            new["hyperparameters"] = _both_sides(
-                new.get("hyperparameters") or {}, env_id.configure(env)
-            )
+        _name_the_trained(new, trained_workers(version))
+        if version == 1:
+            _add_defaults_of_version_1(new)
     return new
+
+
+def trained_workers(version: int) -> str:
+    """The shipped workers that "trained" stands for in a config of this version."""
+    return _TRAINED_OF_VERSION.get(version, TRAINED)
+
+
+def _name_the_trained(config: dict[str, Any], name: str) -> None:
+    env_id, env = registry.find(config.get("env_id", "TaxEconomy-v0")), config.get("env") or {}
+    if {**env_id.defaults, **env}.get("workers") == TRAINED:
+        config["env"] = {**env, "workers": name}
+    workers = (config.get("hyperparameters") or {}).get("workers") or {}
+    if workers.get("start") == TRAINED:
+        workers["start"] = name
+
+
+def _add_defaults_of_version_1(config: dict[str, Any]) -> None:
+    config["env"] = {"mask_penalty": 0, **_economy_defaults(config), **(config.get("env") or {})}
+    env_id = registry.find(config.get("env_id", "TaxEconomy-v0"))
+    env = {**env_id.defaults, **config["env"]}
+    if issubclass(env_id.family.config, LearningWorldConfig):
+        config["env"]["learning"] = _learning_defaults(env) | (env.get("learning") or {})
+    if config.get("algo") in ("two-level", "fictitious-play"):
+        settings = config.get("hyperparameters") or {}
+        config["hyperparameters"] = _both_sides(settings, env_id.configure(env))
 
 
 def check_preset(config: Mapping[str, Any], preset: str) -> None:
     """Refuse a config of version 1 whose preset no longer means what it meant then."""
-    if _is_version_1(config) and preset not in PRESETS_OF_VERSION_1:
+    if _version_of(config) == 1 and preset not in PRESETS_OF_VERSION_1:
         raise ValueError(
             f"this config has format_version 1, and the preset {preset} has changed since. For "
             "today's preset, leave format_version out. To continue or repeat an old run, "
@@ -204,12 +224,12 @@ def upgraded_training(state: Mapping[str, Any]) -> Record:
     return Record(envs=state["envs"], curriculum=state["curriculum"])
 
 
-def _is_version_1(config: Mapping[str, Any]) -> bool:
+def _version_of(config: Mapping[str, Any]) -> int | None:
     """Reads the version as validation will, so that a quoted "1" counts."""
     try:
-        return _VERSION.validate_python(config.get("format_version")) == 1
+        return _VERSION.validate_python(config.get("format_version"))
     except ValidationError:
-        return False
+        return None
 
 
 def _learning_defaults(env: Mapping[str, Any]) -> dict[str, Any]:
@@ -231,14 +251,12 @@ def _both_sides(settings: dict[str, Any], economy: Any) -> dict[str, Any]:
     if economy.time_feature and economy.n_periods > 10 and not planner.get("time_scale"):
         left = 1 - np.arange(11) / economy.n_periods
         planner["time_scale"] = [round(float(v), 8) for v in (left.mean(), max(left.std(), 0.05))]
-    if (settings.get("workers") or {}).get("start") == "trained":
-        settings["workers"]["start"] = _TRAINED_OF_VERSION_1
     return settings
 
 
 def _economy_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
     """In version 1 the limit on hours was always 100, and calibration did not record its fit."""
-    if not _is_version_1(config):
+    if _version_of(config) != 1:
         return {}
     try:
         env_id = registry.find(config.get("env_id", "TaxEconomy-v0"))

@@ -112,6 +112,11 @@ def _on_workers(comparison: Mapping[str, Any], rows: list[Any]) -> Iterator[str]
         yield f"The workers first adapted to each planner for {span} steps."
         if any(each["settled"] < 1 for each in adapted):
             yield "* marks a planner under whom they had not yet settled."
+        relieved = [row["name"] for row in rows if row.get("adapted", {}).get("were_relieved")]
+        if relieved:
+            yield f"They got stuck under {', '.join(relieved)}, so the shipped workers took over."
+        if comparison.get("gave_up"):
+            yield f"They gave up under {', '.join(comparison['gave_up'])}, which is left out."
         if is_scored(comparison):
             yield "Scores are against exact best responses."
     if comparison.get("unadapted"):

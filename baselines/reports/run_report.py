@@ -105,7 +105,7 @@ def _warnings(groups: Sequence[Group]) -> list[str]:
     runs = [run for group in groups for run in group.runs]
     notes = [(run, text) for run in runs for text in run.summary.get("warnings", ())]
     if len(runs) > 1:  # a single run's subtitle says it
-        stopped = [run for run in runs if not run.summary["final"]]
+        stopped = [run for run in runs if run.summary["status"] != "finished"]
         notes += [(run, f"unfinished at step {run.summary['timesteps']:,}") for run in stopped]
     return [f"{run.path.name}: {text}." for run, text in notes]
 

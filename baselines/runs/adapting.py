@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from baselines.configs.config import RunConfig, fingerprint
+from baselines.configs.upgrade import trained_workers
 from baselines.jobs import raise_failures, run_jobs
 from baselines.runs.comparison import Comparison, Entry, Ladder
 from baselines.runs.judging import PLANNER, final_episodes, with_settings
 from baselines.storage import checkpoints
 from baselines.storage.folder import RunFolder
-from econ_env.evaluation.adaptation import Adaptation
+from econ_env.evaluation.adaptation import Adaptation, GaveUpError
 from econ_env.evaluation.ladder import FREE_MARKET
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.score import assess
 from econ_env.planners import BestFlat, FreeMarket, Policy, Saez, USFederal
 from econ_env.workers.choosing import has_script
-from econ_env.workers.policies import TRAINED, load_workers
+from econ_env.workers.policies import load_workers
 
 FORMAT_VERSION = 2
 FLAT_RATES, ELASTICITIES = (0.1, 0.2, 0.3, 0.4), (2.0, 3.0, 5.0)
@@ -45,7 +46,8 @@ def starting_workers(folder: RunFolder, config: RunConfig) -> Policy:
     for role in ("first-workers", "workers"):
         if (file := folder.policy_file(role)).exists():
             return with_settings(Policy.load(file), config)
-    return load_workers(TRAINED if has_script(config.economy) else config.economy.workers)
+    shipped = trained_workers(config.format_version)
+    return load_workers(shipped if has_script(config.economy) else config.economy.workers)
 
 
 def episodes_for(
@@ -80,8 +82,12 @@ def adapt(
     for number in range(1, episodes.adapt_rounds + 1):
         if all(for_each(_play_round, number)):
             break
-    ours, *others = for_each(_judge, number)
-    comparison = Ladder(episodes, others).beside([ours], planner.cap_reached)
+    entries = dict(zip(planners, for_each(_judge, number), strict=True))
+    gave_up = [name for name, entry in entries.items() if entry is None]
+    ours, *others = filter(None, entries.values())
+    if not others:
+        raise GaveUpError("the workers gave up under every baseline: raise --steps")
+    comparison = Ladder(episodes, others, gave_up=gave_up).beside([ours], planner.cap_reached)
     return {"format_version": FORMAT_VERSION, **comparison}
 
 
@@ -90,9 +96,12 @@ def _play_round(name: str, planner: Any, episodes: Episodes, stem: Path, number:
     return _after_round(planner, episodes, stem, number).settled
 
 
-def _judge(name: str, planner: Any, episodes: Episodes, stem: Path, number: int) -> Entry:
+def _judge(name: str, planner: Any, episodes: Episodes, stem: Path, number: int) -> Entry | None:
+    """None for a baseline whose workers gave up."""
     cap = getattr(planner, "cap_reached", None)
     adapted = _after_round(planner, episodes, stem, number).result()
+    if adapted.shortfall and name != PLANNER:
+        return None
     entry = Entry.of(name, assess(planner, episodes, cap, adapted=adapted))
     before = assess(planner, episodes.with_workers(None), cap).welfare
     return entry._replace(row=entry.row | {"welfare_before": before, "curve": adapted.curve})

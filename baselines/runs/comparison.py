@@ -14,6 +14,7 @@ from econ_env.adapters import registry
 from econ_env.adapters.rate_setters import PlannerLike, as_planner
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation import ladder
+from econ_env.evaluation.adaptation import GaveUpError
 from econ_env.evaluation.intervals import mean_interval
 from econ_env.evaluation.play import ADAPT_ROUNDS, Episodes
 from econ_env.evaluation.score import as_trained, assess, checked_episodes, complaints
@@ -106,6 +107,7 @@ class Ladder(NamedTuple):
     rivals: Sequence[Entry]
     bounds: Sequence[ladder.Row] = ()
     brief: bool = False
+    gave_up: Sequence[str] = ()  # the baselines that have no result, since their workers did
 
     @classmethod
     def of(
@@ -121,11 +123,16 @@ class Ladder(NamedTuple):
     @classmethod
     def _played(cls, episodes: Episodes, rivals: Mapping[str, Any], brief: bool) -> "Ladder":
         """The optimum is each population's own, for exact workers."""
-        entries = []
+        entries, gave_up = [], []
         for name, rival in rivals.items():
             own = episodes.without_learning() if name == ladder.OPTIMUM else episodes
-            entries.append(Entry.of(name, assess(rival, own), brief))
-        return cls(episodes, entries, ladder.bound_rows(episodes), brief)
+            try:
+                entries.append(Entry.of(name, assess(rival, own), brief))
+            except GaveUpError:
+                gave_up.append(name)
+                if len(gave_up) == len(rivals):
+                    raise
+        return cls(episodes, entries, ladder.bound_rows(episodes), brief, gave_up)
 
     def compare(self, planners: Mapping[str, Any], tax_cap: float | None = None) -> Comparison:
         """The cap binds only networks."""
@@ -144,6 +151,7 @@ class Ladder(NamedTuple):
             "tax_cap": next(cap for cap in caps if cap is not None),
             "unadapted": episodes.has_networks and not episodes.adapt_steps,
             "adapt_steps": episodes.adapt_steps,
+            "gave_up": list(self.gave_up),
             "needs_audit": registry.find(episodes.env_id).family.audit is not None,
             **config.for_reports(),
             "planners": [each.row | {"leads": self._leads(each)} for each in entries],

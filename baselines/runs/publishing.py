@@ -16,6 +16,7 @@ from baselines.runs.judging import (
 from baselines.runs.run import Run
 from baselines.storage.folder import SUMMARY_VERSION, RunFolder
 from baselines.storage.rules import has_own_rules, record_rules
+from econ_env.evaluation.adaptation import GaveUpError
 from econ_env.evaluation.regret import exploitability
 from econ_env.evaluation.score import assess, warning_if_dead
 
@@ -93,25 +94,23 @@ class Publisher:
         if config.workforce.learn and episodes.has_networks:  # they change all the time
             self._selection = Ladder.of_no_tax(episodes)
         self._selection = self._selection or Ladder.of(episodes, brief=True)
-        final = None
-        if status == FINISHED:
-            untrained = untrained_planner(config, self._folder)
-            final = Ladder.of(final_episodes(config, workers), more=untrained)
         named = {name_of(config): planner}
-        judged: dict[str, Any] = {
-            "final": final and final.compare(named, cap),
-            "selection": self._selection.compare(named, cap),
-        }
+        judged: dict[str, Any] = {"final": None, "selection": self._selection.compare(named, cap)}
+        complaints: list[str | None] = []
+        if status == FINISHED:
+            episodes = final_episodes(config, workers)
+            complaints.append(run.trainer.curriculum.complaint())
+            try:
+                ladder = Ladder.of(episodes, more=untrained_planner(config, self._folder))
+                judged["final"] = ladder.compare(named, cap)
+            except GaveUpError as error:
+                complaints.append(str(error))
+            else:
+                output = judged["final"]["planners"][0]["productivity"]
+                complaints.append(warning_if_dead(output, episodes))
         if workers and config.workforce.can_be_exact:
-            episodes = (final or self._selection).episodes.with_workers(None)
+            episodes = episodes.with_workers(None)
             judged["exploitability"] = exploitability(
                 workers, assess(planner, episodes, cap), episodes
             )
-        complaints = []
-        if final:
-            output = judged["final"]["planners"][0]["productivity"]
-            complaints = [
-                run.trainer.curriculum.complaint(),
-                warning_if_dead(output, final.episodes),
-            ]
         return judged | {"warnings": list(filter(None, complaints))}

@@ -78,6 +78,10 @@ class Game(Economy):
         take_step()
         return utilities() - before
 
+    def why_shipped_workers_fail(self) -> str | None:
+        """Why the workers called "trained" cannot play this game as they are, if they cannot."""
+        return None
+
     def regrets(self, rates: Floats) -> Floats:
         """What each worker lost by not playing its best response, over mean untaxed income."""
         raise NotImplementedError

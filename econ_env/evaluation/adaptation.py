@@ -1,8 +1,10 @@
 """Lets workers learn under a frozen planner before it is scored.
 
-Workers who have not yet adapted to a tax keep their old habits, which flatters it.
+Workers who have not yet adapted to a tax keep their old habits, which flatters it. Others get
+stuck, and would do much better by the script or the shipped policy. Shipped workers then take over.
 """
 
+import copy
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
@@ -18,14 +20,20 @@ from econ_env.evaluation.play import Episodes, begin_episodes, play_periods
 from econ_env.learning.settings import Pace, settles_at
 from econ_env.planners import Planner, Policy
 from econ_env.planners.simple import Recorded
+from econ_env.workers.base import Workers
 from econ_env.workers.learning import LearningWorkers
-from econ_env.workers.policies import load_workers
+from econ_env.workers.policies import fits, load_workers
+from econ_env.workers.switching import Trials
 
 FINAL_RATE, _FALLING_SHARE = 0.1, 0.3  # a round's learning rate falls at the end, to steady a score
 _MAX_ENVS, _MAX_WORKERS, _MIN_EPISODES = 32, 3200, 10
-_SEED_OFFSET = 2**38
+_SEED_OFFSET, _TRIALS_OFFSET = 2**38, 2**36
 _CLOSE_ENOUGH = 0.03  # of a figure, or of the output with no tax
 _WATCHED = ("mean_return", "workers_return")
+
+
+class GaveUpError(ValueError):
+    """Workers got stuck as they adapted, so that a planner's welfare with them means nothing."""
 
 
 class Adapted(NamedTuple):
@@ -33,6 +41,17 @@ class Adapted(NamedTuple):
     n_steps: int
     settled: bool
     curve: list[dict[str, float]]  # the means of each whole episode in which they learned
+    shortfall: str | None = None  # how one of them would do much better, if they gave up
+    were_relieved: bool = False  # whether the shipped workers took over
+
+    def check(self) -> None:
+        """Refuse workers who gave up."""
+        if self.shortfall:
+            raise GaveUpError(
+                f"the workers gave up as they adapted, so there is no welfare: {self.shortfall}. "
+                "That is their learning's fault, and not the tax's. Raise adapt_steps, or start "
+                "from other workers"
+            )
 
 
 class Adaptation:
@@ -40,13 +59,12 @@ class Adaptation:
 
     def __init__(self, planner: Player, episodes: Episodes, tax_cap: float | None) -> None:
         self._planner, self._episodes, self._tax_cap = planner, episodes, tax_cap
-        config = episodes.config
-        most = min(_MAX_ENVS, _MAX_WORKERS // config.n_workers)
-        n_envs = max(1, min(most, episodes.adapt_steps // (_MIN_EPISODES * config.n_periods)))
-        keywords = episodes.keywords | {"workers_learn": True, "learning": _going_on(config)}
-        self._batch = PlannerBatch(episodes.env_id, n_envs, keywords)
-        self._workers = cast(LearningWorkers, self._batch.workers)
+        self._begin_with(episodes)
         self.n_rounds, self._n_steps, self._curve = 0, 0, list[dict[str, float]]()
+        self._shortfall: str | None = None  # after the last round
+        self._were_relieved = False
+        relief = episodes.config.relief and load_workers(episodes.config.relief)
+        self._relief = relief if relief and fits(relief, self._batch.game) else None
         if isinstance(planner, Planner):
             planner.start(episodes.seed + _SEED_OFFSET)
 
@@ -60,19 +78,67 @@ class Adaptation:
         return self.result()
 
     def result(self) -> Adapted:
-        return Adapted(self._workers.policy, self._n_steps, self.settled, self._curve)
+        outcome = self.settled, self._curve, self._shortfall, self._were_relieved
+        return Adapted(self._workers.policy, self._n_steps, *outcome)
 
     @property
     def settled(self) -> bool:
-        """Whether both sides' returns stayed level from the middle third to the last."""
+        """Whether nobody is stuck, and both sides' returns have stayed level."""
         bonus_ends = settles_at(self._workers.settings.ent_coef)  # until then, they still change
         if self._workers.n_decisions < max(bonus_ends, self._batch.config.decisions_to_settle):
             return False
-        return all(is_level([row[name] for row in self._curve]) for name in _WATCHED)
+        are_level = all(is_level([row[name] for row in self._curve]) for name in _WATCHED)
+        return are_level and not self._shortfall
 
     def play_round(self) -> None:
+        """Let the workers learn. If they end it stuck, the shipped ones play the round again."""
+        self.n_rounds += 1
+        self._learn()
+        self._shortfall = self._find_shortfall()
+        if self._shortfall and self._relief:
+            self._relieve()
+            self._learn()
+            self._shortfall = self._find_shortfall()
+
+    def _begin_with(self, episodes: Episodes) -> None:
+        config = episodes.config
+        most = min(_MAX_ENVS, _MAX_WORKERS // config.n_workers)
+        n_envs = self._episodes.adapt_steps // (_MIN_EPISODES * config.n_periods)
+        keywords = episodes.keywords | {"workers_learn": True, "learning": _going_on(config)}
+        self._batch = PlannerBatch(episodes.env_id, max(1, min(most, n_envs)), keywords)
+        self._workers = cast(LearningWorkers, self._batch.workers)
+
+    def _relieve(self) -> None:
+        """Go on with the shipped workers, who learn by their own settings."""
+        keywords = dict(self._episodes.env_kwargs or {})
+        keywords["workers"] = self._relief
+        keywords["learning"] = {"n_threads": self._workers.settings.n_threads}
+        self._begin_with(self._episodes._replace(env_kwargs=keywords))
+        self._were_relieved, self._curve = True, []
+
+    def _find_shortfall(self) -> str | None:
+        """How a worker would do much better under this planner by another rule, if one would."""
+        config, policy = self._batch.config, self._workers.policy
+        if not config.relief:
+            return None
+        trials = Trials(config.n_workers, [None, self._relief] if self._relief else [None])
+        seeds = trials.seeds(self._episodes.seed + _SEED_OFFSET + _TRIALS_OFFSET)
+        keywords = self._episodes.with_workers(policy).keywords
+        batch = PlannerBatch(self._episodes.env_id, len(seeds), keywords)
+        is_baseline = isinstance(self._planner, Planner)  # which may remember these episodes
+        planner = copy.deepcopy(self._planner) if is_baseline else self._planner
+
+        def play(workers: Workers) -> None:
+            batch.workers = workers
+            begin_episodes(batch, seeds, self._tax_cap)
+            list(play_periods(planner, batch))
+
+        shortfall = trials.largest_shortfall(batch.game, policy, play)
+        return None if shortfall is None else str(shortfall)
+
+    def _learn(self) -> None:
         batch, workers, length = self._batch, self._workers, self._episodes.adapt_steps
-        self.n_rounds, end = self.n_rounds + 1, self._n_steps + length
+        end = self._n_steps + length
         while self._n_steps < end:
             begin_episodes(batch, self._episodes.seed + _SEED_OFFSET + self._n_steps, self._tax_cap)
             pace = workers.settings.pace_at(workers.n_decisions)
@@ -95,13 +161,18 @@ class Adaptation:
             "n_rounds": self.n_rounds,
             "n_steps": self._n_steps,
             "curve": self._curve,
+            "shortfall": self._shortfall,
+            "were_relieved": self._were_relieved,
             "workers": self._batch.shared_state(),
             "planner": self._planner.state_dict() if isinstance(self._planner, Planner) else {},
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.n_rounds, self._n_steps = state["n_rounds"], state["n_steps"]
+        if state.get("were_relieved"):
+            self._relieve()
         self._curve = state["curve"]
+        self._shortfall = state.get("shortfall")
         self._batch.load_shared_state(state["workers"])
         if isinstance(self._planner, Planner):
             self._planner.load_state_dict(state["planner"])

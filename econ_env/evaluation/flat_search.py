@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from econ_env.evaluation.adaptation import GaveUpError
 from econ_env.evaluation.play import Episodes
 from econ_env.evaluation.result import Evaluation
 from econ_env.planners.simple import BestFlat, FixedRates
@@ -50,7 +51,10 @@ def _search(
 
     @functools.cache
     def merit(index: int) -> float:
-        result = assess(rates[index], practice) if episodes.adapt_steps else unadapted(index)
+        try:
+            result = assess(rates[index], practice) if episodes.adapt_steps else unadapted(index)
+        except GaveUpError:
+            return -np.inf
         return float(np.nan_to_num(result.merits(brief).mean(), nan=-np.inf))
 
     best = max(range(0, _N_RATES, 4), key=mean_return)

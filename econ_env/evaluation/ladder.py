@@ -94,6 +94,7 @@ def row(name: str, result: Evaluation, brief: bool = False) -> Row:
     adapted = result.adapted
     if adapted:
         own["adapted"] = {"n_steps": adapted.n_steps, "settled": adapted.settled}
+        own["adapted"]["were_relieved"] = adapted.were_relieved
     audit = None if brief else result.audit
     if audit:
         own["audited_welfare"] = result.audited_welfare

@@ -26,6 +26,7 @@ from econ_env.evaluation.play import ADAPT_ROUNDS, MAX_EVALUATED_PERIODS, Episod
 from econ_env.evaluation.result import Evaluation
 from econ_env.planners import Planner
 from econ_env.planners.simple import Recorded
+from econ_env.workers.policies import load_workers
 
 WELL_ABOVE_THE_GRID = 1.02  # a score
 _NO_GAIN = 1e-9
@@ -119,7 +120,11 @@ def checked_episodes(
     n_steps = checks.integer("adapt_steps", adapt_steps, high=10**10)
     seed, n_rounds = checks.integer("seed", seed), checks.integer("adapt_rounds", adapt_rounds, 1)
     episodes = Episodes(registry.find(env_id).name, env_kwargs, n_episodes, seed, n_steps, n_rounds)
-    episodes = episodes.with_learning() if n_steps else episodes
+    if n_steps:
+        episodes = episodes.with_learning()
+        if episodes.config.workers is not None:  # shipped ones may adapt to a world new to them
+            workers = load_workers(episodes.config.workers)
+            episodes = episodes.with_workers(workers)._replace(adapt_steps=n_steps)
     checks.integer("n_episodes", n_episodes, 1, MAX_EVALUATED_PERIODS // episodes.config.n_periods)
     return episodes
 
@@ -159,6 +164,8 @@ def assess(
     audit = env_id.family.audit
     if adapted and asked.config.workers is None:
         check_taught(asked, adapted.n_steps, rates, outcomes["productivity"].mean())
+    if adapted:
+        adapted.check()
     exact_returns, truth = returns, known_answers(episodes) if scored else None
     if truth and workers_returns is not None:
         exact_returns = episodes.without_learning().play(planner, tax_cap).returns

@@ -10,7 +10,7 @@ from econ_env.workers.base import Workers
 from econ_env.workers.config import SCRIPTED, LearningConfig
 from econ_env.workers.fixed import FixedWorkers
 from econ_env.workers.learning import LearningWorkers
-from econ_env.workers.policies import check_workers, load_workers
+from econ_env.workers.policies import check_workers, load_frozen_workers, load_workers
 
 _POLICY = "workers.policy"
 
@@ -32,7 +32,7 @@ def workers_for(game: Game, learners: type[LearningWorkers]) -> Workers:
         return FixedWorkers(game)
     if not isinstance(config, LearningConfig):
         rule = config.workers
-        return FixedWorkers(game, rule if callable(rule) else load_workers(rule))
+        return FixedWorkers(game, rule if callable(rule) else load_frozen_workers(rule, game))
     if config.workers is not None and not config.workers_learn:
         return frozen_workers(game, config.workers)
     start = None if config.workers is None else load_workers(config.workers)
@@ -46,7 +46,7 @@ def workers_for(game: Game, learners: type[LearningWorkers]) -> Workers:
 
 def frozen_workers(game: Game, source: Any) -> Workers:
     is_saved = isinstance(game.config, LearningConfig)
-    return (_FrozenLearners if is_saved else FixedWorkers)(game, load_workers(source))
+    return (_FrozenLearners if is_saved else FixedWorkers)(game, load_frozen_workers(source, game))
 
 
 class _FrozenLearners(FixedWorkers):

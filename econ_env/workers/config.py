@@ -38,6 +38,7 @@ def _start(value: Any) -> Any:
 class LearningConfig(Keywords):
     defaults: ClassVar[Mapping[str, Any]]  # of `learning`
     decisions_to_settle: ClassVar[float] = 0  # in fewer, a new tax may not have begun to tell
+    relief: ClassVar[str | None] = None  # shipped workers, who take over from any that give up
 
     workers: Annotated[Any, PlainValidator(_start)] = None
     """Where the workers start: `None` for nothing, a `Policy` or its file, or a run folder. The

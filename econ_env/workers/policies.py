@@ -16,8 +16,8 @@ from econ_env.economics.brackets import Floats
 from econ_env.planners.policy import SHIPPED, Policy
 
 TRAINED, WORKERS_FILE = "trained", "workers.npz"
-_BY_NAME = {f"builtin:workers-v{k}": SHIPPED / f"workers-v{k}.npz" for k in range(2)}
-_BY_NAME[TRAINED] = _BY_NAME["builtin:workers-v1"]  # always the best
+_BY_NAME = {f"builtin:workers-v{k}": SHIPPED / f"workers-v{k}.npz" for k in range(3)}
+_BY_NAME[TRAINED] = _BY_NAME["builtin:workers-v2"]  # always the best
 
 
 def load_workers(source: str | os.PathLike | Policy) -> Policy:
@@ -34,12 +34,27 @@ def load_workers(source: str | os.PathLike | Policy) -> Policy:
     return Policy.load(file)
 
 
+def load_frozen_workers(source: str | os.PathLike | Policy, game: Game) -> Policy:
+    """Workers who will play this game without learning. Refuses our best if they cannot."""
+    policy = load_workers(source)
+    check_workers(policy, game)
+    is_our_best = isinstance(source, str) and _BY_NAME.get(source) == _BY_NAME[TRAINED]
+    cause = game.why_shipped_workers_fail() if is_our_best else None
+    if cause:
+        raise ValueError(
+            f"workers: the shipped workers cannot play this world: {cause}. Let them adapt to it, "
+            "with evaluate(..., adapt_steps=6_400) or in LearningGatherTradeBuild-v0, or train new "
+            "ones with `econ-env train world-two-level`"
+        )
+    return policy
+
+
 def check_workers(policy: Policy, game: Game) -> None:
     """Refuse a policy that was not trained as a worker of this game."""
-    theirs, ours = list(policy.observation_names), list(game.worker_observation_names)
+    theirs, ours = policy.observation_names, game.worker_observation_names
     if policy.rate_grid is not None:
         raise ValueError("workers: this policy is a planner")
-    if theirs != ours:
+    if not fits(policy, game):
         raise ValueError(
             f"workers: this policy reads observations of shape ({len(theirs)},) with other names "
             f"than this env's, of shape ({len(ours)},): use the economy, the worker_view and the "
@@ -53,6 +68,11 @@ def check_workers(policy: Policy, game: Game) -> None:
         raise ValueError(f"workers: this policy does not choose one number, from {space}")
     elif not np.allclose(policy.action_range, [space.low[0], space.high[0]]):
         raise ValueError(f"workers: this policy acts in {list(policy.action_range)}, not {space}")
+
+
+def fits(policy: Policy, game: Game) -> bool:
+    """Whether a worker's policy reads this game's observations."""
+    return list(policy.observation_names) == list(game.worker_observation_names)
 
 
 def act_by_policy(policy: Policy, game: Game, which: Flags) -> None:

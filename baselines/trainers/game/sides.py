@@ -12,7 +12,7 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import as_planner, rate_setter
 from econ_env.learning.settings import LearningSettings, Pace
 from econ_env.planners import Planner, Policy
-from econ_env.workers.policies import check_workers, load_workers
+from econ_env.workers.policies import check_workers, load_frozen_workers, load_workers
 
 
 def sides_of(config: RunConfig) -> BothSides:
@@ -33,8 +33,11 @@ def starting_workers(config: RunConfig) -> Policy | None:
     """The workers that the run starts from, if they fit its economy."""
     if (source := sides_of(config).workers.start) is None:
         return None
+    game = _sample(config).game
+    if sides_of(config).workers.play != LEARN:
+        return load_frozen_workers(source, game)
     policy = load_workers(source)
-    check_workers(policy, _sample(config).game)
+    check_workers(policy, game)
     return policy
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sized
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainValidator, TypeAdapter, field_validator, model_validator
 
 from econ_env.base.config import PopulationConfig
 from econ_env.core.validation import Float, Int
@@ -16,6 +16,7 @@ MAX_WORKERS = 500
 
 _Amount = Annotated[Float, Field(ge=0, le=1e9)]
 _Chance = Annotated[Float, Field(ge=0, le=1)]
+_PAYMENTS = TypeAdapter(tuple[_Amount, ...])
 _PER_WORKER = ("build_payments", "start_positions", "gather_bonus")
 
 
@@ -58,9 +59,10 @@ class WorldConfig(PopulationConfig):
     """The utility of coin is `(coin ** (1 - eta) - 1) / (1 - eta)`; at 1, `log(max(coin, 1))`."""
     labor_cost: _Amount = 0.21
     """The utility that a unit of labor costs."""
-    build_payments: tuple[_Amount, ...] | None = None
+    build_payments: tuple[_Amount, ...] | Literal["drawn"] | None = None
     """The pay for a house, as one number or one for each worker. By default, four workers get
-    11.33, 13.27, 16.47 and 22.26."""
+    11.33, 13.27, 16.47 and 22.26. With `"drawn"` each episode draws the pay, from nearly equal to
+    one builder who earns four times what the others do."""
     start_positions: tuple[tuple[Int, Int], ...] | None = None
     """Each worker's (row, column) at reset. `None` puts them in the corners, by payment."""
     gather_bonus: tuple[_Chance, ...] | None = None
@@ -78,6 +80,16 @@ class WorldConfig(PopulationConfig):
         count = int(n_workers) if n_workers in range(MAX_WORKERS + 1) else 0
         shared = {k: [data[k]] * count for k in _PER_WORKER if isinstance(data.get(k), Real)}
         return {**data, **shared, "n_workers": n_workers}
+
+    @field_validator("build_payments", mode="plain")
+    @classmethod
+    def _read_payments(cls, payments: object) -> object:
+        """A word is read here, so that a wrong number's error speaks of numbers alone."""
+        if not isinstance(payments, str):
+            return None if payments is None else _PAYMENTS.validate_python(payments)
+        if payments != population.DRAWN:
+            raise ValueError(f'must be a number, a list of numbers or "drawn", got {payments!r}')
+        return payments
 
     @field_validator("rate_min")
     @classmethod
@@ -99,7 +111,8 @@ class WorldConfig(PopulationConfig):
     @model_validator(mode="after")
     def _check_population(self) -> Self:
         for name in _PER_WORKER:
-            if (values := getattr(self, name)) is not None and len(values) != self.n_workers:
+            values = getattr(self, name)
+            if _is_list(values) and len(values) != self.n_workers:
                 raise ValueError(f"{name} lists {len(values)} workers, not {self.n_workers}")
         population.check_room(self.layout, self.n_workers)
         population.check_starts(self.layout, self.start_positions or ())
@@ -110,8 +123,15 @@ class WorldConfig(PopulationConfig):
         return keywords | {"layout": self.layout} if is_own else keywords
 
     @property
+    def draws_payments(self) -> bool:
+        return self.build_payments == population.DRAWN
+
+    @property
     def payments(self) -> tuple[float, ...]:
-        return self.build_payments or population.default_payments(self.n_workers)
+        """Each worker's pay. The default pay stands in for drawn pay, which has its order."""
+        if isinstance(self.build_payments, tuple):
+            return self.build_payments
+        return population.default_payments(self.n_workers)
 
     @property
     def starts(self) -> tuple[population.Position, ...]:

@@ -55,7 +55,8 @@ class WorldEconomy(Economy):
 
     def reset(self, which: Flags) -> None:
         self._clear(which)
-        _begin(self.kernel_arrays, self._no_tax, self.config.gather_bonus is None, which)
+        draws = self.config.gather_bonus is None, self.config.draws_payments
+        _begin(self.kernel_arrays, self._no_tax, *draws, which)
         self.apply_custom_welfare(which)
         self.outcome["reward"][which] = 0
 
@@ -139,11 +140,13 @@ def _newcomers(config: WorldConfig, cells: NDArray[np.int64]) -> NDArray[Any]:
 
 
 @kernel
-def _begin(arrays: tuple, rates: Floats, draw_bonus: bool, which: Flags) -> None:
+def _begin(
+    arrays: tuple, rates: Floats, draws_bonus: bool, draws_payments: bool, which: Flags
+) -> None:
     for b in range(len(which)):
         if which[b]:
             world = replica(arrays, rates, b)
-            rules.begin(world, draw_bonus)
+            rules.begin(world, draws_bonus, draws_payments)
             rules.summarize_incomes(world)
             rules.appraise(world, world.scratch[-1])
 

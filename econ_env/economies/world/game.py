@@ -18,6 +18,7 @@ from econ_env.economies.world.config import WorldConfig
 from econ_env.economies.world.economy import WorldEconomy
 from econ_env.economies.world.observe import Vector
 from econ_env.economies.world.routes import Search, new_search
+from econ_env.economies.world.shipped import why_unfit
 from econ_env.economies.world.state import replica
 
 
@@ -66,6 +67,9 @@ class WorldGame(WorldEconomy, Game):
 
     def worker_accounts(self, rates: Floats, out: Floats) -> None:
         _account(self.kernel_arrays, rates, out)
+
+    def why_shipped_workers_fail(self) -> str | None:
+        return why_unfit(self.config, WorldGame)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         names = ("worker_obs", "worker_masks", "worker_rewards")

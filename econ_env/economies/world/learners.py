@@ -19,6 +19,7 @@ from econ_env.learning.agents import Agents, Rollout, choose
 from econ_env.learning.network import Vector
 from econ_env.workers.config import LearningConfig
 from econ_env.workers.learning import LearningWorkers
+from econ_env.workers.policies import TRAINED
 
 _WORKERS_AT_ONCE = 64
 _MICROSECONDS_PER_DECISION = 0.3  # roughly
@@ -29,8 +30,10 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
 
     defaults: ClassVar = {
         "learning_rate": Linear(6e6, 1 / 18e6, start=0.002, end=0.0005),
-        # With a smaller bonus at first, some workers in the cold start give up even with no tax.
-        "ent_coef": Linear(2e6, 1 / 16e6, start=0.11, end=0.025),
+        # The bonus is in utility. Relative to the advantages' spread, it would shrink whenever
+        # workers did less, so that they would try even less, until they stood still for good.
+        "ent_coef": Linear(2e6, 1 / 16e6, start=0.11, end=0.015),
+        "normalize_advantage": False,
         # Workers who feel the whole cost from the start can learn to stand still before they find
         # what pays. Zheng et al. (arXiv 2004.13332) phase it in for the same reason.
         "labor_cost": Linear(0, 1 / 4e6),
@@ -40,12 +43,14 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
         "value_scale": 10,
     }
     decisions_to_settle: ClassVar = 5e6
+    relief: ClassVar[str | None] = TRAINED
 
 
 class ColdStartConfig(LearningWorldConfig):
     """The keywords of the ColdStart ids, whose workers feel labor's whole cost from the start."""
 
     defaults: ClassVar = LearningWorldConfig.defaults | {"labor_cost": 1.0}
+    relief: ClassVar = None  # the fate of its own workers is its result
 
     welfare: Annotated[str | WelfareFunction, PlainValidator(check_welfare)] = (
         "inverse_income_utility"

@@ -1,4 +1,4 @@
-"""The default workers: what each is paid for a house, and where each starts."""
+"""What each worker is paid for a house, by default or by a draw, and where each starts."""
 
 import functools
 import math
@@ -6,9 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from econ_env.core.jit import inlined
+from econ_env.core.streams import Streams, uniform
+from econ_env.economics.brackets import Floats
 from econ_env.economies.world.layouts import WATER, Layout
 
 Position = tuple[int, int]
+
+DRAWN = "drawn"
+_MEAN_PAYMENT, _SCATTER, _LARGEST_LEAD = 16.0, 0.1, 4.0  # of drawn payments
 
 
 @functools.cache
@@ -24,6 +30,24 @@ def default_payments(n_workers: int) -> tuple[float, ...]:
     log_ways = np.array([[math.log(math.comb(n_workers, i))] for i in range(n_workers)])
     exactly = np.exp(log_ways + k * np.log1p(-above) + (n_workers - k) * np.log(above))
     return tuple((10 + 20 * exactly.cumsum(axis=0).mean(axis=1)).round(2).tolist())
+
+
+@inlined
+def draw_payments(stream: Streams, out: Floats) -> None:
+    """Fill `out` with ascending payments whose mean is 16.
+
+    All but the last lie within 10% of each other. The last is from 1.1 to 4 times their mean, and
+    its logarithm is uniform.
+    """
+    n_others, total = len(out) - 1, 0.0
+    for i in range(n_others):
+        out[i] = 1 + _SCATTER * (i + uniform(stream, 0)) / n_others
+        total += out[i]
+    least = 1 + _SCATTER
+    out[n_others] = total / n_others * least * (_LARGEST_LEAD / least) ** uniform(stream, 0)
+    scale = _MEAN_PAYMENT * len(out) / (total + out[n_others])
+    for i in range(len(out)):
+        out[i] *= scale
 
 
 def default_starts(layout: Layout, payments: Sequence[float]) -> tuple[Position, ...]:

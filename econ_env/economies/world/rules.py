@@ -28,6 +28,7 @@ from econ_env.economies.world.actions import (
     n_open_prices,
     order_of,
 )
+from econ_env.economies.world.population import draw_payments
 from econ_env.economies.world.state import World, chance, wealth
 from econ_env.economies.world.terrain import (
     HOUSE,
@@ -43,13 +44,17 @@ Actions = NDArray[np.int64]
 
 
 @inlined
-def begin(world: World, draw_bonus: bool) -> None:
+def begin(world: World, draws_bonus: bool, draws_payments: bool) -> None:
     """Make the draws that start an episode."""
     world.ledger.until_regrowth = _regrowth_gap(world)
-    if draw_bonus:
+    if draws_bonus:
         for worker in world.workers:
             lomax = (1 - chance(world)) ** (-1 / 3) - 1
             worker.bonus = min(2.0, lomax) / 2
+    if draws_payments:
+        draw_payments(world.stream, world.scratch[0])
+        for i, worker in enumerate(world.workers):
+            worker.payment = world.scratch[0, i]
 
 
 @inlined

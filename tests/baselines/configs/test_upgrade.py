@@ -89,6 +89,15 @@ def test_a_stored_run_keeps_its_workers_their_settings_and_its_scaling(name, tmp
             np.testing.assert_allclose(weight, stored, atol=2e-4)
 
 
+def test_a_stored_config_keeps_the_shipped_workers_that_it_named():
+    stored = load_config(FIXTURE.parent / "config-format-2.yaml")
+    assert stored.env["workers"] == "builtin:workers-v1"
+    sides = {"algo": "two-level", "hyperparameters": {"workers": {"start": "trained"}}}
+    configs = [load_config(sides | {"format_version": version}) for version in (1, 2, 3)]
+    names = [config.hyperparameters.workers.start for config in configs]
+    assert names == ["builtin:workers-v0", "builtin:workers-v1", "trained"]
+
+
 def test_a_stored_config_keeps_the_shipped_planner_that_it_named():
     sides = {"planner": {"play": "builtin:world"}, "device": "cpu"}
     old = load_config({"format_version": 1, "algo": "two-level", "hyperparameters": sides})
