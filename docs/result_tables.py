@@ -7,8 +7,9 @@ import numpy as np
 from baselines import TASKS
 from baselines.reports.groups import split_by
 from baselines.reports.suite_report import suite_section
+from baselines.reports.suite_scores import MEANINGS
 from baselines.reports.tables import Number
-from baselines.suite.entrants import BASELINES
+from baselines.suite.learners import BASELINES
 from baselines.suite.running import ORDER, REFERENCE
 from baselines.suite.store import SuiteFolder
 from benchmarks import trials
@@ -22,9 +23,10 @@ _ARMS = {"open": "open", "ppo": "annealed", "gated": "gated", "untaxed-start": "
 @cache
 def scores():
     table = suite_section(REFERENCE.read(), [], ORDER).tables[0]
+    unmarked = [[cell.rstrip("".join(MEANINGS)) for cell in row] for row in table.rows]
     rows = [
-        [f"`{name}`", *means, f"{middle} ({low} to {high})" if middle.value is not None else "-"]
-        for name, *means, middle, low, high in table.rows
+        [f"`{name}`", *means, "-" if middle == "-" else f"{middle} ({low} to {high})"]
+        for name, *means, middle, low, high in unmarked
     ]
     return [table.header[:-2], *(row for row in rows if row[0] != "`optimum`")]
 

@@ -23,7 +23,7 @@ from baselines.jobs import raise_failures, run_jobs
 from baselines.reports import drawing
 from baselines.reports.animation import write_gif
 from baselines.reports.page import Panel, save_picture
-from baselines.reports.suite_report import mean_curve
+from baselines.reports.suite_panels import mean_curve
 from baselines.reports.tables import Table
 from baselines.suite.attempt import attempt
 from econ_env.planners import FreeMarket

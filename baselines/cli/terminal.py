@@ -13,6 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from baselines.configs.loading import PRESETS
+from baselines.reports.page import Section
 from baselines.reports.tables import Table, save_table
 from baselines.storage.folder import RunFolder
 
@@ -89,6 +90,14 @@ def show(*tables: Table, save_as: Path | None = None) -> None:
         save_table(save_as, tables[0])
 
 
+def show_section(section: Section) -> None:
+    """Print a report's section, without its figures."""
+    if section.title:
+        say(f"\n{section.title}")
+    show(*section.tables)
+    say("\n".join(section.verdicts))
+
+
 def _print(table: Table) -> None:
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for i, name in enumerate(table.header):
@@ -99,8 +108,8 @@ def _print(table: Table) -> None:
     # Wider than the window if need be: a figure that is cut short is worse than a long line.
     width = sum(column.width or 0 for column in grid.columns) + len(grid.columns)
     Console(width=width).print("", grid, "")
-    if table.caption:
-        say(table.caption)
+    if table.text_below:
+        say(table.text_below)
 
 
 def progress_bar(quiet: bool = False) -> progress.Progress:

@@ -52,6 +52,14 @@ _LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
     "gae_lambda": 0.93,
     "vf_coef": 2,
 }
+_RETURN_ENDS_OF_VERSION_1 = {  # by a task's digest: the logged returns that score 0 and 1
+    "9907e1167fc8": (0, 1.2325),  # labor
+    "efbafc78e14f": (0, 1.3762),  # dynamic
+    "c7218a6abe30": (0, 9.2367),  # savings, whose curves were not discounted
+    "6adbc5b18e51": (0, 1.2325),  # labor-learners
+    "c180c584b13a": (50.88, 73.35),  # world
+    "e5d9f354fd86": (51.71, 72.84),  # cold-start
+}
 
 
 class NewerFormatError(ValueError):
@@ -110,6 +118,19 @@ def digest_of_source(function: Callable[..., object]) -> str | None:
     except (OSError, TypeError):  # as for a partial, or a function that was typed at a prompt
         return None
     return hashlib.sha256(json.dumps(source).encode()).hexdigest()[:12]
+
+
+def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
+    """One seed's result in a suite. Those of version 1 were all tests, with curves in returns."""
+    if "split" in result:
+        return result
+    upgraded = result | {"split": "test"}
+    ends = _RETURN_ENDS_OF_VERSION_1.get(result["task_digest"])
+    if ends and "curve" in result:
+        untaxed, reference = ends
+        scores = [(each - untaxed) / (reference - untaxed) for each in result["curve"]["return"]]
+        upgraded["curve"] = result["curve"] | {"score": scores}
+    return upgraded
 
 
 def is_tuned_as_played(config: Any) -> bool:

@@ -131,7 +131,7 @@ def _table(table: Table, files: _Files) -> str:
         + "</tr>"
         for i, row in enumerate(table.rows)
     ]
-    caption = f'<p class="note">{escape(table.caption)}</p>'
+    caption = f'<p class="note">{escape(table.text_below)}</p>'
     return f'<div class="scroll"><table><tr>{header}</tr>{"".join(rows)}</table></div>{caption}'
 
 

@@ -1,70 +1,109 @@
-"""The suite's report: your rows beside ours, by the methods of Agarwal et al. (2021)."""
+"""The suite's report: your rows beside ours, with each split and version of a task on its own."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from baselines.reports import drawing
-from baselines.reports.groups import split_by, spread
-from baselines.reports.page import COLORS, Panel, Rows, Section, write_page
+from baselines.reports.groups import split_by
+from baselines.reports.page import Rows, Section, write_page
 from baselines.reports.saving import figures_beside
-from baselines.reports.tables import Number, Table
-from econ_env.evaluation.intervals import (
-    Interval,
-    chance_of_beating,
-    interquartile_mean,
-    mean_interval,
-)
+from baselines.reports.suite_panels import curve_panel, middle_panel
+from baselines.reports.suite_scores import FEWEST_SEEDS, ByTask, Estimate, Seeds, middle_score
+from baselines.reports.suite_tables import chance_table, score_table, seed_table
+from baselines.reports.tables import Number
 
-ByTask = Mapping[str, Rows]  # one algorithm's scored seeds
 _SUBTITLE = "A score is 0 with no tax, and 1 at the task's reference."
 _YOURS = " (yours)"
-_OUR_COLORS = ("#303030", "#8c510a", "#a0a0a0")
 
 
-def write_suite_report(yours: Rows, ours: Rows, out: Path, order: Sequence[str]) -> Section:
-    """`order` names tasks and algorithms in the order in which tables list them."""
-    section, page = suite_section(yours, ours, order), out / "report.html"
+def write_suite_report(
+    yours: Rows, ours: Rows, page: Path, order: Sequence[str]
+) -> tuple[Path, list[Section]]:
+    """Write the page, and return where it is and its sections.
+
+    `order` names tasks and algorithms in the order in which tables list them.
+    """
+    sections = [suite_section(rows, ours, order, words) for words, rows in _apart(yours, ours)]
+    overview = [panel for panel in sections[0].panels[:1] if panel.rows]
     figures = figures_beside(page)
-    write_page(page, "The econ-env suite", _SUBTITLE, [section], figures, section.panels[:1])
-    return section
+    return write_page(page, "The econ-env suite", _SUBTITLE, sections, figures, overview), sections
 
 
-def suite_section(yours: Rows, ours: Rows, order: Sequence[str]) -> Section:
-    """Our rows appear on your tasks alone, and only if they are of the same version."""
-    versions = {row["task_digest"] for row in yours}
-    ours = [row for row in ours if row["task_digest"] in versions]
-    tasks, theirs = _in_order({row["task"] for row in yours}, order), _by_algorithm(ours, order)
-    yours = _named_apart(yours, theirs.keys())
-    own = _by_algorithm(yours, [each for name in order for each in (name, name + _YOURS)])
+def suite_section(
+    yours: Rows, ours: Rows, order: Sequence[str], words: Sequence[str] = ()
+) -> Section:
+    """Your results, of one version of each task, beside those of ours that match them.
+
+    Any `words` go into the titles and the names of the files, to tell them from another section's.
+    """
+    facts = {row["task"]: row for row in yours}
+    facts = {task: facts[task] for task in _in_order(facts, order)}
+    digests = {row["task_digest"] for row in yours}
+    theirs = _by_algorithm([row for row in ours if row["task_digest"] in digests], order)
+    own_order = [each for name in order for each in (name, name + _YOURS)]
+    own = _by_algorithm(_named_apart(yours, theirs), own_order)
     everyone = own | theirs
-    middles = {
-        name: interquartile_mean(*(_scores(each[task]) for task in tasks))
-        for name, each in everyone.items()
-        if each.keys() == set(tasks)
-    }
-    failed = split_by((row for row in yours if row["error"]), lambda row: row["algorithm"])
-    verdicts = [
-        *(
-            f"{name} has an interquartile mean of {_span(*middles[name])}."
-            for name in own
-            if name in middles
-        ),
-        *(_failure(name, rows) for name, rows in failed.items()),
-    ]
+    middles = {name: middle_score(results, facts) for name, results in everyone.items()}
+    verdicts = [text for name in own for text in _verdicts(name, own[name], middles[name])]
     tables = [
-        _score_table(everyone, tasks, middles, len(own)),
-        _chance_table(own, everyone),
-        _seed_table(everyone, tasks, yours),
+        score_table(everyone, list(facts), middles, len(own)),
+        chance_table(own, everyone),
+        seed_table(everyone, facts, len(own)),
     ]
-    panels = [
-        _middle_panel(middles, len(own.keys() & middles.keys())),
-        *(_curve_panel(task, own, theirs) for task in tasks),
-    ]
-    return Section("", verdicts, [table for table in tables if table.rows], panels)
+    label = ", ".join(words)
+    of = f" ({label})" if words else ""
+    panels = [middle_panel(middles, own, theirs, of)]
+    panels += [curve_panel(task, own, theirs, of) for task in facts]
+    ending = "".join(f"-{word}" for word in " ".join(words).split())
+    notes = [f"These results are set apart: {label}."] if words else []
+    return Section(
+        label.capitalize(),
+        [*verdicts, *_outdated(facts, ours)],
+        [
+            table._replace(slug=table.slug + ending, footnotes=[*table.footnotes, *notes])
+            for table in tables
+            if table.rows
+        ],
+        [panel._replace(slug=panel.slug + ending) for panel in panels],
+    )
+
+
+def named_by_folder(results: Mapping[str, Rows]) -> Rows:
+    """The results of several folders. An algorithm that is in two of them gets each one's name."""
+    homes = split_by(
+        {(row["algorithm"], folder) for folder, rows in results.items() for row in rows},
+        lambda pair: pair[0],
+    )
+    named = []
+    for folder, rows in results.items():
+        for row in rows:
+            name = row["algorithm"]
+            named.append(row | {"algorithm": f"{folder}/{name}"} if len(homes[name]) > 1 else row)
+    return named
+
+
+def _apart(yours: Rows, ours: Rows) -> Iterator[tuple[list[str], Rows]]:
+    """Your results in groups that may share a table, each with the words that set it apart.
+
+    The first group of a split has the newest version of each task, the next the one before, and
+    so on. Of two tasks with one name and version, the one that we have results for comes first.
+    """
+    our_digests = {row["task_digest"] for row in ours}
+
+    def age(rows: Rows) -> tuple[int, bool, str]:
+        digest = rows[0]["task_digest"]
+        return -rows[0]["task_version"], digest not in our_digests, digest
+
+    for split, rows in sorted(split_by(yours, lambda row: row["split"]).items()):
+        groups: dict[int, Rows] = {}
+        for of_task in split_by(rows, lambda row: row["task"]).values():
+            versions = split_by(of_task, lambda row: row["task_digest"]).values()
+            for place, of_version in enumerate(sorted(versions, key=age)):
+                groups.setdefault(place, []).extend(of_version)
+        for place, group in groups.items():
+            words = [] if split == "test" else [split]
+            if place:
+                words.append("older versions" if place == 1 else f"older versions {place}")
+            yield words, group
 
 
 def _named_apart(yours: Rows, our_names: Collection[str]) -> Rows:
@@ -78,128 +117,42 @@ def _named_apart(yours: Rows, our_names: Collection[str]) -> Rows:
     return [row | {"algorithm": renamed.get(row["algorithm"], row["algorithm"])} for row in yours]
 
 
-def _in_order(names: Any, order: Sequence[str]) -> list[str]:
+def _in_order(names: Collection[str], order: Sequence[str]) -> list[str]:
     return [*(name for name in order if name in names), *sorted(set(names) - set(order))]
 
 
 def _by_algorithm(results: Rows, order: Sequence[str]) -> dict[str, ByTask]:
-    found = split_by((row for row in results if not row["error"]), lambda row: row["algorithm"])
-    return {
-        name: split_by(found[name], lambda row: row["task"]) for name in _in_order(found, order)
-    }
+    found = split_by(results, lambda row: row["algorithm"])
+    return {name: _by_task(found[name]) for name in _in_order(found, order)}
 
 
-def _scores(rows: Rows) -> list[float]:
-    return [row["score"] for row in rows]
+def _by_task(results: Rows) -> ByTask:
+    found = split_by(results, lambda row: row["task"])
+    return {task: Seeds.of(rows) for task, rows in found.items()}
 
 
-def _span(value: float, interval: Interval, digits: int = 3) -> str:
-    low, high = (Number(end, digits=digits) for end in interval)
-    return f"{Number(value, digits=digits)}" + f" ({low} to {high})" * (low != high)
+def _verdicts(name: str, results: ByTask, middle: Estimate) -> Iterator[str]:
+    if middle.value is not None:
+        yield f"{name} has an interquartile mean of {Number(middle.value)}{_how_sure(middle)}."
+    failed = [row for seeds in results.values() for row in seeds.failed]
+    if failed:
+        first = "{task} with seed {seed}: {error}".format_map(failed[0])
+        yield f"{name} failed on {len(failed)} of its seeds, which are left out. On {first}"
 
 
-def _failure(name: str, rows: Rows) -> str:
-    first = "{task} with seed {seed}: {error}".format_map(rows[0])
-    return f"{name} failed {len(rows)} times, and its figures leave those seeds out. On {first}"
+def _how_sure(middle: Estimate) -> str:
+    if middle.interval is None:
+        return f", from too few seeds to conclude anything: that takes {FEWEST_SEEDS} on each task"
+    low, high = map(Number, middle.interval)
+    return "" if low == high else f" ({low} to {high})"
 
 
-def _score_table(
-    everyone: Mapping[str, ByTask], tasks: Sequence[str], middles: Mapping[str, Any], n_own: int
-) -> Table:
-    rows = []
-    for name, by_task in everyone.items():
-        scores = [_scores(by_task.get(task, [])) for task in tasks]
-        means = [Number(float(np.mean(s)) if s else None, mean_interval(s)) for s in scores]
-        middle, ends = middles.get(name, (None, (None, None)))
-        rows.append([name, *means, *map(Number, (middle, *ends))])
-    caption = (
-        "Each task has the mean score over seeds, with its 95% interval. The IQM is the mean of "
-        "the middle half of all scores, with each task weighted alike. Its 95% interval, from low "
-        "to high, resamples the seeds of each task, and is too narrow with fewer than about five."
-    )
-    return Table(["algorithm", *tasks, "IQM", "low", "high"], rows, n_own, caption, "scores")
-
-
-def _chance_table(own: Mapping[str, ByTask], everyone: Mapping[str, ByTask]) -> Table:
-    rows = []
-    for name, mine in own.items():
-        for rival, other in everyone.items():
-            shared = [task for task in mine if task in other and rival != name]
-            if pairs := [(_scores(mine[task]), _scores(other[task])) for task in shared]:
-                chance, ends = chance_of_beating(pairs)
-                figures = (Number(each, digits=2) for each in (chance, *ends))
-                rows.append([name, rival, Number(len(pairs), digits=0), *figures])
-    caption = (
-        "The chance that a random seed beats one of the rival's, on a random task that both have. "
-        "A lead needs a 95% interval, from low to high, that lies above 0.5."
-    )
-    header = ["algorithm", "rival", "tasks", "chance", "low", "high"]
-    return Table(header, rows, 0, caption, "chances")
-
-
-def _seed_table(everyone: Mapping[str, ByTask], tasks: Sequence[str], yours: Rows) -> Table:
-    about = {row["task"]: row for row in yours}
-    facts = {"task's version": "task_version", "budget in steps": "budget"}
-    rows: list[Any] = [[name, *(about[task][key] for task in tasks)] for name, key in facts.items()]
-    for name, by_task in everyone.items():
-        rows.append([f"seeds of {name}", *(len(by_task.get(task, ())) for task in tasks)])
-        if any(deaths := [sum(row["died"] for row in by_task.get(task, ())) for task in tasks]):
-            rows.append([f"dead economies of {name}", *deaths])
-    cells = [[name, *(Number(each, digits=0) for each in counts)] for name, *counts in rows]
-    caption = "A rule that involves no chance needs only one seed."
-    return Table(["", *tasks], cells, 0, caption, "seeds")
-
-
-def _middle_panel(middles: Mapping[str, Any], n_own: int) -> Panel:
-    rows = [
-        {"series": name, "value": value, "low": low, "high": high}
-        for name, (value, (low, high)) in middles.items()
-    ]
-    caption = "The interquartile mean over tasks, with its 95% interval."
-    return Panel("middles", "Over all tasks", caption, rows, partial(_draw_middles, n_own))
-
-
-def _draw_middles(n_own: int, figure: Any, rows: Rows) -> None:
-    axes = figure.subplots()
-    for i, row in enumerate(rows):
-        color = COLORS[i % len(COLORS)] if i < n_own else drawing.GREY
-        axes.plot([row["low"], row["high"]], [i, i], color=color, linewidth=6, alpha=0.35)
-        axes.plot(row["value"], i, "o", color=color)
-    axes.axvline(1, color=drawing.GREY, linewidth=0.7, linestyle="--", zorder=0)
-    axes.set_yticks(range(len(rows)), drawing.column(rows, "series"))
-    axes.set(xlabel="score", ylim=(len(rows) - 0.5, -0.5))
-
-
-def _curve_panel(task: str, own: Mapping[str, ByTask], theirs: Mapping[str, ByTask]) -> Panel:
-    learners = {
-        name: each for name, each in theirs.items() if each.get(task, [{}])[0].get("learns")
-    }
-    rows = [
-        {"kind": kind, "series": name, **point}
-        for kind, part in (("yours", own), ("ours", learners))
-        for name, by_task in part.items()
-        for point in mean_curve(by_task.get(task, []), "return")
-    ]
-    caption = "The return of the training episodes, with their exploration and under their cap."
-    return Panel(
-        f"learning-{task}", task, caption + drawing.note_on_bands(rows), rows, _draw_curves
-    )
-
-
-def mean_curve(results: Rows, name: str) -> Rows:
-    """A logged figure over the seeds, at the steps of the shortest training."""
-    curves = [row["curve"] for row in results if row["curve"]["timesteps"]]
-    steps: list[float] = min((each["timesteps"] for each in curves), key=max, default=[])
-    values = np.transpose([np.interp(steps, each["timesteps"], each[name]) for each in curves])
-    return [{"timesteps": step, **spread(each)} for step, each in zip(steps, values, strict=True)]
-
-
-def _draw_curves(figure: Any, rows: Rows) -> None:
-    axes = figure.subplots()
-    ours = drawing.curves(axes, drawing.by_series(rows, "ours"), _OUR_COLORS)
-    yours = drawing.curves(axes, drawing.by_series(rows, "yours"))
-    values = drawing.column(rows, "value")  # the bands of a few seeds would dwarf the curves
-    margin = 0.1 * np.ptp(values) or 1
-    axes.set(ylabel="return in training", ylim=(min(values) - margin, max(values) + margin))
-    drawing.steps_axis(axes)
-    drawing.legend(figure, yours | ours)
+def _outdated(facts: Mapping[str, Mapping[str, int]], ours: Rows) -> Iterator[str]:
+    """Say why ours are missing beside the results of an older version."""
+    newest = {row["task"]: row["task_version"] for row in ours}
+    for task, row in facts.items():
+        if row["task_version"] < newest.get(task, 0):
+            yield (
+                f"These results on {task} are of its version {row['task_version']}. Ours are of "
+                f"version {newest[task]}, so they are not shown beside them."
+            )

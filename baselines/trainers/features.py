@@ -16,6 +16,7 @@ from econ_env.adapters.batch import PlannerBatch
 from econ_env.planners.policy import Layer
 
 _N_EPISODES, _MAX_PERIODS, _MAX_WORKERS = 32, 10, 1_000_000
+SCALING_STEPS = _N_EPISODES * _MAX_PERIODS  # the most that `planner_scaling` plays
 
 
 class Scaling(NamedTuple):

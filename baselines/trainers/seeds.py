@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from curricula import checks
+
 TRAINING, SELECTION, CONFIRMATION, FINAL, DEVIATION = range(5)
 _SPAN = 2**40
 
@@ -11,3 +13,8 @@ def seeds_for(purpose: int, run_seed: int, count: int, skip: int = 0) -> range:
     base = int(np.random.SeedSequence(run_seed).generate_state(1, np.uint64)[0]) >> 12
     first = base + purpose * _SPAN + skip
     return range(first, first + count)
+
+
+def first_training_episode(seed: int) -> int:
+    """Where a seed's training episodes begin. Two seeds share none, and none meets a test's."""
+    return seeds_for(TRAINING, checks.integer("seed", seed), 1).start

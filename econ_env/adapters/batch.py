@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from curricula import checks
-from econ_env.adapters import registry
+from econ_env.adapters import onlookers, registry
 from econ_env.adapters.government import Government
 from econ_env.adapters.mask import STATE
 from econ_env.adapters.usual_gain import usual_gain
@@ -61,6 +61,8 @@ class PlannerBatch:
         self.unseeded: Flags | None = self.everyone.copy()  # None from the first reset on
         self.resumed_at: int | None = None  # the step from which the next reset goes on training
         self.set_aside: list[Workers | None] = []  # its own workers, while it follows a training
+        self.task: str | None = None  # the benchmark's task that it was made for, if any
+        self.onlookers: list[onlookers.Onlooker] = []  # who are told of this batch's periods
         self._is_taught = self.mask.curriculum.is_taught
         self._streams_before_reset: NDArray[np.uint64] | None = None
 
@@ -129,6 +131,9 @@ class PlannerBatch:
         if self._is_taught:
             gains = self.economy.outcome["reward"] if gains is None else gains
             self.mask.curriculum.step(gains, self.info(), which)
+        if (self.onlookers or onlookers.OF_THIS_PROCESS) and self.government.rates_from:
+            for tell in (*self.onlookers, *onlookers.OF_THIS_PROCESS):
+                tell(self, which)
 
     def rewards(self) -> Floats:
         """What a learner gets for the last period, which is its gain less the mask's penalty."""

@@ -112,6 +112,12 @@ class ReplicaControls:
             raise ValueError(
                 "this env plays its own workers: make it with workers=, or a Learning id"
             )
+        if self._batch.task:
+            raise ValueError(
+                f"the task {self._batch.task} fixes its workers, so set_workers is refused. To "
+                "evaluate with the training's workers, pass the envs to "
+                "CurriculumCallback(eval_envs=...)"
+            )
         self._batch.workers = frozen_workers(self._batch.game, workers)
 
     def follow(self, tax_cap: float | None, workers: Policy | None, insist: bool = False) -> None:
@@ -130,7 +136,7 @@ class ReplicaControls:
             return
         are_chosen = not batch.env_id.learns or (config.workers and not config.workers_learn)
         if not are_chosen or (insist and batch.workers.policy):
-            self.set_workers(workers)
+            batch.workers = frozen_workers(batch.game, workers)
 
     def stop_following(self) -> bool:
         """Take back the env's own cap, workers and penalty. Returns whether it was following."""

@@ -1,6 +1,7 @@
 """The planner's side of any economy: its clock, its rates and what it observes."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 from gymnasium import spaces
@@ -35,6 +36,7 @@ class Government:
         self.clock = np.zeros(n_envs, CLOCK)
         self.mask = Mask(config, self.clock, continuous, measure_usual_gain)
         self.rates = np.zeros((n_envs, len(instruments)))
+        self.rates_from: Literal["actions", "decree"] | None = None  # None until a planner acts
         self.instrument_names = tuple(each.name for each in instruments)
         self.observation_names = (
             "tax_cap",
@@ -117,10 +119,12 @@ class Government:
                 f"strict_mask: action {array} asks for a rate beyond the tax cap of "
                 f"{self.mask.state['cap'][which].min():g}; choose from action_masks()"
             )
+        self.rates_from = "actions"
 
     def decree(self, rates: ArrayLike) -> None:
         """Set every replica's rates directly, off the grid and without a cap, as baselines do."""
         self.rates[...] = self.config.check_rates(rates)
+        self.rates_from = "decree"
         self.mask.forget_last_actions()
 
     def end_period(self, which: Flags) -> None:

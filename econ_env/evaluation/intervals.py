@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 Interval = tuple[float, float]
 _N_RESAMPLES = 10_000
@@ -30,16 +30,21 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval |
 def interquartile_mean(*groups: ArrayLike) -> tuple[float, Interval]:
     """The mean without the lowest and highest quarter, and its percentile bootstrap interval.
 
-    Agarwal et al. (2021) recommend it over seeds. Several groups, such as tasks, are pooled with
-    equal weights, and each is resampled on its own.
+    Agarwal et al. (2021) recommend it over seeds. Several groups, such as tasks, are pooled, and
+    each is resampled on its own. Their library, rliable, wants groups of one size. Here the value
+    is the one that it would give if each group were repeated whole until all had one size.
     """
-    from scipy import stats
+    common_size = math.lcm(*(np.size(group) for group in groups))
+    n_pooled = common_size * len(groups)
+    cut = (n_pooled // 4) / n_pooled  # the share that goes at each end: only whole values do
 
-    def middle(*samples: Any, axis: int = -1) -> Any:
-        size = max(each.shape[-1] for each in samples)
-        shares = (np.arange(size) + 0.5) / size
-        stretched = [np.sort(each)[..., (shares * each.shape[-1]).astype(int)] for each in samples]
-        return stats.trim_mean(np.concatenate(stretched, axis), 0.25, axis)
+    def middle(*samples: NDArray[np.float64], axis: int = -1) -> NDArray[np.float64]:
+        pooled, sizes = np.concatenate(samples, axis), [each.shape[axis] for each in samples]
+        order = pooled.argsort(axis)
+        shares = np.repeat(1 / np.multiply(sizes, len(sizes)), sizes)[order]
+        reached = shares.cumsum(axis)
+        kept = reached.clip(cut, 1 - cut) - (reached - shares).clip(cut, 1 - cut)
+        return np.average(np.take_along_axis(pooled, order, axis), axis, kept).round(12)
 
     return _bootstrapped(middle, groups)
 

@@ -26,8 +26,10 @@ _MAX_NORM = 1e8  # of all weights, well short of where a network's outputs overf
 
 
 class SB3Trainer:
-    def __init__(self, config: RunConfig, envs: TrainingEnvs | None = None) -> None:
-        """Any `envs` stand in for those that the config describes."""
+    def __init__(
+        self, config: RunConfig, envs: TrainingEnvs | None = None, driver: CapDriver | None = None
+    ) -> None:
+        """Any `envs`, and any `driver` of their cap, stand in for those of the config."""
         torch.set_num_threads(config.n_threads)
         self._config, settings = config, cast(Hyperparameters, config.hyperparameters)
         self._network = cast(Network, ALGORITHMS[config.algo].network)
@@ -46,7 +48,7 @@ class SB3Trainer:
         self._model.set_logger(Logger(None, []))
         self._scheduled = {name: v for name, v in settings if isinstance(v, Schedule)}
         schedule, clock = config.curriculum.schedule, config.curriculum.clock
-        self._driver = CapDriver(self._env, schedule, clock, config.first_budget)
+        self._driver = driver or CapDriver(self._env, schedule, clock, config.first_budget)
         pace.warn_if_hurried(self._model, self._driver)
         self._start()
 

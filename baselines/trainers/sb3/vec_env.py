@@ -12,7 +12,6 @@ from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from baselines.trainers import seeds
-from curricula import checks
 from econ_env.adapters.batch import EpisodeOverError, PlannerBatch
 from econ_env.adapters.controls import ReplicaControls
 from econ_env.adapters.single import TaxEnv
@@ -30,12 +29,22 @@ def make_vec_env(
     env_kwargs: Mapping[str, Any] | None = None,
     monitor_dir: str | Path | None = None,
 ) -> "TaxVecEnv":
-    """`n_envs` replicas in one batch, seeded `seed`, `seed + 1` and so on at the first reset.
+    """Make an SB3 `VecEnv` whose replicas are stepped together, in one batch.
 
     On the Learning ids they share one set of workers, where SB3's own `make_vec_env` gives each env
     workers of its own.
 
-    Finished episodes are reported in `info["episode"]`, and in `monitor_dir/monitor.csv`.
+    Args:
+        env_id: The id of the environment, such as `"TaxEconomy-v0"`.
+        n_envs: The number of replicas, 1 by default.
+        seed: The replicas are seeded `seed`, `seed + 1` and so on at the first reset. By default,
+            None, they draw their seeds.
+        env_kwargs: The environment's keywords, as `gym.make` takes them. None by default.
+        monitor_dir: A folder in which `monitor.csv` lists the finished episodes. By default, None,
+            no file is written.
+
+    Returns:
+        The envs. They report a finished episode in `info["episode"]`, as SB3's `Monitor` does.
     """
     env = TaxVecEnv(env_id, n_envs, env_kwargs, monitor_dir)
     if seed is not None:
@@ -179,5 +188,5 @@ class TrainingEnvs(TaxVecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the replicas. Two seeds share no episode, and none meets an evaluation episode."""
         if seed is not None:
-            seed = seeds.seeds_for(seeds.TRAINING, checks.integer("seed", seed), 1).start
+            seed = seeds.first_training_episode(seed)
         return super().seed(seed)

@@ -7,7 +7,8 @@ import pytest
 from baselines import TASKS, load_planner, reference_results
 from baselines.configs.loading import differences, load_config
 from baselines.suite.attempt import attempt
-from baselines.suite.entrants import BASELINES, from_source
+from baselines.suite.entrants import from_source
+from baselines.suite.learners import BASELINES
 from baselines.suite.rules import follow_rule
 from baselines.suite.running import REFERENCE
 
