@@ -11,9 +11,10 @@ import pytest
 
 from baselines.configs.loading import load_config, read_source
 from baselines.suite.entrants import from_source
-from baselines.suite.tasks import TASKS
+from baselines.suite.learners import config_on
+from baselines.suite.tasks import TASKS, Task
 from baselines.tuning.configs import plan_study
-from benchmarks import cold_start, learner, penalty, runs, trials
+from benchmarks import cold_start, learner, mask, penalty, runs, trials
 from tests.baselines.tiny import tiny
 
 ROOT = Path(__file__).parents[1]
@@ -70,3 +71,23 @@ def test_the_studies_of_the_mask_run_and_go_on_after_a_stop(tmp_path, monkeypatc
     monkeypatch.setattr(cold_start.demo, "TASK", task)
     figures = cold_start.measure(cold_start.Trial("annealed", 320, 0))
     assert (figures["works_at"], figures["died"]) == (None, True)
+
+
+def test_the_ablation_pairs_its_arms_on_fresh_seeds(tmp_path, monkeypatch, capsys):
+    def train_baseline(task, algorithm, seed, curriculum="own", overrides=None):
+        assert config_on(task, {"baseline": algorithm}, overrides or {})
+        return [0.3 if curriculum else 0.0] * 7
+
+    monkeypatch.setattr(Task, "train_baseline", train_baseline)
+    monkeypatch.setitem(TASKS, "labor-learners", replace(TASKS["labor-learners"], n_episodes=2))
+    monkeypatch.setattr("baselines.suite.running.write_suite_report", lambda *_: (None, []))
+    options = ["--out", str(tmp_path), "--tasks", "labor-learners", "--seeds", "2"]
+    monkeypatch.setattr(sys, "argv", ["mask", *options])
+    mask.main()
+    leads = re.findall(r"(\S+) leads the open mask by (\S+), on 2", capsys.readouterr().out)
+    assert {arm: float(lead) > 0 for arm, lead in leads} == {
+        "annealed": True,
+        "gated": True,
+        "untaxed-start": False,
+    }
+    assert {row["seed"] for row in trials.read(tmp_path / "results.csv")} == {"3000", "3001"}

@@ -29,6 +29,8 @@ CASES = {
         [(-1, 300), (-40, 10), (-1, 1000), (-40, 20)],
     ),
     "suite.py": (9600, "labor +#", [(0.5, 0.95)]),
+    "suite_own_ppo.py": (3200, "labor +#", [(0.6, 0.95)]),
+    "suite_teacher.py": (7680, "labor +# +#", [(0.05, 0.5), (0.01, 0.2)]),
     "two_level_ppo.py": (25_600, "score #", [(0.7, 1)]),  # which needs both sides to learn
     "tune_own_env.py": (256, r"2 fresh seeds .* final return of # by", [(-1900, -900)]),
 }
@@ -50,7 +52,9 @@ def test_every_example_has_a_test():
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys):
     budget, pattern, ranges = CASES[name]
     arguments = [str(EXAMPLES / name), "--steps", str(budget)]
-    arguments += ["--tasks", "labor"] * (name == "suite.py")
+    arguments += ["--tasks", "labor"] * name.startswith("suite")
+    if name.startswith("suite_"):  # one example that draws the report is enough
+        monkeypatch.setattr("baselines.reports.suite_report.write_page", lambda *_: None)
     if name == "subprocess_envs.py":  # its children import it as the main module
         output = run(*arguments, cwd=tmp_path)
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from baselines.reports import drawing
 from baselines.reports.groups import spread
 from baselines.reports.page import COLORS, Panel, Rows
-from baselines.reports.suite_scores import FEWEST_SEEDS, NO_SEEDS, ByTask, Estimate
+from baselines.reports.suite_scores import FEWEST_SEEDS, NO_SEEDS, ByTask, Estimate, footnotes
 from baselines.reports.tables import Number
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def middle_panel(
         "The interquartile mean over tasks, with its 95% interval. An arrow stands for a fixed "
         "rule that lies below the axis."
     )
-    return Panel("middles", title, caption, rows, partial(_draw_middles, title))
+    return Panel("middles", title, caption, rows, partial(_draw_middles, title, _colors(own)))
 
 
 def curve_panel(task: str, own: Mapping[str, ByTask], ours: Mapping[str, ByTask], of: str) -> Panel:
@@ -56,8 +57,10 @@ def curve_panel(task: str, own: Mapping[str, ByTask], ours: Mapping[str, ByTask]
     if rows:
         levels = _levels(task, ours).items()
         rows += [{"kind": "level", "series": name, "value": value} for name, value in levels]
+    learners = [name for name in ours if any(seeds.learns for seeds in ours[name].values())]
+    colors = _colors(own) | dict(zip(learners, cycle(_OUR_COLORS)))
     slug = "learning-" + re.sub(r"[^\w-]", "_", task)  # a file's name, from anyone's results
-    return Panel(slug, task + of, caption, rows, partial(_draw_curves, task + of))
+    return Panel(slug, task + of, caption, rows, partial(_draw_curves, task + of, colors))
 
 
 def mean_curve(results: Rows, name: str) -> Rows:
@@ -68,6 +71,11 @@ def mean_curve(results: Rows, name: str) -> Rows:
     no_band = {} if len(curves) >= FEWEST_SEEDS else {"low": None, "high": None}
     points = zip(steps, values, strict=True)
     return [{"timesteps": step, **spread(each), **no_band} for step, each in points]
+
+
+def _colors(own: Mapping[str, ByTask]) -> dict[str, str]:
+    """Each of your algorithms has one colour in all figures."""
+    return dict(zip(own, cycle(COLORS)))
 
 
 def _kind_of(name: str, own: Mapping[str, ByTask], ours: Mapping[str, ByTask]) -> str:
@@ -83,10 +91,10 @@ def _levels(task: str, ours: Mapping[str, ByTask]) -> dict[str, float]:
     return {"reference": 1.0} | ({"best constant": max(means)} if means else {})
 
 
-def _draw_middles(title: str, figure: "SubFigure", rows: Rows) -> None:
+def _draw_middles(title: str, colors: Mapping[str, str], figure: "SubFigure", rows: Rows) -> None:
     axes, (left, right) = figure.subplots(), _telling_range(rows)
     for i, row in enumerate(rows):
-        color = COLORS[i % len(COLORS)] if row["kind"] == "yours" else drawing.GREY
+        color = colors.get(row["series"], drawing.GREY)
         if row["value"] < left:
             axes.plot(left, i, "<", color=color, clip_on=False)
             continue
@@ -98,9 +106,13 @@ def _draw_middles(title: str, figure: "SubFigure", rows: Rows) -> None:
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=5)
     figures = axes.secondary_yaxis("right")
-    figures.set_ticks(range(len(rows)), [Number(r["value"], marks=r["marks"]) for r in rows])
+    texts = [Number(row["value"], marks=row["marks"]) for row in rows]
+    figures.set_ticks(range(len(rows)), [text.replace("-", "\N{MINUS SIGN}") for text in texts])
     figures.tick_params(length=0)
     figures.spines["right"].set_visible(False)
+    notes = footnotes("".join(row["marks"] for row in rows))
+    if notes:
+        figure.supxlabel("\n".join(notes), fontsize=8)
     figure.suptitle(title, fontweight="bold")
 
 
@@ -129,15 +141,17 @@ def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
-def _draw_curves(title: str, figure: "SubFigure", rows: Rows) -> None:
+def _draw_curves(title: str, colors: Mapping[str, str], figure: "SubFigure", rows: Rows) -> None:
     axes = figure.subplots()
-    ours = drawing.curves(axes, drawing.by_series(rows, "ours"), _OUR_COLORS)
-    yours = drawing.curves(axes, drawing.by_series(rows, "yours"))
+    lines: dict[str, object] = {}
+    for kind in ("ours", "yours"):  # so that yours are drawn on top, and are named first
+        series = drawing.by_series(rows, kind)
+        lines = drawing.curves(axes, series, [colors[name] for name in series]) | lines
     _score_axis(axes, min(_ends(row)[0] for row in rows), max(_ends(row)[1] for row in rows))
     drawing.steps_axis(axes)
     levels = {row["series"]: row["value"] for row in rows if row["kind"] == "level"}
     drawing.label_levels(axes, levels)
-    drawing.legend(figure, yours | ours)
+    drawing.legend(figure, lines)
     figure.suptitle(title, fontweight="bold")
 
 
@@ -154,8 +168,8 @@ def _score_axis(axes: "Axes", lowest: float, highest: float) -> None:
                 lambda height: np.where(height < 0, height * squeeze, height),
             ),
         )
-        ticks = [float(f"{lowest * share:.1g}") for share in (0.8, 0.4)]
-        axes.set_yticks([*ticks, *np.linspace(0, np.ceil(highest), 5)])
+        deepest = float(f"{0.75 * lowest:.1g}")
+        axes.set_yticks([deepest, deepest / 2, *np.linspace(0, np.ceil(highest), 5)])
         axes.axhline(0, color="black", linewidth=0.5, zorder=0)
         axes.set_ylabel("score in training, squeezed below 0")
     axes.set_ylim(lowest - margin * squeeze, highest + margin)

@@ -82,6 +82,11 @@ def chance_to_beat(pairs: Sequence[tuple[Seeds, Seeds]]) -> Estimate:
     return _estimate(chance, interval, [each for pair in pairs for each in pair])
 
 
+def footnotes(marks: str) -> list[str]:
+    """What each of these marks means."""
+    return [f"{mark} {meaning}" for mark, meaning in MEANINGS.items() if mark in marks]
+
+
 def _estimate(value: float | None, interval: Interval | None, groups: Sequence[Seeds]) -> Estimate:
     marks = FAILED * any(each.failed for each in groups)
     marks += UNSETTLED * any(each.n_unsettled for each in groups)

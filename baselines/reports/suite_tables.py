@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 from baselines.reports.suite_scores import (
     FEWEST_SEEDS,
-    MEANINGS,
     NO_SEEDS,
     ByTask,
     Estimate,
     Seeds,
     chance_to_beat,
+    footnotes,
     mean_score,
 )
 from baselines.reports.tables import Number, Table
@@ -95,5 +95,5 @@ def _with_ends(estimate: Estimate, digits: int) -> list[Number]:
 
 
 def _footnotes(rows: Sequence[Sequence[str]]) -> list[str]:
-    used = "".join(cell.marks for row in rows for cell in row if isinstance(cell, Number))
-    return [f"{mark} {meaning}" for mark, meaning in MEANINGS.items() if mark in used]
+    cells = [cell for row in rows for cell in row if isinstance(cell, Number)]
+    return footnotes("".join(cell.marks for cell in cells))

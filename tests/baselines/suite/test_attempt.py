@@ -117,7 +117,7 @@ def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
     flat, untaxed = (
         attempt(partial(follow_rule, rule), WORLD, 0).figures for rule in ("best-flat", "no-tax")
     )
-    assert (flat["curve"]["tax_cap"], flat["mean_rate"]) == ([0] * 4, pytest.approx(0.3))
+    assert (flat["curve"]["tax_cap"], flat["mean_rate"]) == ([0] * 4, 0)
     assert flat["curve"]["productivity"] == untaxed["curve"]["productivity"]
 
 

@@ -2,19 +2,25 @@
 
 import itertools
 import json
+import re
 import shutil
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from stable_baselines3 import PPO
 
 from baselines import TASKS, load_planner, reference_results, run_suite
+from baselines.reports.tables import table_as
 from baselines.suite.entrants import from_source
+from baselines.suite.running import run_entrants
 from econ_env.planners import BestFlat, FreeMarket
 from tests.baselines.tiny import contents, rows
 
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 SMALL = ("--set", "total_timesteps=2560", "--seeds", 1, "--processes", 1)
 
 
@@ -35,7 +41,7 @@ def test_the_report_has_your_row_beside_ours(tmp_path):
     assert (chances["no-tax"], chances["ppo"]) == ("1.0", "0.0")
     assert "flat 1+1 & " in (tmp_path / "figures/scores-table.tex").read_text()
     assert {row["series"] for row in rows(tmp_path / "figures/learning-labor.csv")} == {
-        *("ppo", "maskable-ppo", "sac")
+        *("ppo", "maskable-ppo", "sac", "reference", "best constant")
     }
     assert "flat 1+1 has an interquartile mean" in (tmp_path / "report.html").read_text("utf-8")
     assert pd.read_csv(tmp_path / "results.csv").score.tolist() == pytest.approx(results.score)
@@ -121,7 +127,7 @@ def test_a_rule_and_a_function_never_share_a_name(command, tmp_path, no_page):
 
 def test_a_suite_of_the_last_release_goes_on_with_the_same_function(tmp_path, no_page):
     """The fixture is never regenerated. `flat` made its row "yours", and a partial its other."""
-    old = shutil.copytree(Path(__file__).parents[2] / "fixtures/suite-format-1", tmp_path / "old")
+    old = shutil.copytree(FIXTURES / "suite-format-1", tmp_path / "old")
     table = (old / "results.csv").read_bytes()
     for function, name in ((flat_at(0.3), "yours"), (partial(flat), "partial"), (flat, "saez")):
         with pytest.raises(ValueError, match="resume=True"):
@@ -145,11 +151,7 @@ def test_the_users_edits_and_own_files_are_spared(tmp_path, no_page):
     assert len(rows(tmp_path / "results.new.csv")) == 2
 
 
-def test_no_name_hides_another_row(tmp_path, monkeypatch):
-    sections = []
-    monkeypatch.setattr(
-        "baselines.reports.suite_report.write_page", lambda *a: sections.extend(a[3])
-    )
+def test_no_name_hides_another_row(tmp_path, sections):
     scores = {
         name: run_suite(flat_at(rate), tmp_path, "labor", 1, name=name).score.item()
         for name, rate in (("ppo", 0.1), ("ppo (yours)", 0.2))
@@ -159,18 +161,82 @@ def test_no_name_hides_another_row(tmp_path, monkeypatch):
     assert shown["ppo (yours)"] == scores["ppo (yours)"]
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"n_episodes": 5}])
-def test_two_versions_of_a_task_never_share_a_table(change, tmp_path, monkeypatch):
-    sections = []
-    monkeypatch.setattr(
-        "baselines.reports.suite_report.write_page", lambda *a: sections.extend(a[3])
-    )
-    run_suite(flat, tmp_path, [replace(TASKS["labor"], **change)], 1)
-    assert [row[0] for row in sections[0].tables[0].rows] == ["yours"]
-    before = contents(tmp_path)
-    with pytest.raises(ValueError, match="another version of the task labor"):
-        run_suite(flat, tmp_path, "labor", 1, name="other")
-    assert contents(tmp_path) == before
+def scores_in(section):
+    return {row[0]: row[1].value for row in section.tables[0].rows}
+
+
+@pytest.mark.parametrize("change", [{"version": 2}, {"version": 0}, {"n_episodes": 5}])
+def test_two_versions_of_a_task_are_both_kept_and_never_share_a_table(change, tmp_path, sections):
+    def train(task, seed):
+        return [0.3 if task == TASKS["labor"] else 0.1] * 7
+
+    first = run_suite(train, tmp_path, "labor", 1)
+    before = contents(tmp_path / "results")
+    second = run_suite(train, tmp_path, [replace(TASKS["labor"], **change)], 1)
+    assert contents(tmp_path / "results").items() > before.items()
+    assert first.planner.item() != second.planner.item()
+    ours, other = sections[::-1] if change == {"version": 2} else sections
+    assert scores_in(other) == {"yours": second.score.item()}
+    assert (scores_in(ours)["yours"], "ppo" in scores_in(ours)) == (first.score.item(), True)
+    assert [each.tables[0].slug for each in sections] == ["scores", "scores-older-versions"]
+    assert any("are of its version 0" in text for text in other.verdicts) == (0 in change.values())
+    assert run_suite(train, tmp_path, "labor", 1).equals(first)
+
+
+def test_the_validation_split_has_other_episodes_and_rows_of_its_own(tmp_path, sections):
+    tuned = run_suite(flat, tmp_path, "labor", 2, split="validation")
+    tested = run_suite(flat, tmp_path, "labor", 1)
+    assert (set(tuned.split), set(tested.split)) == ({"validation"}, {"test"})
+    assert 0 < abs(tuned.score[0] - tested.score[0]) < 0.1
+    assert scores_in(sections[0])["yours"] == tested.score.item()
+    assert scores_in(sections[1]) == {"yours": tuned.score.mean()}
+    assert "validation" in table_as(".tex", sections[1].tables[0]).partition("bottomrule")[2]
+    assert len(rows(tmp_path / "results.csv")) == 3
+
+
+def test_a_seed_that_repeats_another_is_refused(tmp_path, no_page):
+    def train(task, seed):
+        envs = task.make_envs(4, seed)
+        return PPO("MlpPolicy", envs, n_steps=4, batch_size=16, n_epochs=1, seed=0).learn(16)
+
+    def search(task, seed):  # which may well find the same rates from other episodes
+        envs = task.make_gym_envs(4, seed)
+        envs.reset(), envs.step(np.full((4, 7), 6))
+        return [0.3] * 7
+
+    task = replace(TASKS["labor"], n_episodes=4)
+    with pytest.warns(UserWarning, match=r"seed [12]: it repeats seed 0.*PPO\(seed=seed\)"):
+        assert run_suite(train, tmp_path, task, 3).score.isna().tolist() == [False, True, True]
+    assert run_suite(search, tmp_path, task, 3, name="search").error.isna().all()
+
+
+def test_each_seed_is_told_of_as_it_ends(tmp_path, no_page, capsys):
+    run_suite(flat, tmp_path, "labor", 1, progress=False)
+    run_suite(flat, tmp_path, "labor", 2)
+    told = capsys.readouterr()
+    assert told.out == ""
+    assert re.fullmatch(r"\[1/2] .*\n\[2/2] labor, seed 1: score 0.807, 0 steps .*\n", told.err)
+
+
+@pytest.mark.filterwarnings("ignore:.*earlier release")
+def test_a_trained_suite_of_the_last_release_opens_whole_and_goes_on(tmp_path, sections):
+    """The fixture is never regenerated. Its `ppo` has a config and a planner, and seeds failed."""
+    old = shutil.copytree(FIXTURES / "trained-suite-format-1", tmp_path / "old")
+    changes = {"total_timesteps": 7680, "hyperparameters.net_arch": [4]}
+    ppo, kept = from_source("ppo", [TASKS["labor"]], changes), contents(old / "results/ppo")
+    (stored,), (section,) = run_entrants([ppo], old, 1, None)
+    assert stored["curve"]["score"] == pytest.approx(np.divide(stored["curve"]["return"], 1.2325))
+    assert [row[:3] for row in section.tables[0].rows[:2]] == [
+        ["ppo (yours)", "0.463", "-"],
+        ["unlucky", "0.696†", "0.951†"],
+    ]
+    planner = load_planner(old / "results/ppo/labor-0.npz")
+    newer = replace(TASKS["labor"], version=2)
+    assert run_suite(lambda *_: planner, old, newer, 1).score.item() == stored["score"]
+    assert scores_in(sections[1])["ppo (yours)"] == stored["score"]
+    assert run_suite(flat, old, "labor", 2, name="unlucky", resume=True).error.isna().all()
+    assert contents(old / "results/ppo") == kept
+    assert json.loads((old / "suite.json").read_text()) == {"format_version": 2}
 
 
 @pytest.mark.parametrize(
@@ -182,6 +248,7 @@ def test_two_versions_of_a_task_never_share_a_table(change, tmp_path, monkeypatc
         ({"seeds": [-1]}, "a seed must be at least 0"),
         ({"seeds": range(10**15)}, "at most 1000"),
         ({"seeds": itertools.repeat(0)}, "at most 1000"),
+        ({"split": "train"}, "unknown split 'train'; choose from: test, validation"),
         ({"name": "../up"}, "cannot name an algorithm"),
     ],
 )
@@ -195,7 +262,7 @@ def test_bad_arguments_write_nothing(keywords, message, tmp_path):
     ("file", "text", "message"),
     [
         ("thesis.tex", "mine", "holds other files"),
-        ("suite.json", '{"format_version": 2}', "upgrade econ-env"),
+        ("suite.json", '{"format_version": 3}', "upgrade econ-env"),
         ("suite.json", "{", "is damaged"),
     ],
 )
@@ -213,7 +280,7 @@ def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_p
     folder = tmp_path / "out/results/maskable-ppo"
     stored = json.loads((folder / "labor.jsonl").read_text())
     replayed = run_suite(lambda *_: load_planner(folder / "labor-0.npz"), "again", "labor", 1)
-    assert (stored["n_steps"], stored["score"]) == (2560, replayed.score.item())
+    assert (stored["n_steps"], stored["score"]) == (2560 + 320, replayed.score.item())
     noted = "# mine\n" + (folder / "labor.yaml").read_text()
     (folder / "labor.yaml").write_text(noted)
     assert "2 of them done" in command(*arguments, "--seeds", 2)[1]
@@ -227,6 +294,7 @@ def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_p
     [
         ("a2c", "unknown algorithm 'a2c'; choose from: ppo, maskable-ppo, sac, no-tax"),
         ("ppo --tasks labor,moon", "unknown task 'moon'; choose from: labor, dynamic"),
+        ("ppo --split dev", "unknown split 'dev'"),
         ("saez --tasks savings", "exists only in labor, dynamic"),
         ("dqn", "has an env_id that is in none of the tasks"),
         ("ppo --set total_timesteps=300000", "labor-learners has a budget of 256,000"),

@@ -3,6 +3,7 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
+from scipy.stats import trim_mean
 
 from econ_env import evaluate, optimal_tax
 from econ_env.economies.labor.economy import LaborEconomy
@@ -86,6 +87,19 @@ def test_tasks_weigh_alike_in_the_interquartile_mean_and_keep_their_own_seeds():
     assert interquartile_mean([1], [2] * 5, [4] * 10, [9, 9]) == (3, (3, 3))
     middle, (low, high) = interquartile_mean([0, 2], [1] * 8, [3] * 8, [4, 5])
     assert (middle, low, high) == (2.25, 2, 2.5)
+
+
+@pytest.mark.parametrize("sizes", [(1,) * 6, (3, 3), (10,) * 7, (2, 3), (1, 5, 10), (4, 6, 7)])
+def test_the_interquartile_mean_is_rliables_of_tasks_repeated_to_one_size(sizes):
+    """rliable's is SciPy's trimmed mean of a matrix of seeds by tasks."""
+    rng = np.random.default_rng(0)
+    groups = [rng.normal(size=size) for size in sizes]
+    matrix = [np.resize(group, np.lcm.reduce(sizes)) for group in groups]
+    assert interquartile_mean(*groups)[0] == pytest.approx(trim_mean(matrix, 0.25, axis=None))
+
+
+def test_the_interquartile_mean_repeats_no_seed_more_than_its_fellows():
+    assert interquartile_mean([0, 1], [0.5] * 3)[0] == 0.5
 
 
 def test_the_chance_of_beating_counts_ties_half_and_tasks_alike():
