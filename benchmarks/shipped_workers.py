@@ -12,7 +12,9 @@ from econ_env.learning.settings import Pace
 from econ_env.workers.random_rates import RandomRates
 
 N_ENVS, START = 128, "builtin:workers-v1"
-DRAWN_SHARE, EQUAL_SHARE = 0.4, 0.15  # of the worlds. In the rest each worker's pay is its own draw
+# The share of the worlds with each kind of pay. High pay makes for large gradients, so a larger
+# share of the last two kinds costs skill in the first two.
+SHARES = {"drawn": 0.55, "default": 0.2, "drawn and scaled": 0.2, "independent": 0.05}
 LEARNING = {  # which they keep for later
     "learning_rate": 0.0005,
     "ent_coef": 0.015,
@@ -25,7 +27,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/workers.npz"))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=1_280_000)
+    parser.add_argument("--steps", type=int, default=1_920_000)
     options = parser.parse_args()
     options.out.parent.mkdir(parents=True, exist_ok=True)
     train(options.steps, options.seed).save(options.out)
@@ -39,7 +41,8 @@ def train(n_steps, seed):
     for episode in range(n_episodes):
         begin_episodes(batch, int(rng.integers(2**53)), None)
         vary_the_pay(batch.game, rng)
-        batch.workers.pace = pace_at(episode / n_episodes)
+        learning_rate = np.interp(episode / n_episodes, [0.2, 1], [0.001, 0.00005])
+        batch.workers.pace = Pace(float(learning_rate), LEARNING["ent_coef"])
         rates = RandomRates(batch.config, N_ENVS, rng)
         for _ in range(n_periods):
             batch.government.rates[...] = rates.draw()
@@ -52,19 +55,14 @@ def train(n_steps, seed):
 
 
 def vary_the_pay(game, rng):
-    """Give most worlds other pay than they drew. The workers see it from their second tick on."""
+    """Give some worlds other pay than they drew. The workers see it from their second tick on."""
     payments = game.state.workers["payment"]
-    own = np.sort(LOWEST_PAY * (HIGHEST_PAY / LOWEST_PAY) ** rng.random(payments.shape))
-    kind = rng.random(len(payments))
-    is_equal, is_other = kind > 1 - EQUAL_SHARE, kind > DRAWN_SHARE
-    own[is_equal] = rng.permuted(own[is_equal], axis=1)[:, :1]
-    payments[is_other] = own[is_other]
-
-
-def pace_at(progress):
-    learning_rate = np.interp(progress, [0.2, 1], [0.0015, 0.00005])
-    ent_coef = np.interp(progress, [0.1, 0.8], [0.05, LEARNING["ent_coef"]])
-    return Pace(float(learning_rate), float(ent_coef))
+    kinds = rng.choice(list(SHARES), (len(payments), 1), p=list(SHARES.values()))
+    scaled = payments * 2 ** rng.uniform(-1, 1.5, kinds.shape)
+    independent = LOWEST_PAY * (HIGHEST_PAY / LOWEST_PAY) ** rng.random(payments.shape)
+    np.copyto(payments, game.config.payments, where=kinds == "default")
+    np.copyto(payments, scaled.clip(LOWEST_PAY, HIGHEST_PAY), where=kinds == "drawn and scaled")
+    np.copyto(payments, np.sort(independent), where=kinds == "independent")
 
 
 if __name__ == "__main__":
