@@ -11,15 +11,13 @@ from econ_env.evaluation.play import begin_episodes
 from econ_env.learning.settings import Pace
 from econ_env.workers.random_rates import RandomRates
 
-N_ENVS, START = 128, "builtin:workers-v1"
+N_ENVS = 128
 # The share of the worlds with each kind of pay. High pay makes for large gradients, so a larger
 # share of the last two kinds costs skill in the first two.
 SHARES = {"drawn": 0.55, "default": 0.2, "drawn and scaled": 0.2, "independent": 0.05}
 LEARNING = {  # which they keep for later
-    "learning_rate": 0.0005,
-    "ent_coef": 0.015,
-    "normalize_advantage": False,
-    "gae_lambda": 0.8,
+    "learning_rate": 0.0003,
+    "ent_coef": 0.02,
 }
 
 
@@ -34,23 +32,21 @@ def main():
 
 
 def train(n_steps, seed):
-    keywords = {"workers": START, "build_payments": "drawn", "learning": LEARNING}
+    keywords = {"build_payments": "drawn", "learning": LEARNING}
     batch = PlannerBatch("LearningGatherTradeBuild-v0", N_ENVS, keywords)
     rng, n_periods = np.random.default_rng(seed), batch.config.n_periods
     n_episodes = -(-n_steps // (N_ENVS * n_periods))
     for episode in range(n_episodes):
         begin_episodes(batch, int(rng.integers(2**53)), None)
         vary_the_pay(batch.game, rng)
-        learning_rate = np.interp(episode / n_episodes, [0.2, 1], [0.001, 0.00005])
-        batch.workers.pace = Pace(float(learning_rate), LEARNING["ent_coef"])
+        batch.workers.pace = pace_at(episode / n_episodes)
         rates = RandomRates(batch.config, N_ENVS, rng)
         for _ in range(n_periods):
             batch.government.rates[...] = rates.draw()
             batch.play(batch.everyone)
         if episode % 50 == 0:
-            print(
-                f"episode {episode} of {n_episodes}: {batch.workers.returns.mean():.1f}", flush=True
-            )
+            utility = batch.workers.returns.mean()
+            print(f"episode {episode} of {n_episodes}: a mean utility of {utility:.1f}", flush=True)
     return batch.workers.policy
 
 
@@ -63,6 +59,13 @@ def vary_the_pay(game, rng):
     np.copyto(payments, game.config.payments, where=kinds == "default")
     np.copyto(payments, scaled.clip(LOWEST_PAY, HIGHEST_PAY), where=kinds == "drawn and scaled")
     np.copyto(payments, np.sort(independent), where=kinds == "independent")
+
+
+def pace_at(progress):
+    """Larger steps would kill hidden units, and under a smaller bonus workers slowly do less."""
+    learning_rate = np.interp(progress, [0.1, 1], [0.001, 0.00002])
+    ent_coef = np.interp(progress, [0.03, 0.3, 0.85], [0.11, 0.045, LEARNING["ent_coef"]])
+    return Pace(float(learning_rate), float(ent_coef))
 
 
 if __name__ == "__main__":
