@@ -13,11 +13,11 @@ from econ_env.workers.random_rates import RandomRates
 
 N_ENVS = 128
 # The share of the worlds with each kind of pay. High pay makes for large gradients, so a larger
-# share of the last two kinds costs skill in the first two.
-SHARES = {"drawn": 0.55, "default": 0.2, "drawn and scaled": 0.2, "independent": 0.05}
+# share of the other kinds costs skill under the drawn and the default pay.
+SHARES = {"drawn": 0.4, "default": 0.2, "equal": 0.2, "drawn and scaled": 0.15, "independent": 0.05}
 LEARNING = {  # which they keep for later
     "learning_rate": 0.0003,
-    "ent_coef": 0.02,
+    "ent_coef": 0.015,
 }
 
 
@@ -25,7 +25,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/workers.npz"))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=1_920_000)
+    parser.add_argument("--steps", type=int, default=2_560_000)
     options = parser.parse_args()
     options.out.parent.mkdir(parents=True, exist_ok=True)
     train(options.steps, options.seed).save(options.out)
@@ -57,6 +57,7 @@ def vary_the_pay(game, rng):
     scaled = payments * 2 ** rng.uniform(-1, 1.5, kinds.shape)
     independent = LOWEST_PAY * (HIGHEST_PAY / LOWEST_PAY) ** rng.random(payments.shape)
     np.copyto(payments, game.config.payments, where=kinds == "default")
+    np.copyto(payments, independent[:, :1], where=kinds == "equal")
     np.copyto(payments, scaled.clip(LOWEST_PAY, HIGHEST_PAY), where=kinds == "drawn and scaled")
     np.copyto(payments, np.sort(independent), where=kinds == "independent")
 

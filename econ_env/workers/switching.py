@@ -16,8 +16,8 @@ from econ_env.workers.policies import act_by_policy
 N_EPISODES = 8  # of each trial
 _MOST_TRIED = 4  # workers, in a crowd
 # A gain is much if it is this share of what the other rule earns, and this much utility, which is
-# about that of a first two houses. It must also lie this many standard errors above that.
-_MUCH_SHARE, _MUCH_UTILITY, _N_ERRORS = 0.5, 15.0, 1.0
+# about that of a first four houses. It must also lie this many standard errors above that.
+_MUCH_SHARE, _MUCH_UTILITY, _N_ERRORS = 0.5, 30.0, 1.0
 
 
 class Switch(NamedTuple):

@@ -32,7 +32,7 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
         "learning_rate": Linear(6e6, 1 / 18e6, start=0.002, end=0.0005),
         # The bonus is in utility. Relative to the advantages' spread, it would shrink whenever
         # workers did less, so that they would try even less, until they stood still for good.
-        "ent_coef": Linear(2e6, 1 / 16e6, start=0.11, end=0.015),
+        "ent_coef": Linear(2e6, 1 / 16e6, start=0.13, end=0.015),
         "normalize_advantage": False,
         # Workers who feel the whole cost from the start can learn to stand still before they find
         # what pays. Zheng et al. (arXiv 2004.13332) phase it in for the same reason.
