@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,34 +13,57 @@ from econ_env.learning.settings import Pace
 from econ_env.workers.random_rates import RandomRates
 
 N_ENVS = 128
-# The share of the worlds with each kind of pay. High pay makes for large gradients, so a larger
-# share of the other kinds costs skill under the drawn and the default pay.
-SHARES = {"drawn": 0.4, "default": 0.2, "equal": 0.2, "drawn and scaled": 0.15, "independent": 0.05}
-LEARNING = {  # which they keep for later
-    "learning_rate": 0.0003,
-    "ent_coef": 0.015,
-}
+LEARNING = {"learning_rate": 0.0003, "ent_coef": 0.015}  # which they keep for later
+KINDS = ("drawn", "default", "equal", "drawn and scaled", "independent")  # of pay
+
+
+class Phase(NamedTuple):
+    n_steps: int
+    shares: tuple[float, ...]  # of the worlds with each kind of pay
+    learning_rate: dict[float, float]  # at some points of the phase's progress, from 0 to 1
+    ent_coef: dict[float, float]
+
+
+# Larger steps would kill hidden units, and under a small bonus from the start workers slowly do
+# less. High pay makes for large gradients, so the second phase favours the most usual pay.
+PHASES = (
+    Phase(
+        2_560_000,
+        shares=(0.4, 0.2, 0.2, 0.15, 0.05),
+        learning_rate={0.1: 0.001, 1: 0.00002},
+        ent_coef={0.03: 0.11, 0.3: 0.045, 0.85: 0.015},
+    ),
+    Phase(
+        640_000,
+        shares=(0.3, 0.5, 0.1, 0.07, 0.03),
+        learning_rate={0.2: 0.0004, 1: 0.00001},
+        ent_coef={0: 0.02, 0.8: 0.012},
+    ),
+)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/workers.npz"))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=2_560_000)
     options = parser.parse_args()
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    train(options.steps, options.seed).save(options.out)
+    workers = None
+    for number, phase in enumerate(PHASES):
+        workers = train(workers, phase, len(PHASES) * options.seed + number)
+    workers.save(options.out)
 
 
-def train(n_steps, seed):
-    keywords = {"build_payments": "drawn", "learning": LEARNING}
+def train(workers, phase, seed):
+    keywords = {"workers": workers, "build_payments": "drawn", "learning": LEARNING}
     batch = PlannerBatch("LearningGatherTradeBuild-v0", N_ENVS, keywords)
     rng, n_periods = np.random.default_rng(seed), batch.config.n_periods
-    n_episodes = -(-n_steps // (N_ENVS * n_periods))
+    n_episodes = -(-phase.n_steps // (N_ENVS * n_periods))
     for episode in range(n_episodes):
         begin_episodes(batch, int(rng.integers(2**53)), None)
-        vary_the_pay(batch.game, rng)
-        batch.workers.pace = pace_at(episode / n_episodes)
+        vary_the_pay(batch.game, phase.shares, rng)
+        progress = episode / n_episodes
+        batch.workers.pace = Pace(at(progress, phase.learning_rate), at(progress, phase.ent_coef))
         rates = RandomRates(batch.config, N_ENVS, rng)
         for _ in range(n_periods):
             batch.government.rates[...] = rates.draw()
@@ -50,10 +74,10 @@ def train(n_steps, seed):
     return batch.workers.policy
 
 
-def vary_the_pay(game, rng):
+def vary_the_pay(game, shares, rng):
     """Give some worlds other pay than they drew. The workers see it from their second tick on."""
     payments = game.state.workers["payment"]
-    kinds = rng.choice(list(SHARES), (len(payments), 1), p=list(SHARES.values()))
+    kinds = rng.choice(KINDS, (len(payments), 1), p=shares)
     scaled = payments * 2 ** rng.uniform(-1, 1.5, kinds.shape)
     independent = LOWEST_PAY * (HIGHEST_PAY / LOWEST_PAY) ** rng.random(payments.shape)
     np.copyto(payments, game.config.payments, where=kinds == "default")
@@ -62,11 +86,9 @@ def vary_the_pay(game, rng):
     np.copyto(payments, np.sort(independent), where=kinds == "independent")
 
 
-def pace_at(progress):
-    """Larger steps would kill hidden units, and under a smaller bonus workers slowly do less."""
-    learning_rate = np.interp(progress, [0.1, 1], [0.001, 0.00002])
-    ent_coef = np.interp(progress, [0.03, 0.3, 0.85], [0.11, 0.045, LEARNING["ent_coef"]])
-    return Pace(float(learning_rate), float(ent_coef))
+def at(progress, points):
+    """The value on the straight lines between the points."""
+    return float(np.interp(progress, list(points), list(points.values())))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ class Trial(NamedTuple):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/untaxed-start.csv"))
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(3000, 3050))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(4000, 4050))
     parser.add_argument("--steps", type=int, default=9_600)
     options = parser.parse_args()
     trials.run([Trial(options.steps, seed) for seed in options.seeds], measure, options.out)

@@ -12,6 +12,7 @@ from baselines.reports.tables import Number
 from baselines.suite.learners import BASELINES
 from baselines.suite.running import ORDER, REFERENCE
 from baselines.suite.store import SuiteFolder
+from benchmarks import flat_rates as flat
 from benchmarks import trials
 from benchmarks.penalty import LEARNERS, OPEN, SCHEDULES
 from econ_env.evaluation.intervals import mean_interval
@@ -96,6 +97,17 @@ def cold_start():
         yield arm, *(each.replace("inf", "never") for each in cells), died, *means
 
 
+def flat_rates():
+    rows = trials.read(trials.PUBLISHED / "flat-rates.csv")
+    found = split_by(rows, lambda row: (row["pay"], float(row["rate"])))
+    yield "pay", *(f"{rate:.0%}" for rate in flat.RATES)
+    cases = [(pay, pay, "audited") for pay in flat.PAYMENTS]
+    cases += [(f"drawn, the {each} quarter", flat.DRAWN, each) for each in flat.QUARTERS]
+    for label, pay, column in cases:
+        by_rate = ([float(row[column]) for row in found[pay, rate]] for rate in flat.RATES)
+        yield label, *(f"{np.mean(each):.0f} ({np.std(each, ddof=1):.0f})" for each in by_rate)
+
+
 def _scores(rows):
     return np.array([float(row["score"]) for row in sorted(rows, key=lambda row: row["seed"])])
 
@@ -115,5 +127,6 @@ def _mean(values):
 
 
 TABLES = {
-    each.__name__: each for each in (scores, headline, tasks, ablation, stock, penalty, cold_start)
+    each.__name__: each
+    for each in (scores, headline, tasks, ablation, stock, penalty, cold_start, flat_rates)
 }

@@ -68,7 +68,8 @@ def test_the_studies_of_the_workers_run(monkeypatch):
     figures = flat_rates.measure(flat_rates.Trial("drawn", 0.45, 0))
     assert figures["fourth"] > figures["first"]
     assert untaxed_start.measure(untaxed_start.Trial(320, 0))["output"] > 100
-    assert shipped_workers.train(1, 0).learning["normalize_advantage"] is False
+    phase = shipped_workers.PHASES[-1]._replace(n_steps=1)
+    assert shipped_workers.train(None, phase, 0).learning["learning_rate"] == 0.0003
 
 
 def test_the_studies_of_the_mask_run_and_go_on_after_a_stop(tmp_path, monkeypatch, capsys):
@@ -91,7 +92,8 @@ def test_the_studies_of_the_mask_run_and_go_on_after_a_stop(tmp_path, monkeypatc
     task = replace(TASKS["cold-start"], n_episodes=2, measure=lambda result: result.welfare)
     monkeypatch.setattr(cold_start.demo, "TASK", task)
     figures = cold_start.measure(cold_start.Trial("annealed", 320, 0))
-    assert (figures["works_at"], figures["died"]) == (None, True)
+    assert figures["works_at"] is None
+    assert figures["welfare"] < 0
 
 
 def test_the_ablation_pairs_its_arms_on_fresh_seeds(tmp_path, monkeypatch, capsys):

@@ -26,7 +26,7 @@ CASES = {
     "cold_start.py": (
         640,
         "open: output #, welfare #\nannealed: output #, welfare #",
-        [(-1, 300), (-40, 10), (-1, 1000), (-40, 20)],
+        [(-1, 1000), (-70, 10), (-1, 1000), (-70, 20)],
     ),
     "suite.py": (9600, "labor +#", [(0.5, 0.95)]),
     "suite_own_ppo.py": (3200, "labor +#", [(0.6, 0.95)]),

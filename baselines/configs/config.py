@@ -225,7 +225,7 @@ class RunConfig(Keywords):
     def fingerprints(self) -> dict[str, str]:
         """Runs with one `setup` differ only in seed. Runs with one `economy` share a ladder."""
         env_id, workers = registry.find(self.env_id), self.workforce
-        setup = fingerprint(self.to_dict() | {"seed": None, "format_version": None})
+        setup = fingerprint(self.to_dict() | {"seed": None})
         if workers.in_env or (workers.in_trainer and not workers.can_be_exact):
             return {"setup": setup, "economy": setup}  # its ladder plays with the run's own workers
         keywords = {k: v for k, v in self.env.items() if k not in _ONLY_FOR_TRAINING}

@@ -42,7 +42,7 @@ def test_a_config_as_people_save_it_reads_as_a_clean_one(saved, tmp_path):
         (b"algo: caf\xe9", "UTF-8"),
         (b"- ppo", "keys and values"),
         (b"algo: !!python/object/apply:os.getcwd []", "not valid YAML"),
-        (b"format_version: 3", "upgrade"),
+        (b"format_version: 4", "upgrade"),
     ],
 )
 def test_a_bad_file_names_the_cause(text, message, tmp_path):

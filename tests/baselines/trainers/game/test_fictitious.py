@@ -39,8 +39,12 @@ def test_a_constant_rate_forgets_and_a_full_pool_drops_its_lightest():
 def test_exploitability_falls_over_the_rounds():
     changes = {"total_timesteps": 32_000, "env.skills": [1, 1.5, 2, 3, 4, 6, 9, 14]}
     changes |= {"hyperparameters.n_episodes": 5, "hyperparameters.workers.batch_size": 128}
-    run = finish(new_run(load_config("labor-fictitious-play", changes)))
-    untrained, first, *_, last = run.history
-    assert last["workers_regret"] < 0.8 * first["workers_regret"] < untrained["workers_regret"]
+    configs = [load_config("labor-fictitious-play", changes | {"seed": seed}) for seed in range(3)]
+    regrets = []
+    for run in map(finish, map(new_run, configs)):
+        regrets.append([row["workers_regret"] for row in run.history])
+    before, after_one_round, *_, at_the_end = np.mean(regrets, axis=0)  # one seed's is noisy
+    assert at_the_end < 0.8 * after_one_round < before
+    untrained, *_, last = run.history
     assert last["planner_gap"] < 0.75 * untrained["planner_gap"]
     assert len(run.trainer.policies()["planner"].members) == run.history[-1]["round"] == 5
