@@ -47,8 +47,6 @@ def main():
     task = replace(TASK, budget=options.steps, adapt_steps=options.steps // 10)
     results = train_all(task, options.seed, options.frames)
     terminal.show(table(results))
-    if results[NO_TAX]["died"]:
-        terminal.say("On this seed the workers gave up even with no tax, which no mask can mend.")
     curves, animation = options.out / "curves.png", options.out / "worlds.gif"
     save_picture(curves, [panel(results, name) for name in CURVES])
     films = [results[arm]["frames"] for arm in (OPEN, ANNEALED)]

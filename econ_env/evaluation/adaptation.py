@@ -91,11 +91,11 @@ class Adaptation:
         return are_level and not self._shortfall
 
     def play_round(self) -> None:
-        """Let the workers learn. If they end it stuck, the shipped ones play the round again."""
+        """Let the workers learn. The first time that they are stuck, the shipped ones take over."""
         self.n_rounds += 1
         self._learn()
         self._shortfall = self._find_shortfall()
-        if self._shortfall and self._relief:
+        if self._shortfall and self._relief and not self._were_relieved:
             self._relieve()
             self._learn()
             self._shortfall = self._find_shortfall()

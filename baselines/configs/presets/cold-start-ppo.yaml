@@ -1,4 +1,4 @@
-# PPO over workers who feel the whole cost of labor from the start. With an open mask they give up.
+# PPO over workers who feel the whole cost of labor from the start.
 preset: learning-ppo
 env_id: ColdStartGatherTradeBuild-v0
 curriculum:

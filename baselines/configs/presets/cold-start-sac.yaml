@@ -1,4 +1,4 @@
-# SAC over workers who feel the whole cost of labor from the start. With an open mask they give up.
+# SAC over workers who feel the whole cost of labor from the start.
 preset: learning-sac
 env_id: ColdStartGatherTradeBuildContinuous-v0
 curriculum:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import econ_env
+from baselines import train
 from baselines.reports.comparison_tables import ladder_table
 from baselines.runs.comparison import Ladder
 from econ_env.evaluation.adaptation import Adaptation, GaveUpError
@@ -82,3 +83,15 @@ def test_a_relieved_adaptation_goes_on_from_its_state():
         each.play_round()
     assert resumed.result().were_relieved
     np.testing.assert_equal(whole.state_dict(), resumed.state_dict())
+
+
+def test_a_run_whose_workers_give_up_is_kept_and_says_so(beyond_relief, tmp_path, monkeypatch):
+    monkeypatch.setattr("econ_env.evaluation.ladder.rivals", lambda *_: {"All": BestFlat(1)})
+    beyond_relief["workers"].save(file := tmp_path / "idle.npz")
+    changes = {"env": beyond_relief | {"workers": str(file)}, "total_timesteps": 30, "n_envs": 3}
+    changes |= {"curriculum.schedule": None, "hyperparameters.batch_size": 30}
+    changes |= {"evaluation": {"n_evaluations": 1, "n_episodes": 2, "n_final_episodes": 2}}
+    with pytest.warns(UserWarning, match="the workers gave up"):
+        summary = train("learning-ppo", tmp_path / "run", changes)
+    assert (summary["status"], summary["final"], summary["mean_return"]) == ("finished", None, None)
+    assert "the workers gave up" in (tmp_path / "run" / "report.html").read_text("utf-8")
