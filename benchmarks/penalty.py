@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ LEARNERS = ("PPO", "continuous PPO", "MaskablePPO", "SAC")
 OPEN = "open"
 N_ENVS, SEED_GAP = 32, 1000  # seeds lie apart, so that no two share a replica's episodes
 DISCOUNTS = {"dynamic": 0.9, "savings": 0.96}
+PLAIN_SAVINGS = replace(TASKS["savings"], env_kwargs={}, n_episodes=1)  # the default economy
 SAVINGS_FLAT_RATE = 0.35  # the one with the highest return
 
 
@@ -55,7 +57,7 @@ def all_trials(learners, seeds):
 
 def measure(trial):
     """The trained planner's return on the task's test episodes, as a share of a reference's."""
-    task = TASKS[trial.task]
+    task = PLAIN_SAVINGS if trial.task == "savings" else TASKS[trial.task]
     continuous = trial.learner in ("continuous PPO", "SAC")
     schedule = None if trial.schedule == OPEN else list(map(float, trial.schedule.split()))
     keywords = {"tax_annealing_schedule": schedule}
@@ -63,7 +65,7 @@ def measure(trial):
     with warnings.catch_warnings(action="ignore"):
         model = new_model(trial, envs).learn(trial.steps)
     episodes, reference = task.episodes(continuous), task.reference
-    if trial.task == "savings":  # whose own scale is of an audit, which training does not see
+    if task is PLAIN_SAVINGS:
         flat = [SAVINGS_FLAT_RATE] * envs.config.n_instruments
         reference = assess(flat, episodes, scored=False).mean_return
     return {"score": round(assess(model, episodes, scored=False).mean_return / reference, 4)}

@@ -13,7 +13,8 @@ from econ_env.learning.settings import Pace
 from econ_env.workers.random_rates import RandomRates
 
 N_ENVS = 128
-LEARNING = {"learning_rate": 0.0003, "ent_coef": 0.015}  # which they keep for later
+# They keep these settings for later.
+LEARNING = {"learning_rate": 0.0003, "ent_coef": 0.015, "normalize_advantage": False}
 KINDS = ("drawn", "default", "equal", "drawn and scaled", "independent")  # of pay
 
 

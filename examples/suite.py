@@ -14,7 +14,7 @@ options = parser.parse_args()
 
 
 def train(task, seed):
-    gamma = 0 if task.name.startswith("labor") else 0.9
+    gamma = 0 if task.name in ("labor", "jobs", "labor-learners") else 0.9
     settings = {"n_steps": 10, "batch_size": 320, "gamma": gamma, "learning_rate": 5e-4}
     model = PPO("MlpPolicy", task.make_envs(32, seed), seed=seed, **settings)
     schedule = (30, 0.01) if task.name == "cold-start" else None

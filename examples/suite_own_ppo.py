@@ -89,7 +89,7 @@ def train(task, seed):
     )
     agent = Agent(envs.single_observation_space.shape[0], envs.single_action_space.nvec)
     optimizer = torch.optim.Adam(agent.parameters(), LEARNING_RATE)
-    gamma = 0 if task.name.startswith("labor") else 0.9
+    gamma = 0 if task.name in ("labor", "jobs", "labor-learners") else 0.9
     observations, _ = envs.reset()
     for _ in range((options.steps or task.budget) // (N_ENVS * N_STEPS)):
         rollout, observations = collect(agent, envs, observations, gamma)

@@ -10,7 +10,6 @@ from unittest.mock import Mock
 import pytest
 
 from baselines.configs.loading import load_config, read_source
-from baselines.suite.entrants import from_source
 from baselines.suite.learners import config_on
 from baselines.suite.tasks import TASKS, Task
 from baselines.tuning.configs import plan_study
@@ -45,9 +44,7 @@ def test_every_benchmark_that_the_manual_names_loads(monkeypatch):
 
 @pytest.mark.parametrize("file", CONFIGS, ids=lambda f: f.stem)
 def test_a_config_is_accepted_by_its_command(file, tmp_path):
-    if file.parent.name == "mask":
-        assert len(from_source(str(file), list(TASKS.values()), {}).configs) == len(TASKS)
-    elif file.parent.name == "tuning":
+    if file.parent.name == "tuning":
         assert len(plan_study(read_source(file), tmp_path, 6, None, "study").settings.space) > 2
     else:
         assert load_config(file).total_timesteps > 100_000

@@ -141,10 +141,10 @@ def digest_of_source(function: Callable[..., object]) -> str | None:
 
 
 def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
-    """One seed's result in a suite. Those of version 1 were all tests, with curves in returns."""
+    """One seed's result in a suite. In version 1 all were ranked tests, with curves in returns."""
     if "split" in result:
         return result
-    upgraded = result | {"split": "test"}
+    upgraded = result | {"split": "test", "ranks": True}
     ends = _RETURN_ENDS_OF_VERSION_1.get(result["task_digest"])
     if ends and "curve" in result:
         untaxed, reference = ends

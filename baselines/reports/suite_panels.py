@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import SubFigure
 
-_CONSTANT_RULES = ("best-constant", "best-schedule", "best-flat")  # the best of them is drawn
+_BEST_CONSTANT = "best-constant"
 _OUR_COLORS = ("#303030", "#8c510a", "#a0a0a0")
 _LONGEST_NAME = 28
 _DEEPEST = 0.4  # of the height from 0 to 1: the most that scores below 0 take up
@@ -34,7 +34,7 @@ def middle_panel(
         figures = {"value": middle.value, "low": low, "high": high, "marks": middle.marks}
         if middle.value is not None:
             rows.append({"kind": _kind_of(name, own, ours), "series": name, **figures})
-    title = f"Over all tasks{of}"
+    title = f"Over the tasks that rank{of}"
     caption = (
         "The interquartile mean over tasks, with its 95% interval. An arrow stands for a fixed "
         "rule that lies below the axis."
@@ -81,14 +81,13 @@ def _colors(own: Mapping[str, ByTask]) -> dict[str, str]:
 def _kind_of(name: str, own: Mapping[str, ByTask], ours: Mapping[str, ByTask]) -> str:
     if name in own:
         return "yours"
-    is_a_rival = name in _CONSTANT_RULES or any(seeds.learns for seeds in ours[name].values())
+    is_a_rival = name == _BEST_CONSTANT or any(seeds.learns for seeds in ours[name].values())
     return "ours" if is_a_rival else "rule"
 
 
 def _levels(task: str, ours: Mapping[str, ByTask]) -> dict[str, float]:
-    rules = [ours.get(name, {}).get(task, NO_SEEDS) for name in _CONSTANT_RULES]
-    means = [float(np.mean(seeds.scores)) for seeds in rules if seeds.scored]
-    return {"reference": 1.0} | ({"best constant": max(means)} if means else {})
+    scores = ours.get(_BEST_CONSTANT, {}).get(task, NO_SEEDS).scores
+    return {"reference": 1.0} | ({"best constant": float(np.mean(scores))} if scores else {})
 
 
 def _draw_middles(title: str, colors: Mapping[str, str], figure: "SubFigure", rows: Rows) -> None:

@@ -42,10 +42,11 @@ def suite_section(
     own_order = [each for name in order for each in (name, name + _YOURS)]
     own = _by_algorithm(_named_apart(yours, theirs), own_order)
     everyone = own | theirs
-    middles = {name: middle_score(results, facts) for name, results in everyone.items()}
+    ranking = [task for task, row in facts.items() if row["ranks"]]
+    middles = {name: middle_score(results, ranking) for name, results in everyone.items()}
     verdicts = [text for name in own for text in _verdicts(name, own[name], middles[name])]
     tables = [
-        score_table(everyone, list(facts), middles, len(own)),
+        score_table(everyone, list(facts), ranking, middles, len(own)),
         chance_table(own, everyone),
         seed_table(everyone, facts, len(own)),
     ]

@@ -71,7 +71,7 @@ def mean_score(seeds: Seeds) -> Estimate:
 def middle_score(results: ByTask, tasks: Iterable[str]) -> Estimate:
     """The interquartile mean. An algorithm that lacks one of the tasks has none."""
     groups = [results.get(task, NO_SEEDS) for task in tasks]
-    if not all(each.scored for each in groups):
+    if not (groups and all(each.scored for each in groups)):
         return _estimate(None, None, groups)
     return _estimate(*interquartile_mean(*(each.scores for each in groups)), groups)
 

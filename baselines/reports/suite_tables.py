@@ -27,10 +27,14 @@ _ALWAYS_OF_YOURS = ("seeds", "most steps")
 def score_table(
     everyone: Mapping[str, ByTask],
     tasks: Sequence[str],
+    ranking: Sequence[str],
     middles: Mapping[str, Estimate],
     n_own: int,
 ) -> Table:
-    """Each algorithm's mean on each task, and its interquartile mean. Yours come first."""
+    """Each algorithm's mean on each task, and its interquartile mean over those that rank.
+
+    Yours come first.
+    """
     rows = []
     for name, results in everyone.items():
         means = [mean_score(results.get(task, NO_SEEDS)) for task in tasks]
@@ -42,7 +46,12 @@ def score_table(
         f"to high, resamples the seeds of each task. An interval needs {FEWEST_SEEDS} seeds."
     )
     header = ["algorithm", *tasks, "IQM", "low", "high"]
-    return Table(header, rows, n_own, caption, "scores", _footnotes(rows))
+    notes = _footnotes(rows)
+    if checks := [task for task in tasks if task not in ranking]:
+        notes.append(
+            f"The IQM leaves out {', '.join(checks)}, where a constant tax is hard to beat."
+        )
+    return Table(header, rows, n_own, caption, "scores", notes)
 
 
 def chance_table(own: Mapping[str, ByTask], everyone: Mapping[str, ByTask]) -> Table:

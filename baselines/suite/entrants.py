@@ -10,7 +10,7 @@ from baselines.configs.config import RunConfig
 from baselines.configs.loading import PRESETS, read_source
 from baselines.storage.authors import Author
 from baselines.suite.attempt import Train
-from baselines.suite.learners import BASELINES, config_on, train_config
+from baselines.suite.learners import BASELINES, OtherEconomyError, config_on, train_config
 from baselines.suite.rules import RULES, follow_rule
 from baselines.suite.tasks import Task
 from econ_env.planners import Policy
@@ -50,16 +50,36 @@ def from_source(source: str, tasks: Sequence[Task], overrides: Mapping[str, Any]
         )
     data = {"baseline": source} if source in BASELINES else read_source(source)
     try:
-        found = {task.name: config_on(task, data, overrides) for task in tasks}
+        configs = _configs_on(tasks, data, overrides)
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
-    if not (configs := {name: config for name, config in found.items() if config}):
+    if not configs:
+        names = ", ".join(task.name for task in tasks)
         raise ValueError(
-            f"{source} has an env_id that is in none of the tasks {', '.join(found)}: choose other "
+            f"{source} has an env_id that is in none of the tasks {names}: choose other "
             "tasks, or leave env_id out of the config"
         )
     own = [task for task in tasks if task.name in configs]
     return Entrant(_checked(path.resolve().stem), own, partial(_train_config, configs), configs)
+
+
+def _configs_on(
+    tasks: Sequence[Task], data: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> dict[str, RunConfig]:
+    """The config on each task that it is for. Of tasks that share an id, it need fit only one."""
+    configs: dict[str, RunConfig] = {}
+    refusals: dict[str, OtherEconomyError] = {}
+    for task in tasks:
+        try:
+            if config := config_on(task, data, overrides):
+                configs[task.name] = config
+        except OtherEconomyError as error:
+            refusals.setdefault(task.env_id, error)
+    fitted_ids = {task.env_id for task in tasks if task.name in configs}
+    for env_id, refusal in refusals.items():
+        if env_id not in fitted_ids:
+            raise refusal
+    return configs
 
 
 def _checked(name: str) -> str:

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 BASELINES = {"ppo": "ppo", "maskable-ppo": "ppo", "sac": "sac"}  # and how their presets' names end
 TRAINING_KEYWORDS = ("tax_annealing_schedule", "mask_penalty", "strict_mask")
-_PRESET_STEMS = {"world": "learning"}  # the others are named after their task
+
+
+class OtherEconomyError(ValueError):
+    """A config changes the economy that a task fixes."""
 
 
 class Preset(Enum):
@@ -94,7 +97,7 @@ def train_config(
 def _baseline_on(task: Setting, algo: str) -> dict[str, Any]:
     """A baseline's preset for the task, cut short if a copy of the task has a smaller budget."""
     ending = BASELINES[checks.one_of("baseline", algo, BASELINES)]
-    preset = f"{_PRESET_STEMS.get(task.name, task.name)}-{ending}"
+    preset = f"{task.name}-{ending}"
     n_steps = min(read_source(preset).get("total_timesteps", task.budget), task.budget)
     return {"preset": preset, "algo": algo, "total_timesteps": n_steps}
 
@@ -103,7 +106,7 @@ def _check_fit(config: RunConfig, task: Setting, env_id: registry.EnvId) -> None
     keywords = {key: value for key, value in config.env.items() if key not in TRAINING_KEYWORDS}
     fixed, given = (dict(env_id.configure(each)) for each in (task.env_kwargs, keywords))
     if changed := differences(fixed, given):
-        raise ValueError(
+        raise OtherEconomyError(
             f"the task {task.name} fixes its economy: drop env.{', env.'.join(changed)}"
         )
     if config.total_timesteps > task.budget:

@@ -1,41 +1,85 @@
-"""The ladder's fixed rules, as entrants. They learn nothing, and some know the economy."""
+"""Fixed rules, as entrants. They learn nothing, and some know the economy."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from baselines.suite.attempt import N_ENVS
 from baselines.suite.tasks import TASKS, Task
+from econ_env.adapters.rate_setters import PlannerLike
+from econ_env.base.economy import Economy
+from econ_env.economics.brackets import Floats
+from econ_env.economies.labor.search.one_schedule import BestSchedule
+from econ_env.economies.savings.references import BEST_CONSTANT_BY_RETURN, BEST_PATH_BY_RETURN
+from econ_env.economies.world.economy import WorldEconomy
 from econ_env.evaluation import ladder
-from econ_env.planners import BestFlat
+from econ_env.planners import BestFlat, Planner
 
-WORLD_FLAT_RATE = 0.3  # the best of 10, 20, 30 and 40%, on other seeds than the suite's
-SLOW_OPENING = (30, 0.01)  # under which the workers of the cold start survive a tax
-_LABOR = ("labor", "labor-learners")
+# No search can afford to train workers for each candidate, so the worlds' rates are the best of a
+# few trials on the validation split.
+COLD_START_RATE = 0.3
+WORLD_RATE = 0.6
+WORLD_RATES_BY_LEAD = {1.1: 0.15, 4.0: 0.6}
+SLOW_OPENING = (30, 0.01)  # which gives the workers of the cold start time to get to work
+_STATIC = ("labor", "jobs", "labor-learners")
 
-RULES = {  # each one's row in the ladder of each task that has it
+
+class FlatByPay(Planner):
+    """One rate on all income, which rises with the best builder's lead in the episode's pay."""
+
+    def reset(self, economy: Economy) -> None:
+        super().reset(economy)
+        payments = cast(WorldEconomy, economy).state.workers["payment"]
+        leads = payments[:, -1] / payments[:, :-1].mean(axis=1)
+        known_leads, rates = zip(*WORLD_RATES_BY_LEAD.items(), strict=True)
+        self._rates = np.interp(np.log(leads), np.log(known_leads), rates)
+
+    def act(self, incomes: Floats) -> Floats:
+        return np.repeat(self._rates[:, None], self.config.n_instruments, axis=1)
+
+
+# Each rule, in each task that has it: a planner, or the name of its row in the task's ladder.
+RULES: dict[str, dict[str, str | Planner]] = {
     "no-tax": dict.fromkeys(TASKS, ladder.FREE_MARKET),
     "random": dict.fromkeys(TASKS, "Random"),
-    "us-federal": dict.fromkeys(TASKS, "US federal") | {"savings": "US federal, 20% on capital"},
+    "us-federal": {
+        **dict.fromkeys(TASKS, "US federal"),
+        "savings": "US federal, 20% on capital",
+    },
     "saez": {name: "Saez" for name in TASKS if name != "savings"},
-    "best-flat": dict.fromkeys(TASKS, ladder.BEST_FLAT),
-    "best-schedule": dict.fromkeys(_LABOR, ladder.BEST_SCHEDULE),
-    "optimum": dict.fromkeys(_LABOR, ladder.OPTIMUM)
-    | {"dynamic": ladder.BEST_FIXED, "savings": "Best constant"},
+    "best-flat": {
+        **dict.fromkeys([*_STATIC, "dynamic"], ladder.BEST_FLAT),
+        "world": FlatByPay(),
+        "cold-start": BestFlat(COLD_START_RATE),
+    },
+    "best-constant": {
+        **dict.fromkeys([*_STATIC, "dynamic"], BestSchedule()),
+        "savings": BEST_CONSTANT_BY_RETURN,
+        "world": BestFlat(WORLD_RATE),
+        "cold-start": BestFlat(COLD_START_RATE),
+    },
+    "optimum": {
+        **dict.fromkeys(_STATIC, ladder.OPTIMUM),
+        "dynamic": ladder.BEST_FIXED,
+        "savings": BEST_PATH_BY_RETURN,
+    },
 }
 
 
-def follow_rule(rule: str, task: Task, seed: int) -> Any:
-    if task.adapt_steps and rule in ("no-tax", "best-flat"):
-        return _teach_flat_rate(WORLD_FLAT_RATE if rule == "best-flat" else 0, task, seed)
-    return ladder.rival(RULES[rule][task.name], task.episodes().without_learning())
+def follow_rule(rule: str, task: Task, seed: int) -> PlannerLike:
+    """The rule's planner, as the function that `run_suite` takes would return it."""
+    if (rule, task.name) == ("best-flat", "cold-start"):
+        _bring_in_slowly(COLD_START_RATE, task, seed)
+    planner = RULES[rule][task.name]
+    if isinstance(planner, str):
+        return ladder.rival(planner, task.episodes().without_learning())
+    return planner
 
 
-def _teach_flat_rate(rate: float, task: Task, seed: int) -> BestFlat:
-    schedule = SLOW_OPENING if task.name == "cold-start" else None
-    envs = task.make_envs(N_ENVS, seed, tax_annealing_schedule=schedule)
+def _bring_in_slowly(rate: float, task: Task, seed: int) -> None:
+    """Spend the task's budget on workers who learn as the cap rises to this flat rate."""
+    envs = task.make_envs(N_ENVS, seed, tax_annealing_schedule=SLOW_OPENING)
     level = np.abs(envs.config.rate_grid - rate).argmin()
     envs.reset()
     while envs.n_steps < task.budget:
         envs.step(np.full((N_ENVS, envs.config.n_instruments), level))
-    return BestFlat(rate)

@@ -121,6 +121,7 @@ class _Entry(NamedTuple):
             "task_version": self.task.version,
             "task_digest": self.task.digest,
             "budget": self.task.budget,
+            "ranks": self.task.ranks,
             "learns": self.entrant.name not in RULES,
             "code": self.entrant.code,
         }

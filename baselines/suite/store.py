@@ -178,7 +178,8 @@ def _is_whole(row: Result) -> bool:
     if not all(key in row and isinstance(row[key], kind) for key, kind in kinds.items()):
         return False
     is_drawable = bool(row["error"]) or _is_curve(row["curve"])
-    return is_drawable and row.get("split", "test") in SPLITS
+    is_of_version_1 = "split" not in row
+    return is_drawable and (is_of_version_1 or (row["split"] in SPLITS and "ranks" in row))
 
 
 def _is_curve(curve: dict[str, object]) -> bool:

@@ -27,11 +27,6 @@ def _mean_return(result: Evaluation) -> float:
     return result.mean_return
 
 
-def _foreseen_gain(result: Evaluation) -> float | None:
-    """In percent of consumption net of the cost of work, which is the unit of the env's reward."""
-    return result.incidence["net_gain"]
-
-
 def _audited_welfare(result: Evaluation) -> float | None:
     return result.audited_welfare
 
@@ -55,6 +50,8 @@ class Task:
         test_seed: The seed of the first scored episode, `10**9` by default.
         return_ends: The returns that a learning curve shows as 0 and as 1. By default, None, they
             are `untaxed` and `reference`.
+        ranks: Whether looking pays here, so that the task counts in the interquartile mean. By
+            default it does. A task that does not is only a check.
         split: `"test"`, the default, or `"validation"` where `run_suite` was given that split.
     """
 
@@ -70,6 +67,7 @@ class Task:
     adapt_steps: int = 0
     test_seed: int = 10**9
     return_ends: tuple[float, float] | None = None
+    ranks: bool = True
     split: str = "test"
 
     def make_envs(
@@ -185,34 +183,42 @@ class Task:
         return {**self.env_kwargs, **training}
 
 
-def _world(name: str, version: int, env_id: str, untaxed: float, reference: float) -> Task:
+def _world(name: str, env_id: str, untaxed: float, reference: float, **keywords: str) -> Task:
     """A task in the world, where a return is the welfare less that of workers with no coin."""
     at_the_start = -1.3
     return Task(
         name,
-        version,
-        env_id,
+        version=2,
+        env_id=env_id,
         budget=64_000,
         n_episodes=200,
         untaxed=untaxed,
         reference=reference,
         measure=_audited_welfare,
-        env_kwargs={"welfare": "inverse_income_utility"},
+        env_kwargs={"welfare": "inverse_income_utility", **keywords},
         adapt_steps=6_400,
         return_ends=(untaxed - at_the_start, reference - at_the_start),
+        ranks=False,
     )
 
 
-_LABOR: dict[str, Any] = {"n_episodes": 500, "untaxed": 0, "reference": 1.2325}
-_SAVINGS: dict[str, Any] = {"measure": _foreseen_gain, "return_ends": (0, 4.7422)}
+_JOBS = {"participation_cost": [0, 5, 20, 60], "rate_min": -0.5}
+_SAVINGS = {
+    "skill_spread": [0.1, 0.7],
+    "risk_aversion": [0.5, 2],
+    "n_drawn_values": 3,
+    "n_skills": 21,  # between fewer levels, a bracket's rate can fall on nobody
+    "n_assets": 40,
+}
 # Each `untaxed` and `reference` is a fixed rule's mean in `reference_results()`.
 _TASKS = (
-    Task("labor", 1, "TaxEconomy-v0", 1_024_000, **_LABOR),
+    Task("labor", 1, "TaxEconomy-v0", 1_024_000, 500, 0, 1.2325),
+    Task("jobs", 1, "TaxEconomy-v0", 1_024_000, 500, 0, 1.5429, env_kwargs=_JOBS),
     Task("dynamic", 1, "DynamicTaxEconomy-v0", 512_000, 500, 0, 1.3762),
-    Task("savings", 1, "SavingsEconomy-v0", 384_000, 1, 0, 26.905, **_SAVINGS),
-    Task("labor-learners", 1, "LearningTaxEconomy-v0", 256_000, **_LABOR),
-    _world("world", 1, "LearningGatherTradeBuild-v0", untaxed=49.58, reference=72.05),
-    _world("cold-start", 1, "ColdStartGatherTradeBuild-v0", untaxed=50.41, reference=71.54),
+    Task("savings", 2, "SavingsEconomy-v0", 384_000, 500, 0, 1.8996, env_kwargs=_SAVINGS),
+    Task("labor-learners", 1, "LearningTaxEconomy-v0", 256_000, 500, 0, 1.2325),
+    _world("world", "LearningGatherTradeBuild-v0", 55, 105, build_payments="drawn"),
+    _world("cold-start", "ColdStartGatherTradeBuild-v0", 50.41, 71.54),
 )
 
 

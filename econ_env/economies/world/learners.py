@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, NamedTuple
 import numpy as np
 from pydantic import PlainValidator
 
-from curricula import Linear
+from curricula import Exponential, Linear
 from econ_env.base.economy import Flags
 from econ_env.core.jit import inlined, kernel
 from econ_env.core.threads import over_replicas
@@ -30,10 +30,7 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
 
     defaults: ClassVar = {
         "learning_rate": Linear(6e6, 1 / 18e6, start=0.002, end=0.0005),
-        # The bonus is in utility. Relative to the advantages' spread, it would shrink whenever
-        # workers did less, so that they would try even less, until they stood still for good.
-        "ent_coef": Linear(2e6, 1 / 16e6, start=0.13, end=0.015),
-        "normalize_advantage": False,
+        "ent_coef": Linear(2e6, 1 / 16e6, start=0.11, end=0.025),
         # Workers who feel the whole cost from the start can learn to stand still before they find
         # what pays. Zheng et al. (arXiv 2004.13332) phase it in for the same reason.
         "labor_cost": Linear(0, 1 / 4e6),
@@ -49,7 +46,13 @@ class LearningWorldConfig(LearningConfig, WorldConfig):
 class ColdStartConfig(LearningWorldConfig):
     """The keywords of the ColdStart ids, whose workers feel labor's whole cost from the start."""
 
-    defaults: ClassVar = LearningWorldConfig.defaults | {"labor_cost": 1.0}
+    defaults: ClassVar = LearningWorldConfig.defaults | {
+        "labor_cost": 1.0,
+        # The bonus is in utility. Relative to the advantages' spread, it would shrink whenever
+        # workers did less, so that they would try even less, until they stood still for good.
+        "ent_coef": Exponential(3e6, 1 / 15e6, start=0.13, end=0.015),
+        "normalize_advantage": False,
+    }
     relief: ClassVar = None  # the fate of its own workers is its result
 
     welfare: Annotated[str | WelfareFunction, PlainValidator(check_welfare)] = (

@@ -114,11 +114,22 @@ def test_the_workers_learn_for_the_whole_budget_whatever_the_planner_used(n_step
 
 
 def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
-    flat, untaxed = (
-        attempt(partial(follow_rule, rule), WORLD, 0).figures for rule in ("best-flat", "no-tax")
+    flat, constant = (
+        attempt(partial(follow_rule, rule), WORLD, 0).figures
+        for rule in ("best-flat", "best-constant")
     )
     assert (flat["curve"]["tax_cap"], flat["mean_rate"]) == ([0] * 4, 0)
-    assert flat["curve"]["productivity"] == untaxed["curve"]["productivity"]
+    assert (constant["tax_cap"], constant["mean_rate"]) == (1, pytest.approx(0.3))
+
+
+def test_the_worlds_reference_taxes_more_where_one_builder_is_paid_more():
+    episodes = TASKS["world"].episodes().without_learning()._replace(n_episodes=12)
+    rates = episodes.play(follow_rule("best-flat", TASKS["world"], 0)).rates
+    batch = econ_env.make_batch("GatherTradeBuild-v0", 12, build_payments="drawn")
+    batch.reset(seed=episodes.seed)
+    by_highest_pay = batch.snapshot()["build_payment"].max(axis=1).argsort()
+    assert np.ptp(rates, axis=(1, 2)).max() == 0
+    assert (np.diff(rates[by_highest_pay, 0, 0]) > 0).all()
 
 
 @pytest.mark.parametrize("trained_on", [[], [True], [False, True]])

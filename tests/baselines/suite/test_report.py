@@ -21,7 +21,7 @@ def results(name, scores, curve=(0.1, 0.8), **changes):
     """Seeds on one task. A score of None has failed, and a seed's curve moves with its score."""
     common = {"algorithm": name, "task": "labor", "task_version": 1, "task_digest": "a"}
     common |= {"split": "test", "budget": 100, "learns": True, "code": None}
-    common |= {"died": False, "settled": None}
+    common |= {"died": False, "settled": None, "ranks": True}
     return [
         common
         | {"seed": seed, "score": score, "error": "no luck" if score is None else None}
@@ -56,6 +56,14 @@ def test_too_few_seeds_get_no_interval_and_no_verdict(n_seeds):
         "too few seeds" not in section.verdicts[0],
     ]
     assert set(has_interval) == {n_seeds >= FEWEST_SEEDS}
+
+
+def test_a_task_that_does_not_rank_keeps_its_column_and_leaves_the_iqm():
+    check = results("mine", [0.1], task="world", task_digest="b", ranks=False)
+    both = suite_section(results("mine", [0.9]) + check, OURS, ORDER).tables[0]
+    assert both.rows[0][:4] == ["mine", "0.900", "0.100", "0.900"]
+    assert "leaves out world" in both.footnotes[0]
+    assert suite_section(check, OURS, ORDER).tables[0].rows[0][:3] == ["mine", "0.100", "-"]
 
 
 def test_one_seed_of_a_rule_is_too_few_where_workers_learn():

@@ -312,10 +312,12 @@ def test_the_command_refuses_what_does_not_fit(arguments, message, command, tmp_
 def test_a_config_runs_on_the_task_of_its_economy_or_else_on_all(tmp_path):
     (file := tmp_path / "mine.yaml").write_text("algo: td3\nenv: {mask_penalty: 0}")
     mine, preset = (from_source(each, list(TASKS.values()), {}) for each in (str(file), "td3"))
-    assert (mine.name, list(mine.configs), list(preset.configs)) == ("mine", list(TASKS), ["labor"])
+    assert (mine.name, list(mine.configs)) == ("mine", list(TASKS))
+    assert list(preset.configs) == ["labor", "jobs"]
+    assert list(from_source("jobs-ppo", list(TASKS.values()), {}).configs) == ["jobs"]
     world = mine.configs["world"]
     assert (world.env_id, world.total_timesteps) == (
         "LearningGatherTradeBuildContinuous-v0",
         64_000,
     )
-    assert world.env == {"welfare": "inverse_income_utility", "mask_penalty": 0}
+    assert world.env == {**TASKS["world"].env_kwargs, "mask_penalty": 0}

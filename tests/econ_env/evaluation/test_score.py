@@ -7,6 +7,7 @@ from scipy.stats import trim_mean
 
 from econ_env import evaluate, optimal_tax
 from econ_env.economies.labor.economy import LaborEconomy
+from econ_env.economies.labor.search.one_schedule import BestSchedule
 from econ_env.evaluation import ladder
 from econ_env.evaluation.intervals import (
     chance_of_beating,
@@ -74,12 +75,16 @@ def test_the_ladder_is_in_order_and_saez_is_a_fair_rival():
     assert not ladder.bound_rows(episodes._replace(env_kwargs={}))
 
 
-def test_the_best_single_schedule_is_the_best_of_a_grid_that_is_small_enough_to_list():
-    keywords = {"bracket_cutoffs": [0, 40], "rate_step": 0.25, "n_periods": 1}
-    planner = ladder.rivals(Episodes(ID, keywords, 2))[ladder.BEST_SCHEDULE]
+@pytest.mark.parametrize(("env_id", "n_periods"), [(ID, 1), ("DynamicTaxEconomy-v0", 3)])
+def test_the_best_single_schedule_is_the_best_of_a_grid_small_enough_to_list(env_id, n_periods):
+    keywords = {"bracket_cutoffs": [0, 40], "rate_step": 0.25, "n_periods": n_periods}
     grid = [(low / 4, high / 4) for low in range(5) for high in range(5)]
-    best = max(grid, key=lambda rates: evaluate(rates, ID, keywords, 200).mean_return)
-    assert (evaluate(planner, ID, keywords, 3).rates == best).all()
+    best = max(grid, key=lambda rates: evaluate(rates, env_id, keywords, 200).mean_return)
+    assert (evaluate(BestSchedule(), env_id, keywords, 3).rates == best).all()
+
+
+def test_the_ladder_has_a_best_single_schedule_only_where_populations_differ():
+    assert ladder.BEST_SCHEDULE in ladder.rivals(Episodes(ID, {}, 1))
     assert ladder.BEST_SCHEDULE not in ladder.rivals(Episodes(ID, {"skills": [1, 2, 5]}, 1))
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from econ_env.core import streams
 from econ_env.economics.brackets import Floats
-from econ_env.economies.labor.config import LaborConfig
+from econ_env.economies.labor.config import DynamicConfig, LaborConfig
+from econ_env.economies.labor.dynamic import DynamicEconomy
 from econ_env.economies.labor.economy import LaborEconomy
 from econ_env.economies.labor.search.grid import FEW_BRACKETS, Indices, polish
 from econ_env.planners import Planner
@@ -42,17 +43,22 @@ class BestSchedule(Planner):
 
 def _best_schedule(config: LaborConfig) -> Floats:
     """Climb from the best flat rate. A mean over populations has few of one population's peaks."""
-    economy, n_levels = LaborEconomy(config, _N_POPULATIONS), len(config.rate_grid)
-    economy.streams[:] = streams.seeded(_SEED, _N_POPULATIONS)
-    economy.reset(np.ones(_N_POPULATIONS, bool))
-    objective = partial(_mean_rewards, economy)
+    kind = DynamicEconomy if isinstance(config, DynamicConfig) else LaborEconomy
+    objective = partial(_mean_rewards, kind(config, _N_POPULATIONS))
+    n_levels = len(config.rate_grid)
     flat = np.repeat(np.arange(n_levels)[:, None], config.n_brackets, axis=1)
     return config.rate_grid[polish(objective, flat[[objective(flat).argmax()]], n_levels)]
 
 
 def _mean_rewards(economy: LaborEconomy, candidates: Indices) -> Floats:
-    everyone, means = np.ones(economy.n_envs, bool), []
-    for rates in economy.config.rate_grid[candidates]:
-        economy.play_period(np.tile(rates, (economy.n_envs, 1)), everyone)
-        means.append(economy.outcome["reward"].mean())
-    return np.array(means)
+    """Each candidate's mean reward, on the same populations. One static period stands for all."""
+    config, everyone = economy.config, np.ones(economy.n_envs, bool)
+    n_periods = config.n_periods if isinstance(config, DynamicConfig) else 1
+    means = np.zeros(len(candidates))
+    for index, rates in enumerate(config.rate_grid[candidates]):
+        economy.streams[:] = streams.seeded(_SEED, economy.n_envs)
+        economy.reset(everyone)
+        for _ in range(n_periods):
+            economy.play_period(np.tile(rates, (economy.n_envs, 1)), everyone)
+            means[index] += economy.outcome["reward"].mean() / n_periods
+    return means

@@ -1,0 +1,5 @@
+# SAC where people also choose whether to work at all, and rates may be subsidies.
+preset: labor-sac
+env:
+  participation_cost: [0, 5, 20, 60]
+  rate_min: -0.5
