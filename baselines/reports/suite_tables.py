@@ -48,9 +48,8 @@ def score_table(
     header = ["algorithm", *tasks, "IQM", "low", "high"]
     notes = _footnotes(rows)
     if checks := [task for task in tasks if task not in ranking]:
-        notes.append(
-            f"The IQM leaves out {', '.join(checks)}, where a constant tax is hard to beat."
-        )
+        names = " and ".join(checks)
+        notes.append(f"The IQM leaves out {names}, where a constant tax is hard to beat.")
     return Table(header, rows, n_own, caption, "scores", notes)
 
 

@@ -1,6 +1,6 @@
 preset: savings-ppo
 seed: 1000
-evaluation: {n_evaluations: 1, n_episodes: 1, n_final_episodes: 100}
+evaluation: {n_evaluations: 1, n_episodes: 500, n_final_episodes: 100}
 tuning:
   search: random
   n_seeds: 1

@@ -43,22 +43,22 @@ class BestSchedule(Planner):
 
 def _best_schedule(config: LaborConfig) -> Floats:
     """Climb from the best flat rate. A mean over populations has few of one population's peaks."""
-    kind = DynamicEconomy if isinstance(config, DynamicConfig) else LaborEconomy
-    objective = partial(_mean_rewards, kind(config, _N_POPULATIONS))
+    if isinstance(config, DynamicConfig):
+        objective = partial(_mean_returns, DynamicEconomy(config, _N_POPULATIONS), config.n_periods)
+    else:  # every period is alike
+        objective = partial(_mean_returns, LaborEconomy(config, _N_POPULATIONS), 1)
     n_levels = len(config.rate_grid)
     flat = np.repeat(np.arange(n_levels)[:, None], config.n_brackets, axis=1)
     return config.rate_grid[polish(objective, flat[[objective(flat).argmax()]], n_levels)]
 
 
-def _mean_rewards(economy: LaborEconomy, candidates: Indices) -> Floats:
-    """Each candidate's mean reward, on the same populations. One static period stands for all."""
-    config, everyone = economy.config, np.ones(economy.n_envs, bool)
-    n_periods = config.n_periods if isinstance(config, DynamicConfig) else 1
-    means = np.zeros(len(candidates))
-    for index, rates in enumerate(config.rate_grid[candidates]):
+def _mean_returns(economy: LaborEconomy, n_periods: int, candidates: Indices) -> Floats:
+    """Each candidate's mean return over these periods, on the same populations."""
+    everyone, means = np.ones(economy.n_envs, bool), np.zeros(len(candidates))
+    for index, rates in enumerate(economy.config.rate_grid[candidates]):
         economy.streams[:] = streams.seeded(_SEED, economy.n_envs)
         economy.reset(everyone)
         for _ in range(n_periods):
             economy.play_period(np.tile(rates, (economy.n_envs, 1)), everyone)
-            means[index] += economy.outcome["reward"].mean() / n_periods
+            means[index] += economy.outcome["reward"].mean()
     return means
