@@ -6,7 +6,7 @@ stuck, and would do much better by the script or the shipped policy. Shipped wor
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -15,6 +15,7 @@ from curricula import as_schedule
 from curricula.schedules import is_code
 from econ_env.adapters.batch import PlannerBatch
 from econ_env.adapters.rate_setters import Player
+from econ_env.base.game import Game
 from econ_env.economics.brackets import Floats
 from econ_env.evaluation.play import Episodes, begin_episodes, play_periods
 from econ_env.learning.settings import Pace, settles_at
@@ -23,7 +24,7 @@ from econ_env.planners.simple import Recorded
 from econ_env.workers.base import Workers
 from econ_env.workers.learning import LearningWorkers
 from econ_env.workers.policies import fits, load_workers
-from econ_env.workers.switching import Trials
+from econ_env.workers.switching import N_EPISODES, Trials, would_gain_together
 
 FINAL_RATE, _FALLING_SHARE = 0.1, 0.3  # a round's learning rate falls at the end, to steady a score
 _MAX_ENVS, _MAX_WORKERS, _MIN_EPISODES = 32, 3200, 10
@@ -95,7 +96,7 @@ class Adaptation:
         self.n_rounds += 1
         self._learn()
         self._shortfall = self._find_shortfall()
-        if self._shortfall and self._relief and not self._were_relieved:
+        if self._need_relief():
             self._relieve()
             self._learn()
             self._shortfall = self._find_shortfall()
@@ -107,6 +108,14 @@ class Adaptation:
         keywords = episodes.keywords | {"workers_learn": True, "learning": _going_on(config)}
         self._batch = PlannerBatch(episodes.env_id, max(1, min(most, n_envs)), keywords)
         self._workers = cast(LearningWorkers, self._batch.workers)
+
+    def _need_relief(self) -> bool:
+        if not self._relief or self._were_relieved:
+            return False
+        if self._shortfall:
+            return True
+        game, play = self._trial_ground(range(N_EPISODES))
+        return would_gain_together(game, self._workers.policy, self._relief, play)
 
     def _relieve(self) -> None:
         """Go on with the shipped workers, who learn by their own settings."""
@@ -122,8 +131,14 @@ class Adaptation:
         if not config.relief:
             return None
         trials = Trials(config.n_workers, [None, self._relief] if self._relief else [None])
-        seeds = trials.seeds(self._episodes.seed + _SEED_OFFSET + _TRIALS_OFFSET)
-        keywords = self._episodes.with_workers(policy).keywords
+        game, play = self._trial_ground(trials.seeds(0))
+        shortfall = trials.largest_shortfall(game, policy, play)
+        return None if shortfall is None else str(shortfall)
+
+    def _trial_ground(self, numbers: Iterable[int]) -> tuple[Game, Callable[[Workers], None]]:
+        """A game for the trials' episodes of these numbers, and what lets workers play them."""
+        seeds = [self._episodes.seed + _SEED_OFFSET + _TRIALS_OFFSET + each for each in numbers]
+        keywords = self._episodes.with_workers(self._workers.policy).keywords
         batch = PlannerBatch(self._episodes.env_id, len(seeds), keywords)
         is_baseline = isinstance(self._planner, Planner)  # which may remember these episodes
         planner = copy.deepcopy(self._planner) if is_baseline else self._planner
@@ -133,8 +148,7 @@ class Adaptation:
             begin_episodes(batch, seeds, self._tax_cap)
             list(play_periods(planner, batch))
 
-        shortfall = trials.largest_shortfall(batch.game, policy, play)
-        return None if shortfall is None else str(shortfall)
+        return batch.game, play
 
     def _learn(self) -> None:
         batch, workers, length = self._batch, self._workers, self._episodes.adapt_steps

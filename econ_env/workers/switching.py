@@ -1,4 +1,4 @@
-"""Finds a worker who would do much better by another rule, while the others keep their policy."""
+"""Finds workers who would do much better by another rule, each alone or all together."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -67,6 +67,20 @@ class Trials:
             if (other - own).mean() - _N_ERRORS * error > much:
                 found.append(Shortfall(worker, rule is None, own.mean(), other.mean()))
         return max(found, key=lambda each: each.other_utility - each.own_utility, default=None)
+
+
+def would_gain_together(
+    game: Game, policy: Policy, rule: Policy, play: Callable[[Workers], None]
+) -> bool:
+    """Whether the workers' mean utility would be much higher if all of them followed `rule`.
+
+    Where everyone has stopped, nobody gains much by starting alone, with no one to trade with.
+    """
+    own, other = FixedWorkers(game, policy), FixedWorkers(game, rule)
+    play(own)
+    play(other)
+    gain = other.returns.mean() - own.returns.mean()
+    return bool(gain > _MUCH_SHARE * other.returns.mean() > 0)
 
 
 class _Switching(FixedWorkers):

@@ -45,6 +45,14 @@ def test_the_shipped_workers_take_over_from_those_who_are_stuck(from_pay):
     assert stuck.welfare > 0.7 * sound.welfare > 0
 
 
+@pytest.mark.parametrize(("pay", "is_relieved"), [(16, True), (1, False)])
+def test_an_idle_economy_is_relieved_if_work_would_pay_for_all_together(pay, is_relieved):
+    """At either pay, no worker would gain much by starting alone."""
+    keywords = SHORT | {"build_payments": pay, "workers": idle(load_workers("trained"))}
+    result = econ_env.evaluate([0.6] * 7, WORLD, keywords, **ONE_ROUND)
+    assert (result.adapted.were_relieved, result.productivity > 0) == (is_relieved, is_relieved)
+
+
 def test_the_cold_start_keeps_its_own_workers():
     keywords = SHORT | {"workers": idle(load_workers("trained"))}
     result = econ_env.evaluate([0.3] * 7, "ColdStartGatherTradeBuild-v0", keywords, **ONE_ROUND)
