@@ -52,8 +52,9 @@ class PPOSettings(Hyperparameters):
     """The hidden layers' activation."""
     smooth_head: bool = True
     """Let neighbouring grid rates share what is learned about them."""
-    steady_rates: bool = False
-    """The actor sees only the cap, so its best rates are the same in every period."""
+    steady_rates: bool | list[str] = False
+    """The actor sees only the cap, so its best rates are the same in every period. A list names
+    the entries of the observation that it sees besides."""
     untaxed_start: bool = False
     """The untrained actor finds no tax likeliest. On the default grid its mean rate is 8%."""
 
@@ -89,8 +90,9 @@ class SACSettings(OffPolicySettings):
     """The weight of the entropy bonus, as a number or a schedule. `auto` learns it."""
     n_steps: Int = Field(1, ge=1, le=100)
     """The number of real rewards that a critic's target sums before it turns to an estimate."""
-    steady_rates: bool = False
-    """The actor sees only the cap, so its best rates are the same in every period."""
+    steady_rates: bool | list[str] = False
+    """The actor sees only the cap, so its best rates are the same in every period. A list names
+    the entries of the observation that it sees besides."""
 
 
 class TD3Settings(OffPolicySettings):

@@ -2,3 +2,5 @@
 preset: learning-ppo
 env:
   build_payments: drawn
+hyperparameters:
+  steady_rates: [coin_equality]  # which tells of the pay, and little of the time

@@ -1,5 +1,7 @@
 """Standardises an SB3 network's inputs with fixed statistics."""
 
+from collections.abc import Sequence
+
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -20,8 +22,9 @@ class Standardize(BaseFeaturesExtractor):
     def forward(self, observations: Tensor) -> Tensor:
         return (observations - self.mean) / self.scale
 
-    def hide_all_but_the_cap(self) -> None:
-        self.scale[1:] = torch.inf
+    def show_only(self, is_shown: Sequence[bool]) -> None:
+        """Make every other entry of the observation read as 0."""
+        self.scale[~torch.tensor(is_shown)] = torch.inf
 
     @property
     def scaling(self) -> Scaling:

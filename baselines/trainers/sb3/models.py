@@ -18,7 +18,7 @@ from baselines.trainers.sb3.flat_rate import FlatRate
 from baselines.trainers.sb3.heads import SmoothLogits
 from baselines.trainers.sb3.inputs import Standardize
 from baselines.trainers.sb3.vec_env import TaxVecEnv
-from curricula import Schedule
+from curricula import Schedule, checks
 from econ_env.adapters.record import Model
 from econ_env.economics.brackets import Floats
 from econ_env.planners import Policy
@@ -63,15 +63,24 @@ def build(
     is_flat = keywords.pop("flat_rate") and envs.config.n_instruments > 1
     shown = FlatRate(envs, envs.config.n_brackets) if is_flat else envs
     starts_untaxed = keywords.pop("untaxed_start", False)
-    is_steady = keywords.pop("steady_rates", False)
-    if is_steady:
+    steady_rates = keywords.pop("steady_rates", False)
+    if steady_rates is not False:
         shape["share_features_extractor"] = False  # the critic still sees everything
     model = model_class(policy, shown, policy_kwargs=shape, seed=seed, device="cpu", **keywords)
-    if is_steady:
-        _inputs_of_actor(model).hide_all_but_the_cap()
+    if steady_rates is not False:
+        _inputs_of_actor(model).show_only(_seen_by_steady_actor(steady_rates, envs))
     if starts_untaxed:
         _start_untaxed(model.policy.action_net, shown.action_space, envs.config.cap_grids)
     return model
+
+
+def _seen_by_steady_actor(steady_rates: bool | list[str], envs: TaxVecEnv) -> list[bool]:
+    """For each entry of the observation, whether it is the cap or one that the setting names."""
+    names = envs.observation_names
+    besides = steady_rates if isinstance(steady_rates, list) else []
+    for name in besides:
+        checks.one_of("observation in steady_rates", name, names)
+    return [name in ("tax_cap", *besides) for name in names]
 
 
 @torch.no_grad()

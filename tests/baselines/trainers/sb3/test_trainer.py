@@ -110,6 +110,17 @@ def test_steady_rates_depend_on_the_cap_alone(preset):
         assert (choices == choices[0]).all() == is_steady
 
 
+def test_steady_rates_may_depend_on_the_entries_that_they_name():
+    trainer = make_trainer(tiny("sac", hyperparameters__steady_rates=["rate_2"]))
+    planner = trainer.policies()["planner"]
+    names = np.array(planner.observation_names)
+    ones = np.ones(len(names))
+    changes = planner.predict(ones - np.eye(len(names)))[0] - planner.predict(ones)[0]
+    assert names[np.abs(changes).max(axis=1) > 1e-5].tolist() == ["tax_cap", "rate_2"]
+    with pytest.raises(ValueError, match="observation in steady_rates 'rate_9'"):
+        make_trainer(tiny("sac", hyperparameters__steady_rates=["rate_9"]))
+
+
 @pytest.mark.parametrize("preset", ["ppo", "maskable-ppo", "sac"])
 def test_a_flat_rate_learns_and_is_exported_for_every_bracket(preset):
     trainer = make_trainer(config := tiny(preset, hyperparameters__flat_rate=True))
