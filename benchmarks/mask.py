@@ -27,17 +27,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/mask"))
     parser.add_argument("--tasks", nargs="+", choices=N_SEEDS, default=list(N_SEEDS))
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS), help="beside open")
     parser.add_argument("--seeds", type=int, help="how many, in place of each task's own number")
     parser.add_argument("--processes", type=int, help="by default, all trains in this one")
     options = parser.parse_args()
     results = []
     for task in options.tasks:
         seeds = range(FIRST_SEED, FIRST_SEED + (options.seeds or N_SEEDS[task]))
-        for arm, keywords in ARMS.items():
+        for arm in dict.fromkeys(["open", *options.arms]):
             settings = {"name": arm, "n_processes": options.processes}
-            results.append(
-                run_suite(partial(train, keywords), options.out, task, seeds, **settings)
-            )
+            train_arm = partial(train, ARMS[arm])
+            results.append(run_suite(train_arm, options.out, task, seeds, **settings))
     print_leads(pd.concat(results))
     print(f"Report: {options.out / 'report.html'}")
 
@@ -50,7 +50,7 @@ def print_leads(results):
     """Each arm's lead over the open mask, on the seeds that both have scored."""
     for task, rows in results.groupby("task", sort=False):
         scores = rows.pivot(index="seed", columns="algorithm", values="score")
-        for arm in list(ARMS)[1:]:
+        for arm in scores.columns.drop("open"):
             leads = (scores[arm] - scores["open"]).dropna()
             lead = Number(leads.mean(), mean_interval(leads))
             print(f"{task}: {arm} leads the open mask by {lead}, on {len(leads)} seeds")

@@ -14,11 +14,11 @@ from baselines.suite.running import ORDER, REFERENCE
 from baselines.suite.store import SuiteFolder
 from benchmarks import flat_rates as flat
 from benchmarks import trials
+from benchmarks.mask import ARMS
 from benchmarks.penalty import LEARNERS, OPEN, SCHEDULES
 from econ_env.evaluation.intervals import mean_interval
 
 STUDIES = SuiteFolder(trials.PUBLISHED)
-_ARMS = {"open": "open", "ppo": "annealed", "gated": "gated", "untaxed-start": "open, from no tax"}
 
 
 @cache
@@ -34,7 +34,7 @@ def scores():
 
 def headline():
     header, *rows = scores()
-    return [header, *(row for row in rows if row[0].strip("`") in (*BASELINES, "best-flat"))]
+    return [header, *(row for row in rows if row[0].strip("`") in (*BASELINES, "best-constant"))]
 
 
 def tasks():
@@ -53,10 +53,10 @@ def ablation():
     found = _by_task_and_algorithm()
     yield "task", "mask", "score", "lead over open", "died", "median"
     for task in (name for name in reversed(TASKS) if (name, "open") in found):
-        for name, arm in _ARMS.items():
-            rows = found[task, name]
+        for arm in (name for name in ARMS if (task, name) in found):
+            rows = found[task, arm]
             own = [row["score"] for row in rows]
-            lead = "" if name == "open" else _lead(rows, found[task, "open"])
+            lead = "" if arm == "open" else _lead(rows, found[task, "open"])
             died = f"{sum(row['died'] for row in rows)} of {len(rows)}"
             yield f"`{task}`", arm, _mean(own), lead, died, Number(np.median(own))
 

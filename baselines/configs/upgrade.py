@@ -47,6 +47,10 @@ PRESETS_OF_VERSION_1 = (  # the names that still stand for the same settings
 _VERSION: TypeAdapter[int] = TypeAdapter(Int)
 _OLD_FORESEEN = "gain if foreseen, %"  # a savings figure, when it was net of the cost of work
 _TRAINED_OF_VERSION = {1: "builtin:workers-v0", 2: "builtin:workers-v1"}
+_PLANNERS_OF_VERSION = {  # today's names of the shipped planners that have since been replaced
+    1: {"builtin:world": "builtin:world-v0"},
+    2: {"builtin:world": "builtin:world-v1", "builtin:cold-start": "builtin:cold-start-v1"},
+}
 _LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
     "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001).to_dict(),
     "ent_coef": Linear(6e6, 1 / 14e6, start=0.07, end=0.04).to_dict(),
@@ -85,6 +89,7 @@ def upgraded_config(config: Mapping[str, Any]) -> Mapping[str, Any]:
     new = copy.deepcopy(dict(config))
     with contextlib.suppress(AttributeError, TypeError, ValueError):  # validation will report it
         _name_the_trained(new, trained_workers(version))
+        _name_the_planner(new, _PLANNERS_OF_VERSION[version])
         if version == 1:
             _add_defaults_of_version_1(new)
     return new
@@ -102,6 +107,13 @@ def _name_the_trained(config: dict[str, Any], name: str) -> None:
     workers = (config.get("hyperparameters") or {}).get("workers") or {}
     if workers.get("start") == TRAINED:
         workers["start"] = name
+
+
+def _name_the_planner(config: dict[str, Any], names: Mapping[str, str]) -> None:
+    planner = (config.get("hyperparameters") or {}).get("planner") or {}
+    for old, new in names.items():
+        if planner.get("play") == old:
+            planner["play"] = new
 
 
 def _add_defaults_of_version_1(config: dict[str, Any]) -> None:
@@ -267,8 +279,6 @@ def _both_sides(settings: dict[str, Any], economy: Any) -> dict[str, Any]:
         "varies": ["level", "trend"],
         **(settings.get("planner") or {}),
     }
-    if planner.get("play") == "builtin:world":
-        planner["play"] = "builtin:world-v0"
     if economy.time_feature and economy.n_periods > 10 and not planner.get("time_scale"):
         left = 1 - np.arange(11) / economy.n_periods
         planner["time_scale"] = [round(float(v), 8) for v in (left.mean(), max(left.std(), 0.05))]

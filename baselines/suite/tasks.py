@@ -198,7 +198,6 @@ def _world(name: str, env_id: str, untaxed: float, reference: float, **keywords:
         env_kwargs={"welfare": "inverse_income_utility", **keywords},
         adapt_steps=6_400,
         return_ends=(untaxed - at_the_start, reference - at_the_start),
-        ranks=False,
     )
 
 
@@ -215,10 +214,10 @@ _TASKS = (
     Task("labor", 1, "TaxEconomy-v0", 1_024_000, 500, 0, 1.2325),
     Task("jobs", 1, "TaxEconomy-v0", 1_024_000, 500, 0, 1.5429, env_kwargs=_JOBS),
     Task("dynamic", 1, "DynamicTaxEconomy-v0", 512_000, 500, 0, 1.3762),
-    Task("savings", 2, "SavingsEconomy-v0", 384_000, 500, 0, 1.8996, env_kwargs=_SAVINGS),
+    Task("savings", 2, "SavingsEconomy-v0", 384_000, 500, 0, 1.7027, env_kwargs=_SAVINGS),
     Task("labor-learners", 1, "LearningTaxEconomy-v0", 256_000, 500, 0, 1.2325),
-    _world("world", "LearningGatherTradeBuild-v0", 55, 105, build_payments="drawn"),
-    _world("cold-start", "ColdStartGatherTradeBuild-v0", 50.41, 71.54),
+    _world("world", "LearningGatherTradeBuild-v0", 52.5, 105.91, build_payments="drawn"),
+    replace(_world("cold-start", "ColdStartGatherTradeBuild-v0", 48.63, 68.83), ranks=False),
 )
 
 

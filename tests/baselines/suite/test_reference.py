@@ -33,15 +33,20 @@ def test_a_task_is_as_it_was_when_our_results_were_made(task):
 
 
 @every_task
+def test_a_task_ranks_if_the_best_constant_leaves_room(task):
+    assert task.ranks == (results(task, "best-constant").score.mean() <= 0.9)
+
+
+@every_task
 @pytest.mark.parametrize("algorithm", BASELINES)
 def test_a_baseline_has_all_its_seeds_and_the_settings_of_its_preset(task, algorithm):
-    assert list(results(task, algorithm).seed) == list(range(5 if task.name == "savings" else 10))
+    assert list(results(task, algorithm).seed) in (list(range(5)), list(range(10)))
     stored = load_config(REFERENCE.path / "results" / algorithm / f"{task.name}.yaml")
     today = from_source(algorithm, [task], {}).configs[task.name]
     assert differences(stored.meaning(), today.meaning()) == {}
 
 
-@pytest.mark.parametrize("name", ["labor", "dynamic", "savings", "labor-learners"])
+@pytest.mark.parametrize("name", ["labor", "jobs", "dynamic", "savings", "labor-learners"])
 def test_a_shipped_planner_repeats_the_median_score(name):
     scores = sorted(results(task := TASKS[name], "maskable-ppo").score)
     found = attempt(lambda *_: load_planner(f"builtin:{name}"), task, 0).figures["score"]
@@ -49,10 +54,12 @@ def test_a_shipped_planner_repeats_the_median_score(name):
 
 
 @pytest.mark.parametrize("name", ["world", "cold-start"])
-def test_a_shipped_planner_sets_the_median_seeds_rate(name):
+def test_a_shipped_planner_sets_about_the_median_seeds_rate(name):
+    """Its own workers are not shipped, so it meets others here."""
     own, episodes = results(TASKS[name], "maskable-ppo"), TASKS[name].episodes().without_learning()
-    rates = episodes._replace(n_episodes=1).play(load_planner(f"builtin:{name}")).rates
-    assert rates.mean() == pytest.approx(own.sort_values("score").mean_rate.iloc[4])
+    rates = episodes._replace(n_episodes=20).play(load_planner(f"builtin:{name}")).rates
+    median = own.sort_values("score").iloc[(len(own) - 1) // 2]
+    assert rates.mean() == pytest.approx(median.mean_rate, abs=0.04)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-format_version: 2
+format_version: 3
 env_id: LearningGatherTradeBuild-v0
-env: {welfare: inverse_income_utility}
+env: {welfare: inverse_income_utility, build_payments: drawn}
 algo: maskable-ppo
 seed: 0
 total_timesteps: 64000
@@ -25,7 +25,7 @@ hyperparameters:
   max_grad_norm: 0.5
   activation: tanh
   smooth_head: true
-  steady_rates: true
+  steady_rates: [coin_equality]
   untaxed_start: false
 evaluation: {n_evaluations: 20, n_episodes: 16, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
 stopper: none

@@ -1,4 +1,4 @@
-format_version: 2
+format_version: 3
 env_id: ColdStartGatherTradeBuild-v0
 env: {welfare: inverse_income_utility}
 algo: ppo

@@ -1,6 +1,6 @@
-format_version: 2
+format_version: 3
 env_id: LearningGatherTradeBuildContinuous-v0
-env: {welfare: inverse_income_utility}
+env: {welfare: inverse_income_utility, build_payments: drawn}
 algo: sac
 seed: 0
 total_timesteps: 64000
@@ -23,6 +23,6 @@ hyperparameters:
   tau: 0.005
   ent_coef: {kind: exponential, warmup: 0.6, slope: 3.0, start: 0.8, end: 0.05, clock: progress}
   n_steps: 1
-  steady_rates: true
+  steady_rates: [coin_equality]
 evaluation: {n_evaluations: 20, n_episodes: 16, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
 stopper: none

@@ -1,0 +1,30 @@
+format_version: 3
+env_id: TaxEconomyContinuous-v0
+env:
+  participation_cost: [0, 5, 20, 60]
+  rate_min: -0.5
+algo: sac
+seed: 0
+total_timesteps: 1024000
+n_envs: 128
+n_threads: 1
+curriculum:
+  schedule: {kind: linear, warmup: 0.01, slope: 10.0}
+  clock: progress
+  budget: null
+hyperparameters:
+  learning_rate: {kind: linear, warmup: 0.4, slope: 1.67, start: 0.0016, end: 0.0003, clock: progress}
+  gamma: 0.0
+  batch_size: 256
+  net_arch: [96, 96, 96]
+  flat_rate: false
+  buffer_size: 100000
+  learning_starts: 1000
+  train_freq: 1
+  gradient_steps: 1
+  tau: 0.005
+  ent_coef: {kind: exponential, warmup: 0.1, slope: 1.2, start: 0.0028, end: 0.0001, clock: progress}
+  n_steps: 1
+  steady_rates: false
+evaluation: {n_evaluations: 50, n_episodes: 50, n_final_episodes: 100, adapt_steps: null, adapt_rounds: 4}
+stopper: none
