@@ -18,6 +18,7 @@ _MOST_TRIED = 4  # workers, in a crowd
 # A gain is much if it is this share of what the other rule earns, and this much utility, which is
 # about that of a first four houses. It must also lie this many standard errors above that.
 _MUCH_SHARE, _MUCH_UTILITY, _N_ERRORS = 0.5, 30.0, 1.0
+_MUCH_FOR_EACH = 8.0  # of utility, where all switch together: about that of a first house
 
 
 class Switch(NamedTuple):
@@ -80,7 +81,7 @@ def would_gain_together(
     play(own)
     play(other)
     gain = other.returns.mean() - own.returns.mean()
-    return bool(gain > _MUCH_SHARE * other.returns.mean() > 0)
+    return bool(gain > max(_MUCH_SHARE * other.returns.mean(), _MUCH_FOR_EACH))
 
 
 class _Switching(FixedWorkers):

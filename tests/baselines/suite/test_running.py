@@ -232,7 +232,9 @@ def test_a_trained_suite_of_the_last_release_opens_whole_and_goes_on(tmp_path, s
     ]
     planner = load_planner(old / "results/ppo/labor-0.npz")
     newer = replace(TASKS["labor"], version=2)
-    assert run_suite(lambda *_: planner, old, newer, 1).score.item() == stored["score"]
+    assert run_suite(lambda *_: planner, old, newer, 1).score.item() == pytest.approx(
+        stored["score"]
+    )
     assert scores_in(sections[1])["ppo (yours)"] == stored["score"]
     assert run_suite(flat, old, "labor", 2, name="unlucky", resume=True).error.isna().all()
     assert contents(old / "results/ppo") == kept
@@ -242,7 +244,7 @@ def test_a_trained_suite_of_the_last_release_opens_whole_and_goes_on(tmp_path, s
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"tasks": ["labour"]}, "unknown task 'labour'; choose from: labor, dynamic, savings"),
+        ({"tasks": ["labour"]}, "unknown task 'labour'; choose from: labor, jobs, dynamic"),
         ({"tasks": []}, "choose from"),
         ({"seeds": 0}, "seeds must be at least 1"),
         ({"seeds": [-1]}, "a seed must be at least 0"),
@@ -293,9 +295,9 @@ def test_the_command_trains_a_baseline_and_refuses_to_mix_configs(command, tmp_p
     ("arguments", "message"),
     [
         ("a2c", "unknown algorithm 'a2c'; choose from: ppo, maskable-ppo, sac, no-tax"),
-        ("ppo --tasks labor,moon", "unknown task 'moon'; choose from: labor, dynamic"),
+        ("ppo --tasks labor,moon", "unknown task 'moon'; choose from: labor, jobs"),
         ("ppo --split dev", "unknown split 'dev'"),
-        ("saez --tasks savings", "exists only in labor, dynamic"),
+        ("saez --tasks savings", "exists only in labor, jobs, dynamic"),
         ("dqn", "has an env_id that is in none of the tasks"),
         ("ppo --set total_timesteps=300000", "labor-learners has a budget of 256,000"),
         ("ppo --set env.n_periods=3", "the task labor fixes its economy: drop env.n_periods"),

@@ -133,12 +133,13 @@ def test_a_bad_penalty_is_refused_by_name(penalty):
         AnnealedMask(gym.make(LABOR), 0.5, penalty=penalty)
 
 
-def test_the_cold_start_differs_from_the_learning_world_in_two_defaults():
+def test_the_cold_start_differs_from_the_learning_world_only_in_defaults():
     def state(env_id, **keywords):
         env = gym.make(env_id, period_length=20, tax_annealing_schedule=0.1, **keywords)
         return first_step(env, [5] * 7)[0], env.unwrapped.state_dict()
 
     cold, often = "ColdStartGatherTradeBuild-v0", {"n_steps": 10}
-    same = {"welfare": "inverse_income_utility", "learning": often | {"labor_cost": 1}}
+    own = {"labor_cost": 1, "ent_coef": 0.13, "normalize_advantage": False}
+    same = {"welfare": "inverse_income_utility", "learning": often | own}
     np.testing.assert_equal(state(cold, learning=often), state(f"Learning{cold[9:]}", **same))
     assert ENV_IDS[cold].without_learning({}) == (cold[9:], {"welfare": same["welfare"]})

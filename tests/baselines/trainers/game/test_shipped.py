@@ -15,7 +15,10 @@ def test_trained_workers_respond_to_tax_and_the_shipped_planner_helps_them():
     assert untaxed.productivity > 3000
     assert untaxed.productivity > half.productivity > full.productivity
     assert full.productivity < 0.3 * untaxed.productivity
-    assert play(load_planner("builtin:world")).audited_welfare > 1.15 * untaxed.welfare
+    helped, alone = (
+        play(each, build_payments="drawn") for each in (load_planner("builtin:world"), [0] * 7)
+    )
+    assert helped.audited_welfare > 1.15 * alone.welfare
 
 
 def test_the_first_set_of_workers_fares_worse_and_also_responds_to_tax():

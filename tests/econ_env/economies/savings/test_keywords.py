@@ -67,8 +67,9 @@ def test_all_figures_are_continuous_at_a_risk_aversion_of_one(gap):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.floats(1e-6, 1e6), st.floats(-9, 0.8) | st.floats(-2e-4, 2e-4, allow_subnormal=False))
-def test_a_consumption_is_equivalent_to_its_own_utility(consumption, order):
+@given(st.floats(1e-6, 1e6), st.floats(0.2, 10) | st.floats(1 - 2e-4, 1 + 2e-4))
+def test_a_consumption_is_equivalent_to_its_own_utility(consumption, risk_aversion):
+    order = 1 - risk_aversion
     found = equivalent_consumption(utility_of(consumption, order), order)
     assert found == pytest.approx(consumption, rel=1e-9)
 
