@@ -47,7 +47,7 @@ def test_train_publishes_the_score_after_adaptation(changes, command, config_fil
     config = learning(curriculum__schedule=GATE, **changes)
     code, text = command("train", config_file(config), "--out", "run")
     assert code == 0
-    assert re.search("adapted to each planner for (32|128) steps", text)
+    assert re.search("adapted to each planner for (32 to 64|128) steps", text)
     assert "gate is still mostly closed" in text
     assert "gate is still mostly closed" in (tmp_path / "run" / "report.html").read_text()
     result = summary(tmp_path / "run")
