@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from baselines.reports import drawing
-from baselines.reports.groups import spread
 from baselines.reports.page import COLORS, Panel, Rows
 from baselines.reports.suite_scores import FEWEST_SEEDS, NO_SEEDS, ByTask, Estimate, footnotes
 from baselines.reports.tables import Number
+from econ_env.economics.brackets import Floats
+from econ_env.evaluation.intervals import mean_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,8 +53,10 @@ def curve_panel(task: str, own: Mapping[str, ByTask], ours: Mapping[str, ByTask]
             rows += [labels | point for point in mean_curve(seeds.scored, "score")]
     caption = (
         "The return of the training episodes on the scale of the score, with their exploration and "
-        f"under their cap.{drawing.note_on_bands(rows)}"
+        "under their cap."
     )
+    if note := drawing.note_on_bands(rows):
+        caption += f"{note} They end at the best and the worst seed."
     if rows:
         levels = _levels(task, ours).items()
         rows += [{"kind": "level", "series": name, "value": value} for name, value in levels]
@@ -68,9 +71,17 @@ def mean_curve(results: Rows, name: str) -> Rows:
     curves = [row["curve"] for row in results if row["curve"].get(name)]
     steps: list[float] = min((each["timesteps"] for each in curves), key=max, default=[])
     values = np.transpose([np.interp(steps, each["timesteps"], each[name]) for each in curves])
-    no_band = {} if len(curves) >= FEWEST_SEEDS else {"low": None, "high": None}
-    points = zip(steps, values, strict=True)
-    return [{"timesteps": step, **spread(each), **no_band} for step, each in points]
+    return [{"timesteps": step, **_band(each)} for step, each in zip(steps, values, strict=True)]
+
+
+def _band(values: Floats) -> dict[str, float | None]:
+    """The seeds' mean, and its interval as far as they reach.
+
+    One seed's plunge would otherwise raise the upper end far above anything that was seen.
+    """
+    interval = mean_interval(values) if len(values) >= FEWEST_SEEDS else None
+    low, high = np.clip(interval, values.min(), values.max()).tolist() if interval else (None, None)
+    return {"value": float(values.mean()), "low": low, "high": high}
 
 
 def _colors(own: Mapping[str, ByTask]) -> dict[str, str]:

@@ -104,6 +104,11 @@ def test_a_learning_curve_has_its_title_both_levels_and_all_of_every_band(curve)
     assert axes.get_ylim()[0] < min(ends) < max(ends) < axes.get_ylim()[1]
 
 
+def test_one_seeds_plunge_does_not_lift_a_band_above_every_seed():
+    panel = suite_section(results("mine", [0, 0, 0, 0, -35]), [], ORDER).panels[1]
+    assert max(row["high"] for row in panel.rows if "high" in row) == 0.8
+
+
 def test_the_overview_spans_the_rivals_and_cuts_no_interval():
     yours = results("mine", [0.90, 0.91, 0.92, 0.93, 0.94])
     left, right = drawn(suite_section(yours, OURS, ORDER).panels[0])[1].get_xlim()
