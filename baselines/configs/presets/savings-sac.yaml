@@ -1,11 +1,5 @@
-# SAC where households save, in economies that differ between episodes.
+# SAC where households save, with a tax on capital. The suite adds its task's draws.
 env_id: SavingsEconomyContinuous-v0
-env:
-  skill_spread: [0.1, 0.7]
-  risk_aversion: [0.5, 2]
-  n_drawn_values: 3
-  n_skills: 21
-  n_assets: 40
 algo: sac
 total_timesteps: 384_000
 n_envs: 64
