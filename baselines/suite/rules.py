@@ -16,7 +16,7 @@ from econ_env.evaluation import ladder
 from econ_env.planners import BestFlat, Planner
 
 # No search can afford to train workers for each candidate, so the worlds' rates are the best of a
-# few trials on the validation split.
+# few trials on other seeds than the suite's.
 COLD_START_RATE = 0.3
 WORLD_RATE = 0.6
 WORLD_RATES_BY_LEAD = {1.1: 0.15, 4.0: 0.6}
