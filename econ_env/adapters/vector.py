@@ -40,6 +40,7 @@ class TaxVectorEnv(PickledWhole, VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **keywords: Any,
     ) -> None:
+        self.closed = True  # until it is whole, since an older Gymnasium closes what it deletes
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
@@ -57,6 +58,7 @@ class TaxVectorEnv(PickledWhole, VectorEnv):
         self.watchdog, self._step_limit = Watchdog(self._batch), np.inf
         if max_episode_steps not in (None, -1):  # Gymnasium's -1 also means no limit
             self._step_limit = checks.integer("max_episode_steps", max_episode_steps, low=1)
+        self.closed = False
 
     def reset(
         self,
