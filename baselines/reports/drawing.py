@@ -74,12 +74,14 @@ def label_levels(axes: Any, levels: Mapping[str, float]) -> None:
     for value in levels.values():
         axes.axhline(value, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
     axes.set_xlim(right=1.2 * axes.get_xlim()[1])  # so that most names clear the curves
-    low, high = axes.get_ylim()
-    placed: list[tuple[float, float]] = []  # each name's level and left end
+    axes.set_ylim(axes.get_ylim())
+    to_shares = axes.transScale + axes.transLimits
+    placed: list[tuple[float, float]] = []  # each name's height and left end, as shares of the axes
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.85}
     for name, value in sorted(levels.items(), key=lambda item: -item[1]):
-        near = [left for level, left in placed if level - value < _LINE_HEIGHT * (high - low)]
+        _, height = to_shares.transform((0, value))
+        near = [left for above, left in placed if above - height < _LINE_HEIGHT]
         right = min(near, default=1.0) - 0.01
         place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
         axes.text(right, value, name, fontsize=8, color="#404040", bbox=box, **place)
-        placed.append((value, right - _LETTER_WIDTH * len(name)))
+        placed.append((height, right - _LETTER_WIDTH * len(name)))
