@@ -174,7 +174,8 @@ class Task:
             Their id, keywords and seeds. Their `config` has the env's keywords, with defaults.
         """
         env_id, seeds = self.id_for(continuous), (self.n_episodes, self.test_seed)
-        episodes = Episodes(env_id, self.env_kwargs, *seeds, self.adapt_steps)
+        # With the shipped workers to take over, a training would gain by stalling its own.
+        episodes = Episodes(env_id, self.env_kwargs, *seeds, self.adapt_steps, keeps_workers=True)
         return episodes if self.adapt_steps else episodes.without_learning()
 
     def _keywords_with(self, training: Mapping[str, Any]) -> dict[str, Any]:
@@ -198,6 +199,7 @@ def _world(name: str, env_id: str, untaxed: float, reference: float, **keywords:
         env_kwargs={"welfare": "inverse_income_utility", **keywords},
         adapt_steps=6_400,
         return_ends=(untaxed - at_the_start, reference - at_the_start),
+        ranks=False,  # in both worlds, one flat rate comes close to the reference
     )
 
 
@@ -217,7 +219,7 @@ _TASKS = (
     Task("savings", 2, "SavingsEconomy-v0", 384_000, 500, 0, 1.7027, env_kwargs=_SAVINGS),
     Task("labor-learners", 1, "LearningTaxEconomy-v0", 256_000, 500, 0, 1.2325),
     _world("world", "LearningGatherTradeBuild-v0", 52.5, 105.91, build_payments="drawn"),
-    replace(_world("cold-start", "ColdStartGatherTradeBuild-v0", 48.63, 68.83), ranks=False),
+    _world("cold-start", "ColdStartGatherTradeBuild-v0", 48.63, 68.83),
 )
 
 

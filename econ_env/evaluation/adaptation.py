@@ -64,7 +64,8 @@ class Adaptation:
         self.n_rounds, self._n_steps, self._curve = 0, 0, list[dict[str, float]]()
         self._shortfall: str | None = None  # after the last round
         self._were_relieved = False
-        relief = episodes.config.relief and load_workers(episodes.config.relief)
+        self._watches_workers = bool(episodes.config.relief) and not episodes.keeps_workers
+        relief = load_workers(episodes.config.relief) if self._watches_workers else None
         self._relief = relief if relief and fits(relief, self._batch.game) else None
         if isinstance(planner, Planner):
             planner.start(episodes.seed + _SEED_OFFSET)
@@ -128,7 +129,7 @@ class Adaptation:
     def _find_shortfall(self) -> str | None:
         """How a worker would do much better under this planner by another rule, if one would."""
         config, policy = self._batch.config, self._workers.policy
-        if not config.relief:
+        if not self._watches_workers:
             return None
         trials = Trials(config.n_workers, [None, self._relief] if self._relief else [None])
         game, play = self._trial_ground(trials.seeds(0))

@@ -34,6 +34,7 @@ class Episodes(NamedTuple):
     """Episode i is the first that an env plays after `reset(seed=seed + i)`.
 
     Workers do not learn in them, but may adapt to a planner before, in rounds of `adapt_steps`.
+    Shipped workers take over from any who get stuck then, unless `keeps_workers` is true.
     """
 
     env_id: str
@@ -43,6 +44,7 @@ class Episodes(NamedTuple):
     adapt_steps: int = 0
     adapt_rounds: int = ADAPT_ROUNDS  # at most
     levy: tuple[str, Mapping[str, Any]] | None = None  # the id and keywords of other instruments
+    keeps_workers: bool = False
 
     @property
     def config(self) -> Any:

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import econ_env
-from baselines import train
+from baselines import TASKS, train
 from baselines.reports.comparison_tables import ladder_table
 from baselines.runs.comparison import Ladder
+from baselines.suite.attempt import attempt
 from econ_env.evaluation.adaptation import Adaptation, GaveUpError
 from econ_env.evaluation.play import Episodes
 from econ_env.planners import BestFlat, FreeMarket
@@ -57,6 +58,14 @@ def test_the_cold_start_keeps_its_own_workers():
     keywords = SHORT | {"workers": idle(load_workers("trained"))}
     result = econ_env.evaluate([0.3] * 7, "ColdStartGatherTradeBuild-v0", keywords, **ONE_ROUND)
     assert (result.productivity, result.adapted.were_relieved) == (0, False)
+
+
+def test_the_suite_scores_a_training_that_stalled_the_world_with_its_own_workers():
+    keywords = SHORT | {"workers": idle(load_workers("trained"))}
+    task = replace(TASKS["world"], env_kwargs=keywords, budget=0, adapt_steps=30, n_episodes=2)
+    figures = attempt(lambda *_: [0.3] * 7, task, 0).figures
+    assert figures["died"]
+    assert figures["score"] < 0
 
 
 @pytest.fixture(scope="module")
