@@ -19,6 +19,17 @@ from benchmarks.penalty import LEARNERS, OPEN, SCHEDULES
 from econ_env.evaluation.intervals import mean_interval
 
 STUDIES = SuiteFolder(trials.PUBLISHED)
+_LABOR_BATCH = "labor: gym.make_vec, 1,024 replicas, hours solved"
+_WORLD_BATCH = "world: 512 replicas, full"
+SPEED_CASES = {  # the rows of `make bench` that the manual shows, and what it calls them
+    _LABOR_BATCH: "1,024 labor economies",
+    "labor: one env through gym.make": "One labor economy",
+    "labor: 1,000,000 workers": "A million workers",
+    "world: 512 replicas, compact": "512 worlds, compact view",
+    _WORLD_BATCH: "512 worlds, full view",
+    "world: one PettingZoo env, compact": "One world, in PettingZoo",
+    "world: process with 4,096 compact replicas": "The memory of 4,096 worlds",
+}
 
 
 @cache
@@ -26,7 +37,7 @@ def scores():
     table = suite_section(REFERENCE.read(), [], ORDER).tables[0]
     unmarked = [[cell.rstrip("".join(MEANINGS)) for cell in row] for row in table.rows]
     rows = [
-        [f"`{name}`", *means, "-" if middle == "-" else f"{middle} ({low} to {high})"]
+        [f"`{name}`", *means, middle if low == high else f"{middle} ({low} to {high})"]
         for name, *means, middle, low, high in unmarked
     ]
     return [table.header[:-2], *(row for row in rows if row[0] != "`optimum`")]
@@ -108,6 +119,29 @@ def flat_rates():
         yield label, *(f"{np.mean(each):.0f} ({np.std(each, ddof=1):.0f})" for each in by_rate)
 
 
+def speed():
+    measured = _speeds()
+    yield "case", "measured"
+    yield from ((label, measured[case]) for case, label in SPEED_CASES.items())
+
+
+def highlights():
+    _, annealed, opened = cold_start()
+    (lead,) = (row[3] for row in ablation() if row[:2] == ("`cold-start`", "annealed"))
+    yield "what", "measured"
+    yield (
+        "Median steps until [a cold start](docs/results.md#the-cold-start) works",
+        f"{annealed[1]} annealed, and {opened[1]} with the mask open",
+    )
+    yield "The annealed mask's lead in that task's score", lead
+    for case in (_LABOR_BATCH, _WORLD_BATCH):
+        yield SPEED_CASES[case], _speeds()[case].replace("the peer", "the AI Economist")
+
+
+def _speeds():
+    return {row["case"]: row["measured"] for row in trials.read(trials.PUBLISHED / "speed.csv")}
+
+
 def _scores(rows):
     return np.array([float(row["score"]) for row in sorted(rows, key=lambda row: row["seed"])])
 
@@ -128,5 +162,8 @@ def _mean(values):
 
 TABLES = {
     each.__name__: each
-    for each in (scores, headline, tasks, ablation, stock, penalty, cold_start, flat_rates)
+    for each in (
+        *(scores, headline, highlights, tasks, ablation, stock),
+        *(penalty, cold_start, flat_rates, speed),
+    )
 }

@@ -49,7 +49,10 @@ _OLD_FORESEEN = "gain if foreseen, %"  # a savings figure, when it was net of th
 _TRAINED_OF_VERSION = {1: "builtin:workers-v0", 2: "builtin:workers-v1"}
 _PLANNERS_OF_VERSION = {  # today's names of the shipped planners that have since been replaced
     1: {"builtin:world": "builtin:world-v0"},
-    2: {"builtin:world": "builtin:world-v1", "builtin:cold-start": "builtin:cold-start-v1"},
+    2: {
+        f"builtin:{task}": f"builtin:{task}-v1"
+        for task in ("labor", "dynamic", "labor-learners", "world", "cold-start")
+    },
 }
 _LEARNING_OF_VERSION_1: dict[str, Any] = {  # in the world
     "learning_rate": Linear(4e6, 1 / 16e6, start=0.002, end=0.001).to_dict(),

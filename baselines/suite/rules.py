@@ -20,7 +20,7 @@ from econ_env.planners import BestFlat, Planner
 COLD_START_RATE = 0.3
 WORLD_RATE = 0.6
 WORLD_RATES_BY_LEAD = {1.1: 0.15, 4.0: 0.6}
-SLOW_OPENING = (30, 0.01)  # which gives the workers of the cold start time to get to work
+SLOW_OPENING = (30, 0.01)  # which gives new workers time to get to work
 _STATIC = ("labor", "jobs", "labor-learners")
 
 
@@ -38,6 +38,18 @@ class FlatByPay(Planner):
         return np.repeat(self._rates[:, None], self.config.n_instruments, axis=1)
 
 
+class SlowlyBroughtIn(BestFlat):
+    """One rate on all income, for workers who have learned as the cap rose to it."""
+
+    def train_workers(self, task: Task, seed: int) -> None:
+        """Spend the task's budget on asking for this rate, under `SLOW_OPENING`."""
+        envs = task.make_envs(N_ENVS, seed, tax_annealing_schedule=SLOW_OPENING)
+        level = np.abs(envs.config.rate_grid - self.rate).argmin()
+        envs.reset()
+        while envs.n_steps < task.budget:
+            envs.step(np.full((N_ENVS, envs.config.n_instruments), level))
+
+
 # Each rule, in each task that has it: a planner, or the name of its row in the task's ladder.
 RULES: dict[str, dict[str, str | Planner]] = {
     "no-tax": dict.fromkeys(TASKS, ladder.FREE_MARKET),
@@ -50,12 +62,12 @@ RULES: dict[str, dict[str, str | Planner]] = {
     "best-flat": {
         **dict.fromkeys([*_STATIC, "dynamic"], ladder.BEST_FLAT),
         "world": FlatByPay(),
-        "cold-start": BestFlat(COLD_START_RATE),
+        "cold-start": SlowlyBroughtIn(COLD_START_RATE),
     },
     "best-constant": {
         **dict.fromkeys([*_STATIC, "dynamic"], BestSchedule()),
         "savings": BEST_CONSTANT_BY_RETURN,
-        "world": BestFlat(WORLD_RATE),
+        "world": SlowlyBroughtIn(WORLD_RATE),
         "cold-start": BestFlat(COLD_START_RATE),
     },
     "optimum": {
@@ -68,18 +80,9 @@ RULES: dict[str, dict[str, str | Planner]] = {
 
 def follow_rule(rule: str, task: Task, seed: int) -> PlannerLike:
     """The rule's planner, as the function that `run_suite` takes would return it."""
-    if (rule, task.name) == ("best-flat", "cold-start"):
-        _bring_in_slowly(COLD_START_RATE, task, seed)
     planner = RULES[rule][task.name]
     if isinstance(planner, str):
         return ladder.rival(planner, task.episodes().without_learning())
+    if isinstance(planner, SlowlyBroughtIn):
+        planner.train_workers(task, seed)
     return planner
-
-
-def _bring_in_slowly(rate: float, task: Task, seed: int) -> None:
-    """Spend the task's budget on workers who learn as the cap rises to this flat rate."""
-    envs = task.make_envs(N_ENVS, seed, tax_annealing_schedule=SLOW_OPENING)
-    level = np.abs(envs.config.rate_grid - rate).argmin()
-    envs.reset()
-    while envs.n_steps < task.budget:
-        envs.step(np.full((N_ENVS, envs.config.n_instruments), level))

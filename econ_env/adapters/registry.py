@@ -164,7 +164,10 @@ def register_economy(
     - `incidence(rates, replay)` returns the "figures" and "charts" that a report shows for a
       planner who chose these rates. `replay(rates)` plays the episodes again under any rates. It
       yields the number of periods played and the economy, from 0 to the horizon, batch by batch.
-    - `render` has functions `ansi(scene)` and `rgb_array(scene)`, as a module may.
+      The figures are numbers by name. Each chart, also by name, is a dict of "title", "x", "y",
+      "x_label" and "y_label".
+    - `render` has functions `ansi(scene)` and `rgb_array(scene)`, as a module may. A scene has the
+      `config`, `snapshot`, `rates`, `tax_cap` and `caption`.
 
     Args:
         env_id: An id such as "Mine-v0", which also registers "MineContinuous-v0".

@@ -5,7 +5,9 @@ total_timesteps: 384_000
 n_envs: 64
 curriculum:
   clock: progress
-  schedule: {kind: linear, warmup: -0.05, slope: 7.1}  # SAC learns nothing of rates beyond the cap
+  # It starts partly open, since SAC learns nothing of rates beyond the cap. It ends at 70%, since
+  # the losses under rates near 100% are so large that they can ruin the critics.
+  schedule: {kind: linear, warmup: -0.05, slope: 7.1, end: 0.7}
 hyperparameters:
   gamma: 0.97
   n_steps: 20

@@ -105,14 +105,16 @@ def test_a_stored_config_keeps_the_shipped_planner_that_it_named():
     seen[1, -1] = 0.1  # the time left
     first, last = load_planner(old.hyperparameters.planner.play).predict(seen)[0][:, 0]
     assert first > last
-    for name in ("builtin:world", "builtin:cold-start"):
-        data = {"algo": "two-level", "hyperparameters": {"planner": {"play": name}}}
-        old, new = (load_config(data | {"format_version": version}) for version in (2, 3))
-        assert (old.hyperparameters.planner.play, new.hyperparameters.planner.play) == (
-            f"{name}-v1",
-            name,
-        )
-        assert np.ptp(load_planner(f"{name}-v1").predict(seen)[0]) == 0
+
+
+@pytest.mark.parametrize("task", ["labor", "dynamic", "labor-learners", "world", "cold-start"])
+def test_a_config_of_version_2_keeps_the_planner_that_shipped_with_it(task):
+    data = {"algo": "two-level", "hyperparameters": {"planner": {"play": f"builtin:{task}"}}}
+    configs = [load_config(data | {"format_version": version}) for version in (2, 3)]
+    names = [config.hyperparameters.planner.play for config in configs]
+    assert names == [f"builtin:{task}-v1", f"builtin:{task}"]
+    old, new = (load_planner(name).members[0][-1][1] for name in names)
+    assert not np.array_equal(old, new)
 
 
 def test_a_config_may_name_a_preset_as_it_was_called_and_the_command_names_the_new_one():

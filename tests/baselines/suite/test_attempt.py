@@ -122,6 +122,12 @@ def test_from_a_cold_start_the_flat_rate_comes_in_behind_a_closed_mask():
     assert (constant["tax_cap"], constant["mean_rate"]) == (1, pytest.approx(0.3))
 
 
+def test_the_best_constant_of_the_drawn_world_comes_in_behind_a_closed_mask_too():
+    world = replace(WORLD, name="world")
+    figures = attempt(partial(follow_rule, "best-constant"), world, 0).figures
+    assert figures["curve"]["tax_cap"] == [0] * 4
+
+
 def test_the_worlds_reference_taxes_more_where_one_builder_is_paid_more():
     episodes = TASKS["world"].episodes().without_learning()._replace(n_episodes=12)
     rates = episodes.play(follow_rule("best-flat", TASKS["world"], 0)).rates

@@ -1,4 +1,4 @@
-format_version: 2
+format_version: 3
 env_id: LearningTaxEconomy-v0
 env: {}
 algo: maskable-ppo
@@ -14,13 +14,13 @@ hyperparameters:
   learning_rate: {kind: linear, warmup: 0.5, slope: 2.0, start: 0.0017, end: 0.0001, clock: progress}
   gamma: 0.0
   batch_size: 160
-  net_arch: [64, 64]
+  net_arch: [128, 128]
   flat_rate: false
   n_steps: 10
   n_epochs: 3
   gae_lambda: 0.95
   clip_range: 0.2
-  ent_coef: {kind: linear, warmup: 0.0, slope: 1.2, start: 0.07, end: 0.0, clock: progress}
+  ent_coef: {kind: linear, warmup: 0.0, slope: 1.2, start: 0.12, end: 0.0, clock: progress}
   vf_coef: 3.4
   max_grad_norm: 0.5
   activation: relu

@@ -1,4 +1,4 @@
-format_version: 2
+format_version: 3
 env_id: TaxEconomy-v0
 env: {}
 algo: ppo

@@ -1,4 +1,4 @@
-format_version: 2
+format_version: 3
 env_id: DynamicTaxEconomyContinuous-v0
 env: {at_horizon: truncate}
 algo: sac

@@ -1,4 +1,4 @@
-format_version: 2
+format_version: 3
 env_id: LearningTaxEconomyContinuous-v0
 env: {}
 algo: sac

@@ -12,7 +12,7 @@ total_timesteps: 384000
 n_envs: 64
 n_threads: 1
 curriculum:
-  schedule: {kind: linear, warmup: -0.05, slope: 7.1}
+  schedule: {kind: linear, warmup: -0.05, slope: 7.1, end: 0.7}
   clock: progress
   budget: null
 hyperparameters:
