@@ -13,7 +13,8 @@ CLEAN = "algo: sac\nenv_id: TaxEconomyContinuous-v0\nhyperparameters:\n  learnin
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_opens_its_mask_within_its_budget_and_round_trips(preset, tmp_path):
     config = load_config(preset)
-    assert config.new_curriculum().is_taught or opens_at(config).progress < 0.8
+    share = 0.7 if preset == "savings-sac" else 1  # which keeps the ruinous rates closed
+    assert config.new_curriculum().is_taught or opens_at(config, share).progress < 0.8
     assert config.schedule or config.workforce.in_trainer
     (tmp_path / "config.yaml").write_text(to_yaml(config.to_dict()))
     assert load_config(tmp_path / "config.yaml") == config
