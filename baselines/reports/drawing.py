@@ -74,7 +74,7 @@ def label_levels(axes: Any, levels: Mapping[str, float]) -> None:
     for value in levels.values():
         axes.axhline(value, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
     axes.set_xlim(right=1.2 * axes.get_xlim()[1])  # so that most names clear the curves
-    axes.set_ylim(axes.get_ylim())
+    axes.set_ylim(axes.get_ylim())  # which ends autoscaling, so that heights are final
     to_shares = axes.transScale + axes.transLimits
     placed: list[tuple[float, float]] = []  # each name's height and left end, as shares of the axes
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.85}
