@@ -105,6 +105,8 @@ def test_a_stored_config_keeps_the_shipped_planner_that_it_named():
     seen[1, -1] = 0.1  # the time left
     first, last = load_planner(old.hyperparameters.planner.play).predict(seen)[0][:, 0]
     assert first > last
+    for name in ("builtin:world-v1", "builtin:cold-start-v1"):
+        assert np.ptp(load_planner(name).predict(seen)[0]) == 0
 
 
 @pytest.mark.parametrize("task", ["labor", "dynamic", "labor-learners", "world", "cold-start"])
